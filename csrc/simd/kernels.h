@@ -1,0 +1,38 @@
+/* The kernels that are compiled once per instruction set, and the choice between the sets. */
+#ifndef NC_KERNELS_H
+#define NC_KERNELS_H
+
+#include "../ngram_table.h"
+
+/* The scanning kernels may write this many items past the last one that they report. */
+#define NC_SCAN_SLACK 8
+
+typedef struct {
+    const char *name;
+
+    /* Writes the index of each `byte` in data[0, size) and returns their number. */
+    size_t (*find_byte)(const char *data, size_t size, char byte, uint32_t *indices);
+
+    /* Cuts `count` texts, all within data[0, size), at space, tab, CR and LF, and with `controls`
+     * at NUL, VT and FF too. Text i gives tokens[offsets[i], offsets[i + 1]). */
+    void (*split_words)(const char *data, size_t size, const nc_span *texts, size_t count,
+                        bool controls, nc_span *tokens, int64_t *offsets);
+
+    /* An absent key gets node 0, log probability NaN and back-off weight 0. */
+    void (*find_ngrams)(const nc_ngram_table *table, const uint64_t *keys, size_t count,
+                        uint32_t *nodes, float *logprobs, float *backoffs);
+
+    /* A key that the table has already, or has no room for, gets node 0. */
+    void (*insert_ngrams)(const nc_ngram_table *table, const uint64_t *keys, size_t count,
+                          const float *logprobs, const float *backoffs, uint32_t *nodes);
+
+    /* log10 of positive, normal numbers. */
+    void (*log10_floats)(const double *values, size_t count, float *logs);
+} nc_kernels;
+
+extern const nc_kernels nc_avx2_kernels, nc_baseline_kernels, nc_scalar_kernels;
+
+/* The fastest set that this CPU runs. */
+const nc_kernels *nc_best_kernels(void);
+
+#endif

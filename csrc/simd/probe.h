@@ -1,0 +1,137 @@
+/* Batched search and insertion for the tables of ngram_table.h.
+ *
+ * Each probe is a cache miss with an outcome that cannot be predicted. So a batch goes in rounds:
+ * a round visits one prefetched bucket for each pending key, without a branch on what it finds,
+ * and lists the keys that must try the next bucket.
+ */
+#include <math.h>
+
+#include "vector.h"
+
+/* How many probes ahead to prefetch. 16 is 20% slower on Zen 5, and 64 no faster. */
+#define PROBES_AHEAD 32
+
+typedef struct {
+    uint32_t bucket;
+    uint16_t item;      /* index into the batch */
+    uint16_t flag_lane; /* the key whose NC_OVERFLOW bit speaks for this one */
+} probe;
+
+NC_INLINE uint64_t *bucket_at(const nc_ngram_table *table, uint32_t index) {
+    return table->buckets + (size_t)index * NC_BUCKET_WORDS;
+}
+
+NC_INLINE void aim_probes(const nc_ngram_table *table, const uint64_t *keys, size_t count,
+                          probe *probes) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t hash = nc_mix(keys[i]);
+        probes[i].bucket = (uint32_t)((hash >> 32) * table->bucket_count >> 32);
+        probes[i].item = (uint16_t)i;
+        probes[i].flag_lane = hash >> 30 & 3;
+    }
+}
+
+/* Prefetches for the start of a round, and pads the list so that looking ahead needs no check. */
+NC_INLINE void start_round(const nc_ngram_table *table, probe *probes, size_t count) {
+    for (size_t i = 0; i < count && i < PROBES_AHEAD; i++)
+        nc_prefetch(bucket_at(table, probes[i].bucket));
+    memset(probes + count, 0, PROBES_AHEAD * sizeof *probes);
+}
+
+NC_INLINE probe moved_on(const nc_ngram_table *table, probe current) {
+    current.bucket = current.bucket + 1 == table->bucket_count ? 0 : current.bucket + 1;
+    return current;
+}
+
+/* A bit for each lane that holds `key`. */
+NC_INLINE unsigned lanes_with(const uint64_t *bucket, uint64_t key, unsigned lanes) {
+    const nc_vector wanted = nc_splat64(key), key_bits = nc_splat64(~NC_OVERFLOW);
+    unsigned bits = 0;
+    for (unsigned lane = 0; lane < NC_INNER_LANES; lane += sizeof(nc_vector) / sizeof key)
+        bits |= nc_equal_bits64(nc_and(nc_load(bucket + lane), key_bits), wanted) << lane;
+    if (lanes == NC_TOP_LANES)
+        bits |= (unsigned)(bucket[NC_INNER_LANES] == key) << NC_INNER_LANES;
+    return bits;
+}
+
+NC_INLINE void find_in_lanes(const nc_ngram_table table, const uint64_t *keys, size_t count,
+                             uint32_t *nodes, float *logprobs, float *backoffs, unsigned lanes) {
+    probe probes[NC_NGRAM_BATCH + PROBES_AHEAD];
+    aim_probes(&table, keys, count, probes);
+    for (int round = 0; count && round < NC_LONGEST_PROBE; round++) {
+        size_t pending = 0;
+        start_round(&table, probes, count);
+        for (size_t i = 0; i < count; i++) {
+            const probe current = probes[i];
+            const uint64_t *bucket = bucket_at(&table, current.bucket);
+            const float *values = (const float *)(bucket + lanes);
+            nc_prefetch(bucket_at(&table, probes[i + PROBES_AHEAD].bucket));
+
+            unsigned matches = lanes_with(bucket, keys[current.item], lanes);
+            bool found = matches != 0;
+            unsigned lane = nc_lowest_bit(matches | 1u << (lanes - 1));
+            nodes[current.item] = nc_select(found, current.bucket * lanes + lane + 1, 0);
+            logprobs[current.item] = nc_select_float(found, values[lane], NAN);
+            backoffs[current.item] =
+                lanes == NC_TOP_LANES ? 0 : nc_select_float(found, values[lanes + lane], 0);
+
+            bool overflowed = bucket[current.flag_lane] >> NC_OVERFLOW_SHIFT & 1;
+            probes[pending] = moved_on(&table, current);
+            pending += overflowed & !found;
+        }
+        count = pending;
+    }
+}
+
+static void find_ngrams(const nc_ngram_table *table, const uint64_t *keys, size_t count,
+                        uint32_t *nodes, float *logprobs, float *backoffs) {
+    /* A constant lane count gives each layout its own loop. */
+    if (table->lanes == NC_TOP_LANES)
+        find_in_lanes(*table, keys, count, nodes, logprobs, backoffs, NC_TOP_LANES);
+    else
+        find_in_lanes(*table, keys, count, nodes, logprobs, backoffs, NC_INNER_LANES);
+}
+
+NC_INLINE void insert_in_lanes(const nc_ngram_table table, const uint64_t *keys, size_t count,
+                               const float *logprobs, const float *backoffs, uint32_t *nodes,
+                               unsigned lanes) {
+    probe probes[NC_NGRAM_BATCH + PROBES_AHEAD];
+    uint64_t discard[NC_BUCKET_WORDS];
+    aim_probes(&table, keys, count, probes);
+    for (int round = 0; count && round < NC_LONGEST_PROBE; round++) {
+        size_t pending = 0;
+        start_round(&table, probes, count);
+        for (size_t i = 0; i < count; i++) {
+            const probe current = probes[i];
+            const uint64_t key = keys[current.item];
+            uint64_t *bucket = bucket_at(&table, current.bucket);
+            nc_prefetch(bucket_at(&table, probes[i + PROBES_AHEAD].bucket));
+
+            unsigned empty = lanes_with(bucket, 0, lanes);
+            bool is_new = !lanes_with(bucket, key, lanes);
+            bool fits = is_new & (empty != 0), overflows = is_new & !empty;
+            unsigned lane = nc_lowest_bit(empty | 1u << (lanes - 1));
+            bucket[current.flag_lane] |= (uint64_t)overflows << NC_OVERFLOW_SHIFT;
+
+            uint64_t *const targets[] = {discard, bucket};
+            float *values = (float *)(targets[fits] + lanes);
+            targets[fits][lane] = key;
+            values[lane] = logprobs[current.item];
+            if (lanes != NC_TOP_LANES)
+                values[lanes + lane] = backoffs[current.item];
+            nodes[current.item] = nc_select(fits, current.bucket * lanes + lane + 1, 0);
+
+            probes[pending] = moved_on(&table, current);
+            pending += overflows;
+        }
+        count = pending;
+    }
+}
+
+static void insert_ngrams(const nc_ngram_table *table, const uint64_t *keys, size_t count,
+                          const float *logprobs, const float *backoffs, uint32_t *nodes) {
+    if (table->lanes == NC_TOP_LANES)
+        insert_in_lanes(*table, keys, count, logprobs, backoffs, nodes, NC_TOP_LANES);
+    else
+        insert_in_lanes(*table, keys, count, logprobs, backoffs, nodes, NC_INNER_LANES);
+}

@@ -1,0 +1,15 @@
+/* Every kernel, compiled as the set NC_KERNELS. Each target_*.c includes this once. */
+#include "kernels.h"
+
+#include "logarithm.h"
+#include "probe.h"
+#include "scan.h"
+
+const nc_kernels NC_KERNELS = {
+    .name = NC_TARGET_NAME,
+    .find_byte = find_byte,
+    .split_words = split_words,
+    .find_ngrams = find_ngrams,
+    .insert_ngrams = insert_ngrams,
+    .log10_floats = log10_floats,
+};

@@ -1,0 +1,34 @@
+"""Fast statistical NLP. Each name is imported on first use, so ``import nlpcore`` costs nothing."""
+
+from typing import TYPE_CHECKING
+
+from nlpcore.core import registry
+
+if TYPE_CHECKING:
+    from nlpcore.core.config import config as config
+    from nlpcore.core.errors import DataWarning as DataWarning
+    from nlpcore.core.errors import InputError as InputError
+    from nlpcore.core.errors import ModelFileError as ModelFileError
+    from nlpcore.core.errors import NotFittedError as NotFittedError
+    from nlpcore.core.storable import load as load
+    from nlpcore.lm.counts import NgramCounts as NgramCounts
+    from nlpcore.lm.model import NgramModel as NgramModel
+    from nlpcore.text.corpus import Corpus as Corpus
+    from nlpcore.text.readers import read_texts as read_texts
+    from nlpcore.text.tokenizer import Tokenizer as Tokenizer
+    from nlpcore.text.vocabulary import Vocabulary as Vocabulary
+else:
+    __all__ = sorted(registry.PUBLIC)
+
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            from importlib.metadata import version
+
+            return version(__name__)
+        if name not in registry.PUBLIC:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = registry.resolve(name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from nlpcore.cli.main import main
+
+main()

@@ -1,0 +1,3 @@
+from nlpcore.core.arrays import Float64s
+
+def format_lines(values: Float64s) -> bytes: ...

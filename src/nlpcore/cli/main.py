@@ -1,0 +1,70 @@
+"""The entry point. Whatever goes wrong ends as one line on standard error."""
+
+import errno
+import os
+import signal
+import sys
+import warnings
+from typing import NoReturn
+
+import click
+
+from nlpcore.cli.info import info
+from nlpcore.cli.lm import lm
+
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+@click.group(commands=[info, lm], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="nlpcore")
+def nlpcore() -> None:
+    """Fast statistical NLP.
+
+    \b
+    Example:
+      nlpcore lm train corpus.txt --order 3 -o model.nlpc
+      nlpcore lm score model.nlpc text.txt
+    """
+
+
+def main() -> NoReturn:
+    # A polite kill unwinds as Ctrl-C does, so that drafts of output files are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    warnings.formatwarning = lambda message, *_, **__: f"nlpcore: warning: {message}\n"
+    try:
+        with nlpcore.make_context("nlpcore", sys.argv[1:]) as context:
+            nlpcore.invoke(context)
+        sys.stdout.flush()
+    except click.exceptions.Exit as done:
+        sys.exit(done.exit_code)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except KeyboardInterrupt:
+        _fail("interrupted", _INTERRUPTED)
+    except MemoryError:
+        _fail("out of memory")
+    except OSError as error:
+        _drop_output()
+        if error.errno == errno.EPIPE:
+            sys.exit(_BROKEN_PIPE)
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
+    except (ValueError, ImportError) as error:
+        _fail(error)
+    sys.exit(0)
+
+
+def _drop_output() -> None:
+    """If standard output is what failed, Python would report it again when it flushes at exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _fail(message: object, status: int = 1) -> NoReturn:
+    click.echo(f"nlpcore: error: {' '.join(str(message).splitlines())}", err=True)
+    sys.exit(status)

@@ -1,0 +1,67 @@
+"""Options and output that commands share. Nothing here imports NumPy, so ``--help`` is quick."""
+
+import json
+from collections.abc import Callable, Iterable
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+import nlpcore as nc
+from nlpcore.core import files
+
+Command: TypeAlias = Callable[..., None]
+
+
+def runtime_options(command: Command) -> Command:
+    @click.option("--threads", type=click.IntRange(min=1), help="[default: all usable CPUs]")
+    @click.option("--progress/--no-progress", default=None, help="[default: on a terminal]")
+    @wraps(command)
+    def configured(threads: int | None, progress: bool | None, **options: Any) -> None:
+        with nc.config(threads=threads, progress=progress):
+            command(**options)
+
+    return configured
+
+
+def text_input(command: Command) -> Command:
+    """The argument TEXT and how to read it. The command receives `texts`."""
+
+    @click.argument("text", default="-")
+    @click.option("--field", default="text", show_default=True, help="The field of each record.")
+    @click.option("--encoding", default="utf-8", show_default=True, help="The encoding of TEXT.")
+    @click.option(
+        "--format", metavar="NAME", help="lines, jsonl, csv, tsv or parquet.  [default: by suffix]"
+    )
+    @wraps(command)
+    def reading(text: str, field: str, encoding: str, format: str | None, **options: Any) -> None:
+        command(texts=nc.read_texts(text, field, encoding, format), **options)
+
+    return reading
+
+
+def tokenizer_option(default: str) -> Callable[[Command], Command]:
+    text = f"whitespace, char or char+space.  [default: {default}]"
+    return click.option("--tokenizer", metavar="KIND", help=text)
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def check_output(output: str, inputs: Iterable[files.PathLike | None]) -> None:
+    """Refuse an output that cannot be written or is an input, before any work is done."""
+    files.check_writable(output)
+    if Path(output).is_file() and any(
+        source and Path(source).exists() and Path(source).samefile(output) for source in inputs
+    ):
+        raise ValueError(f"{output} is an input too: choose another output")
+
+
+def print_facts(facts: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps({name.replace(" ", "_"): value for name, value in facts.items()}))
+        return
+    width = max(map(len, facts)) + 1
+    for name, value in facts.items():
+        click.echo(f"{name + ':':{width}} {f'{value:.4f}' if isinstance(value, float) else value}")

@@ -1,0 +1,67 @@
+"""Names for the array types that cross into kernels, and helpers for owning such arrays."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Mask: TypeAlias = NDArray[np.bool_]
+UInt8s: TypeAlias = NDArray[np.uint8]
+Int32s: TypeAlias = NDArray[np.int32]
+UInt32s: TypeAlias = NDArray[np.uint32]
+Int64s: TypeAlias = NDArray[np.int64]
+UInt64s: TypeAlias = NDArray[np.uint64]
+Float32s: TypeAlias = NDArray[np.float32]
+Float64s: TypeAlias = NDArray[np.float64]
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+CACHE_LINE = 64
+
+
+def aligned_zeros(size: int, dtype: type[Scalar]) -> NDArray[Scalar]:
+    """Zeros that start on a cache line. Pages cost nothing until they are written."""
+    nbytes = size * np.dtype(dtype).itemsize
+    memory = np.zeros(nbytes + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start + nbytes].view(dtype)
+
+
+def aligned(array: NDArray[Scalar]) -> NDArray[Scalar]:
+    """A flat `array` itself if it starts on a cache line, or else a copy that does."""
+    if array.ctypes.data % CACHE_LINE == 0:
+        return array
+    copy = aligned_zeros(len(array), array.dtype.type)
+    copy[:] = array
+    return copy
+
+
+def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def joined(pieces: Sequence[NDArray[Any]], dtype: type[Scalar]) -> NDArray[Scalar]:
+    """`numpy.concatenate`, which also takes no pieces at all."""
+    return np.concatenate(pieces, dtype=dtype) if pieces else np.empty(0, dtype)
+
+
+def offsets_of(lengths: NDArray[np.integer[Any]]) -> Int64s:
+    """Where each of a run of rows starts, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def check_offsets(offsets: NDArray[np.integer[Any]], size: int) -> None:
+    if not (len(offsets) and offsets[0] == 0 and offsets[-1] == size):
+        raise ValueError(f"offsets must run from 0 to {size}")
+    if (offsets[1:] < offsets[:-1]).any():
+        raise ValueError("offsets must not decrease")
+
+
+def check_indices(name: str, indices: NDArray[np.integer[Any]], size: int) -> None:
+    if len(indices) and not 0 <= indices.min() <= indices.max() < size:
+        raise ValueError(f"{name} must be from 0 to {size - 1}")

@@ -1,0 +1,98 @@
+"""The base of everything that is trained: scikit-learn's conventions, without importing it."""
+
+import inspect
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any, Self
+
+from nlpcore.core.errors import NotFittedError
+from nlpcore.core.files import PathLike
+from nlpcore.core.storable import State, Storable
+
+
+class Estimator(Storable):
+    """``Thing(options).fit(data)``.
+
+    ``__init__`` stores each option unchanged under its own name, and `fit` checks them. What
+    `fit` learns is declared in the class body: reading such an attribute before then raises
+    `NotFittedError`. `fit` ends with `_set_fitted`, so a failed one changes nothing.
+    """
+
+    _is_fitted = False
+
+    @abstractmethod
+    def _fitted_state(self) -> State: ...
+
+    @abstractmethod
+    def _restore(self, fitted: State) -> None:
+        """The inverse of `_fitted_state`."""
+
+    @abstractmethod
+    def summary(self) -> dict[str, Any]:
+        """The main facts about the trained model, as ``nlpcore info`` prints them."""
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The options, by name."""
+        return {name: getattr(self, name) for name in self._defaults()}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change options. They take effect at the next `fit`."""
+        if unknown := params.keys() - self._defaults().keys():
+            raise ValueError(
+                f"{type(self).__name__} has no option {min(unknown)!r}; "
+                f"it has {', '.join(self._defaults())}"
+            )
+        vars(self).update(params, _source=None)
+        return self
+
+    def save(self, path: PathLike) -> None:
+        """Write a model file. An existing file is replaced only once the new one is whole."""
+        self._check_fitted()
+        super().save(path)
+
+    def __repr__(self) -> str:
+        changed = (
+            f"{name}={shown if len(shown) <= 60 else shown[:56] + ' ...'}"
+            for name, default in self._defaults().items()
+            if (shown := repr(getattr(self, name))) != repr(default)
+        )
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._is_fitted
+
+    if not TYPE_CHECKING:  # which would take it to allow any attribute
+
+        def __getattr__(self, name: str) -> Any:
+            if any(name in inspect.get_annotations(base) for base in type(self).__mro__):
+                self._check_fitted()
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def _set_fitted(self) -> Self:
+        self._is_fitted, self._source = True, None
+        return self
+
+    def _check_fitted(self) -> None:
+        if not self._is_fitted:
+            raise NotFittedError(f"this {type(self).__name__} is not trained: call fit or load")
+
+    def _stored_params(self) -> State:
+        """The options of a trained model, in types that a `State` can hold."""
+        return self.get_params()
+
+    def _state(self) -> State:
+        if not self._is_fitted:
+            return {"params": self.get_params(), "fitted": None}
+        return {"params": self._stored_params(), "fitted": self._fitted_state()}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        estimator = cls(**state["params"])
+        if state["fitted"] is not None:
+            estimator._restore(state["fitted"])
+            estimator._set_fitted()
+        return estimator
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        parameters = inspect.signature(cls).parameters
+        return {name: parameter.default for name, parameter in parameters.items()}

@@ -1,0 +1,116 @@
+"""Opening files: compression by name or content, ``-`` for the standard streams, atomic output."""
+
+import errno
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from io import BufferedIOBase
+from pathlib import Path
+from typing import BinaryIO, TypeAlias, cast
+
+from nlpcore.core.errors import InputError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+
+_DRAFT = ".nlpcore-draft-"
+
+
+def is_standard_stream(path: PathLike) -> bool:
+    return os.fspath(path) == "-"
+
+
+def display_name(path: PathLike) -> str:
+    return "standard input" if is_standard_stream(path) else os.fspath(path)
+
+
+def compression_suffix(path: PathLike) -> str:
+    suffix = Path(path).suffix.lower()
+    return suffix if suffix in COMPRESSED_SUFFIXES else ""
+
+
+def format_suffix(path: PathLike) -> str:
+    """The suffix that names the content: ``.arpa`` for ``model.ARPA.gz``."""
+    return Path(Path(path).stem if compression_suffix(path) else path).suffix.lower()
+
+
+def read_blocks(path: PathLike, size: int) -> Iterator[bytes]:
+    """The decompressed content, in blocks of at most `size`. A pipe gives what it has so far."""
+    from xopen import xopen
+
+    with _open_input(path) as raw:
+        try:
+            stream = cast(BufferedIOBase, xopen(raw, "rb", threads=0))
+            read = stream.read1 if stream is raw else stream.read
+            while block := read(size):
+                yield block
+        except MemoryError:
+            raise
+        except Exception as error:  # each decompressor has error classes of its own
+            raise InputError(f"{display_name(path)} is damaged or cut short: {error}") from error
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[BinaryIO]:
+    """A stream, compressed as the name says, that replaces `path` only if the block succeeds."""
+    try:
+        with _open_output(path) as raw:
+            if suffix := compression_suffix(path):
+                from xopen import xopen
+
+                with xopen(raw, "wb", threads=0, format=suffix[1:]) as compressed:
+                    yield compressed
+            else:
+                yield raw
+            raw.flush()
+    except OSError as error:
+        # A full disk names no file, and the draft's name means nothing to the user.
+        if error.errno and (error.filename is None or _DRAFT in str(error.filename)):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        raise
+
+
+def check_writable(path: PathLike) -> None:
+    """Fail now as `writing` would fail after a long job."""
+    if is_standard_stream(path):
+        return
+    target = Path(path)
+    if target.is_dir():
+        code = errno.EISDIR
+    elif not target.parent.is_dir():
+        code = errno.ENOENT
+    elif not os.access(target if target.exists() else target.parent, os.W_OK):
+        code = errno.EACCES
+    else:
+        return
+    raise OSError(code, os.strerror(code), os.fspath(path))
+
+
+def _open_input(path: PathLike) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(sys.stdin.buffer) if is_standard_stream(path) else Path(path).open("rb")
+
+
+def _open_output(path: PathLike) -> AbstractContextManager[BinaryIO]:
+    if is_standard_stream(path):
+        return nullcontext(sys.stdout.buffer)
+    if Path(path).exists() and not Path(path).is_file():
+        return Path(path).open("wb")  # a device or a pipe, which a rename would destroy
+    return _replacing(path)
+
+
+@contextmanager
+def _replacing(path: PathLike) -> Iterator[BinaryIO]:
+    check_writable(path)
+    target = Path(path).resolve()
+    draft = target.with_name(f"{_DRAFT}{os.urandom(6).hex()}.tmp")
+    try:
+        with draft.open("xb") as stream:
+            with suppress(FileNotFoundError):
+                shutil.copymode(target, draft)
+            yield stream
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,132 @@
+"""The ``.nlpc`` container: JSON metadata and flat arrays, checksummed and memory-mapped.
+
+All numbers are little-endian::
+
+    prelude    magic (8 bytes), format version, header size, body size (uint64 each)
+    header     JSON: {"metadata": ..., "arrays": [[dtype, shape], ...]}
+    arrays     in that order, each starting on a multiple of 64 bytes
+    checksums  XXH3-64 of every 8 MiB of the body, which is all of the above
+"""
+
+import json
+import math
+import mmap
+import os
+import struct
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from nlpcore.core import files
+from nlpcore.core.arrays import CACHE_LINE
+from nlpcore.core.errors import ModelFileError
+from nlpcore.core.files import PathLike
+from nlpcore.core.threads import map_chunks, slices
+
+MAGIC = b"\x89NLPC\r\n\x1a"  # as in PNG, a transfer in text mode spoils it
+VERSION = 1
+
+_PRELUDE = struct.Struct("<8sQQQ")
+_BLOCK = 8 << 20
+_CHECKSUM_SIZE = 8
+
+
+class Contents(NamedTuple):
+    metadata: Any
+    arrays: list[NDArray[Any]]
+    fingerprint: bytes  # equal only for files with the same content
+
+
+def is_model_file(path: PathLike) -> bool:
+    if not Path(path).is_file():  # reading a pipe would consume it
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
+
+
+def write(path: PathLike, metadata: Any, arrays: list[NDArray[Any]]) -> None:
+    check_name(path)
+    layout = [[array.dtype.str, array.shape] for array in arrays]
+    header = json.dumps({"metadata": metadata, "arrays": layout}).encode()
+    pieces = [memoryview(header)]
+    size = _PRELUDE.size + len(header)
+    for array in arrays:
+        padding = bytes(-size % CACHE_LINE)
+        pieces += [memoryview(padding), array.ravel().view(np.uint8).data]
+        size += len(padding) + array.nbytes
+    prelude = _PRELUDE.pack(MAGIC, VERSION, len(header), size)
+    with files.writing(path) as stream:
+        stream.write(b"".join(_write_body(stream, [memoryview(prelude), *pieces])))
+
+
+def check_name(path: PathLike) -> None:
+    if suffix := files.compression_suffix(path):
+        raise ValueError(f"a model file is mapped, so it cannot be compressed: drop the {suffix}")
+
+
+def read(path: PathLike) -> Contents:
+    """Map and verify a file. Its arrays are read-only views that keep the mapping alive."""
+    name = os.fspath(path)
+    with Path(path).open("rb") as file:
+        prelude = file.read(_PRELUDE.size)
+        if not prelude.startswith(MAGIC):
+            raise ModelFileError(f"{name} is not an nlpcore model file")
+        if len(prelude) < _PRELUDE.size:
+            raise ModelFileError(f"{name} is cut short")
+        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    with suppress(AttributeError, OSError):  # a hint that only some systems take
+        mapping.madvise(mmap.MADV_HUGEPAGE)
+
+    _, version, header_size, body_size = _PRELUDE.unpack(prelude)
+    if version != VERSION:
+        raise ModelFileError(
+            f"{name} has format version {version}, and this nlpcore reads version {VERSION}: "
+            "upgrade nlpcore, unless the file is damaged"
+        )
+    expected_size = body_size + _CHECKSUM_SIZE * math.ceil(body_size / _BLOCK)
+    if len(mapping) != expected_size:
+        raise ModelFileError(
+            f"{name} is damaged or cut short: it has {len(mapping):,} bytes, not {expected_size:,}"
+        )
+    body, checksums = memoryview(mapping)[:body_size], mapping[body_size:]
+    blocks = (body[block] for block in slices(body_size, _BLOCK))
+    if b"".join(map_chunks(xxhash.xxh3_64_digest, blocks)) != checksums:
+        raise ModelFileError(f"{name} is damaged: its checksum does not match")
+
+    header_end = _PRELUDE.size + header_size
+    try:
+        header = json.loads(bytes(body[_PRELUDE.size : header_end]))
+        arrays = list(_view_arrays(body, header_end, header["arrays"]))
+        return Contents(header["metadata"], arrays, xxhash.xxh3_128_digest(checksums))
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+        raise ModelFileError(f"{name} has an invalid header: {error}") from error
+
+
+def _write_body(stream: BinaryIO, pieces: Iterable[memoryview]) -> Iterator[bytes]:
+    """Write the pieces end to end, and yield the checksum of each block."""
+    hasher, filled = xxhash.xxh3_64(), 0
+    for piece in pieces:
+        while piece:
+            part, piece = piece[: _BLOCK - filled], piece[_BLOCK - filled :]
+            hasher.update(part)
+            stream.write(part)
+            filled = (filled + len(part)) % _BLOCK
+            if not filled:
+                yield hasher.digest()
+                hasher.reset()
+    if filled:
+        yield hasher.digest()
+
+
+def _view_arrays(body: memoryview, offset: int, layout: Any) -> Iterator[NDArray[Any]]:
+    for dtype, shape in layout:
+        offset += -offset % CACHE_LINE
+        # frombuffer refuses object types and whatever would reach past the body.
+        array = np.frombuffer(body, np.dtype(dtype), math.prod(shape), offset).reshape(shape)
+        offset += array.nbytes
+        yield array

@@ -1,0 +1,120 @@
+"""Saving, loading and pickling, for any object that can describe itself as a `State`."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nlpcore.core import modelfile, registry
+from nlpcore.core.errors import ModelFileError
+from nlpcore.core.files import PathLike
+
+# Values are JSON scalars, arrays, other Storables, and lists and dicts of those.
+State: TypeAlias = dict[str, Any]
+
+
+class _Source(NamedTuple):
+    """The file that an object was loaded from."""
+
+    path: str
+    stamp: tuple[int, ...] | None
+    fingerprint: bytes
+
+
+class Storable(ABC):
+    """A subclass gives its state, rebuilds itself from it, and is listed in `registry`."""
+
+    _source: _Source | None = None
+
+    @abstractmethod
+    def _state(self) -> State: ...
+
+    @classmethod
+    @abstractmethod
+    def _from_state(cls, state: State) -> Self:
+        """Rebuild. A file may hold anything, so check all that a kernel would trust."""
+
+    def save(self, path: PathLike) -> None:
+        """Write a model file. An existing file is replaced only once the new one is whole."""
+        arrays: list[NDArray[Any]] = []
+        modelfile.write(path, _flatten(self, arrays), arrays)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Map a file that `save` wrote, and verify its checksums."""
+        stamp = _stamp(path)
+        metadata, arrays, fingerprint = modelfile.read(path)
+        try:
+            kind = _class_of(metadata["$kind"])
+            if not issubclass(kind, cls) and not issubclass(cls, kind):
+                raise TypeError(f"it holds a {kind.__name__}, not a {cls.__name__}")
+            builder = kind if issubclass(kind, cls) else cls
+            loaded = builder._from_state(_inflate(metadata["state"], arrays))
+        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+            raise ModelFileError(f"{os.fspath(path)} cannot be loaded: {error}") from error
+        loaded._source = _Source(str(Path(path).resolve()), stamp, fingerprint)
+        return loaded
+
+    def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
+        # A file that is still as it was loaded is mapped again, so that processes share it.
+        if self._source and _stamp(self._source.path) == self._source.stamp:
+            return self._reopen, (self._source.path, self._source.fingerprint)
+        return self._from_state, (self._state(),)
+
+    @classmethod
+    def _reopen(cls, path: str, fingerprint: bytes) -> Self:
+        loaded = cls.load(path)
+        if not loaded._source or loaded._source.fingerprint != fingerprint:
+            raise ModelFileError(f"{path} has changed since the model in it was pickled")
+        return loaded
+
+
+def load(path: PathLike) -> Any:
+    """Open a saved ``.nlpc`` file of any kind."""
+    return Storable.load(path)
+
+
+def _stamp(path: PathLike) -> tuple[int, ...] | None:
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _class_of(kind: str) -> type[Storable]:
+    found = registry.resolve(kind) if kind in registry.MODULES else None
+    if not (isinstance(found, type) and issubclass(found, Storable)):
+        raise TypeError(f"this nlpcore knows no {kind!r}; a newer one may")
+    return found
+
+
+def _flatten(value: Any, arrays: list[NDArray[Any]]) -> Any:
+    """`value` as JSON, with its arrays moved to `arrays`."""
+    if isinstance(value, Storable):
+        kind = next(base for base in type(value).__mro__ if base.__name__ in registry.MODULES)
+        return {"$kind": kind.__name__, "state": _flatten(value._state(), arrays)}
+    if isinstance(value, np.ndarray):
+        arrays.append(value)
+        return {"$array": len(arrays) - 1}
+    if isinstance(value, dict):
+        return {key: _flatten(item, arrays) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_flatten(item, arrays) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _inflate(value: Any, arrays: list[NDArray[Any]]) -> Any:
+    if isinstance(value, list):
+        return [_inflate(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "$array" in value:
+        return arrays[value["$array"]]
+    if "$kind" in value:
+        return _class_of(value["$kind"])._from_state(_inflate(value["state"], arrays))
+    return {key: _inflate(item, arrays) for key, item in value.items()}

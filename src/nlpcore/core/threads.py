@@ -1,0 +1,64 @@
+"""Running kernels over chunks of work on threads.
+
+A chunk takes 1 to 50 ms, so Ctrl-C is seen promptly between chunks. Callers size chunks by the
+data alone and results come back in order, so nothing depends on the thread count. Each call has
+its own pool, because one that is inherited through ``fork`` hangs.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice, pairwise
+from typing import TYPE_CHECKING, TypeVar
+
+from nlpcore.core.config import thread_count
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+Chunk = TypeVar("Chunk")
+Result = TypeVar("Result")
+
+# Enough queued work to cover a slow chunk, and little enough to keep memory constant.
+_CHUNKS_PER_THREAD = 3
+
+
+def map_chunks(work: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
+    """Yield ``work(chunk)`` for each chunk, in order.
+
+    `chunks` is read lazily and only on the calling thread, as database cursors require.
+    """
+    threads = thread_count()
+    pending = iter(chunks)
+    first = list(islice(pending, 2)) if threads > 1 else []
+    if len(first) < 2:
+        yield from map(work, chain(first, pending))
+        return
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(threads, "nlpcore")
+    running: deque[Future[Result]] = deque()
+    try:
+        for chunk in chain(first, pending):
+            running.append(pool.submit(work, chunk))
+            if len(running) > _CHUNKS_PER_THREAD * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def run_chunks(work: Callable[[Chunk], object], chunks: Iterable[Chunk]) -> None:
+    """`map_chunks` for work that writes its results in place."""
+    deque(map_chunks(work, chunks), maxlen=0)
+
+
+def slices(size: int, step: int) -> list[slice]:
+    """Cut ``range(size)`` into pieces of at most `step`."""
+    return slices_between([*range(0, size, step), size])
+
+
+def slices_between(cuts: Iterable[int]) -> list[slice]:
+    """The non-empty pieces between ascending cut points."""
+    return [slice(start, stop) for start, stop in pairwise(cuts) if start < stop]

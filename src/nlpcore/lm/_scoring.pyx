@@ -1,0 +1,209 @@
+"""The back-off rule, for a block of tokens at a time.
+
+    log p(w | h) = the stored value of hw, if there is one
+                 = backoff(h) + log p(w | h without its first word), if not
+
+Each position starts with its unigram. One pass per order then takes the positions whose context
+exists, adds that context's back-off weight, and overwrites the sum where the longer n-gram is
+found. The lookups of a pass are independent, so their cache misses overlap.
+"""
+
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from nlpcore.core._native cimport regain_gil, release_gil_for, select, select_float
+from nlpcore.core._simd cimport NGRAM_BATCH, ngram_key
+from nlpcore.lm._lookup cimport Lookup, Weights
+from nlpcore.lm._symbols cimport END, MAX_ORDER, START
+from nlpcore.text._encoder cimport Encoded, Encoder
+
+import numpy as np
+
+cdef enum:
+    BLOCK = NGRAM_BATCH
+    BLOCK_PIECES = 256
+
+
+# Some or all of a row. Tokens before `first` are only context: <s>, or the end of the piece before.
+cdef struct Piece:
+    size_t row
+    uint16_t first
+    uint16_t stop
+
+
+cdef struct Block:
+    size_t size
+    size_t piece_count
+    Piece pieces[BLOCK_PIECES]
+    int32_t ids[BLOCK + 1]
+    uint8_t has_context[BLOCK + 1]  # the token before belongs to the same piece
+    float logprobs[BLOCK + 1]
+    uint8_t lengths[BLOCK]
+
+
+cdef struct Rows:
+    const int32_t *ids
+    const int64_t *offsets
+    size_t count
+    bint bos
+    bint eos
+    size_t row  # the next row to go into a block,
+    size_t scored  # and how many of its tokens already have
+
+
+# Where results go. `totals` starts at zero. The others have an item for each token, or are NULL.
+cdef struct Output:
+    double *totals
+    float *logprobs
+    uint8_t *lengths
+    int32_t *ids
+
+
+@cython.final
+cdef class Scorer:
+    cdef Lookup lookup
+    cdef Encoder encoder
+
+    def __cinit__(self, Lookup lookup not None, Encoder encoder not None):
+        if encoder.table.words.count != lookup.vocabulary_size:
+            raise ValueError("the vocabulary does not fit the n-grams")
+        self.lookup, self.encoder = lookup, encoder
+
+    def score(self, text, bint bos, bint eos):
+        cdef double total = 0
+        score_encoded(
+            self.lookup, self.encoder.encode_one(text), bos, eos, Output(&total, NULL, NULL, NULL)
+        )
+        return total
+
+    def logprob(self, list words):
+        """Of the last word, given the others."""
+        cdef Encoded encoded = self.encoder.encode_one(words[-self.lookup.order:])
+        cdef float logprobs[MAX_ORDER]
+        cdef double total = 0
+        score_encoded(self.lookup, encoded, False, False, Output(&total, logprobs, NULL, NULL))
+        return logprobs[encoded.count - 1]
+
+    def score_rows(self, Encoded encoded not None, bint bos, bint eos):
+        result = np.zeros(encoded.rows)
+        cdef double[::1] totals = result
+        score_encoded(self.lookup, encoded, bos, eos, Output(&totals[0], NULL, NULL, NULL))
+        return result
+
+    def score_tokens(self, Encoded encoded not None, bint bos, bint eos):
+        """The log probability, matched length and id of every scored token."""
+        return score_tokens(self.lookup, encoded, bos, eos)
+
+
+def score_last_words(Lookup lookup not None, rows):
+    """The log probability of the last word in each row of a matrix of ids, given the others."""
+    width = rows.shape[1]
+    encoded = Encoded(rows.ravel(), np.arange(0, rows.size + 1, width, dtype=np.int64))
+    return score_tokens(lookup, encoded, False, False)[0][width - 1::width]
+
+
+cdef tuple score_tokens(Lookup lookup, Encoded encoded, bint bos, bint eos):
+    cdef size_t size = encoded.count + eos * encoded.rows
+    result = np.empty(size, np.float32), np.empty(size, np.uint8), np.empty(size, np.int32)
+    cdef double[::1] totals = np.zeros(encoded.rows)
+    cdef float[::1] logprobs = result[0]
+    cdef uint8_t[::1] lengths = result[1]
+    cdef int32_t[::1] ids = result[2]
+    score_encoded(lookup, encoded, bos, eos, Output(&totals[0], &logprobs[0], &lengths[0], &ids[0]))
+    return result
+
+
+cdef void score_encoded(Lookup lookup, Encoded encoded, bint bos, bint eos, Output out) noexcept:
+    cdef Rows rows = Rows(encoded.ids, encoded.offsets, encoded.rows, bos, eos, 0, 0)
+    cdef Block block
+    state = release_gil_for(encoded.count + encoded.rows)
+    while rows.row < rows.count:
+        fill_block(&block, &rows, lookup.order)
+        score_block(&block, lookup)
+        emit_block(&block, &out)
+    regain_gil(state)
+
+
+cdef void fill_block(Block *block, Rows *rows, size_t order) noexcept nogil:
+    """Take rows with their markers until the block is full. A row cut short repeats its context."""
+    cdef size_t size = 0, pieces = 0, words, total, first, start, stop, copy_start, copy_stop
+    while rows.row < rows.count and pieces < BLOCK_PIECES and size + 2 * MAX_ORDER < BLOCK:
+        # Indices here count the row's markers too.
+        words = rows.offsets[rows.row + 1] - rows.offsets[rows.row]
+        total, first = rows.bos + words + rows.eos, rows.bos + rows.scored
+        start = first - min(first, order - 1)
+        stop = min(total, start + BLOCK - size)
+        copy_start, copy_stop = max(start, <size_t> rows.bos), min(stop, rows.bos + words)
+        block.ids[size] = START
+        memcpy(
+            block.ids + size + (copy_start - start),
+            rows.ids + rows.offsets[rows.row] + (copy_start - rows.bos),
+            (copy_stop - copy_start) * sizeof(int32_t),
+        )
+        block.ids[size + copy_stop - start] = END  # overwritten or past the end, if unwanted
+        memset(block.has_context + size, 1, stop - start)
+        block.has_context[size] = 0
+        block.pieces[pieces] = Piece(rows.row, size + first - start, size + stop - start)
+        size, pieces = size + stop - start, pieces + 1
+        rows.row += stop == total
+        rows.scored = 0 if stop == total else stop - rows.bos
+    block.has_context[size], block.ids[size], block.logprobs[size] = 0, END, 0
+    block.size, block.piece_count = size, pieces
+
+
+cdef void score_block(Block *block, Lookup lookup) noexcept nogil:
+    # The n-grams of the current order that were looked up, by the position where they end.
+    cdef uint16_t ends[BLOCK]
+    cdef uint64_t keys[BLOCK]
+    cdef uint32_t nodes[BLOCK]
+    cdef float logprobs[BLOCK]
+    cdef float backoffs[BLOCK]
+    cdef size_t count = block.size, extended, i, at
+    cdef int order
+    cdef Weights unigram
+    cdef bint is_context, is_stored
+
+    for i in range(count):
+        unigram = lookup.unigrams[block.ids[i]]
+        block.logprobs[i], block.lengths[i] = unigram.logprob, 1
+        ends[i], nodes[i], backoffs[i] = i, block.ids[i] + 1, unigram.backoff
+
+    for order in range(2, lookup.order + 1):
+        extended = 0
+        for i in range(count):
+            at = ends[i] + 1
+            is_context = (nodes[i] != 0) & block.has_context[at]
+            block.logprobs[at] += select_float(is_context, backoffs[i], 0)
+            ends[extended], keys[extended] = at, ngram_key(nodes[i], block.ids[at])
+            extended += is_context
+        count = extended
+        if count == 0:
+            break
+        lookup.find(order, keys, count, nodes, logprobs, backoffs)
+        for i in range(count):
+            at, is_stored = ends[i], logprobs[i] == logprobs[i]
+            block.logprobs[at] = select_float(is_stored, logprobs[i], block.logprobs[at])
+            block.lengths[at] = select(is_stored, order, block.lengths[at])
+
+
+cdef void emit_block(const Block *block, Output *out) noexcept nogil:
+    cdef Piece piece
+    cdef size_t p, i, count
+    cdef double total
+    for p in range(block.piece_count):
+        piece = block.pieces[p]
+        # One running sum per row, so that where blocks end cannot change a score.
+        total = out.totals[piece.row]
+        for i in range(piece.first, piece.stop):
+            total += block.logprobs[i]
+        out.totals[piece.row] = total
+        count = piece.stop - piece.first
+        if out.logprobs != NULL:
+            memcpy(out.logprobs, block.logprobs + piece.first, count * sizeof(float))
+            out.logprobs += count
+        if out.lengths != NULL:
+            memcpy(out.lengths, block.lengths + piece.first, count)
+            memcpy(out.ids, block.ids + piece.first, count * sizeof(int32_t))
+            out.lengths += count
+            out.ids += count

@@ -1,0 +1,6 @@
+# As in symbols.py.
+cdef enum:
+    UNKNOWN = 0
+    START = 1
+    END = 2
+    MAX_ORDER = 32

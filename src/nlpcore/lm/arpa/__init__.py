@@ -1,0 +1,1 @@
+"""The ARPA text format for back-off models."""

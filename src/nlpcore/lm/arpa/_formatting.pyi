@@ -1,0 +1,6 @@
+from nlpcore.lm.trie import BackoffLevel
+from nlpcore.text._strings import Strings
+
+def format_entries(
+    levels: list[BackoffLevel], vocabulary: Strings, start: int, stop: int
+) -> memoryview: ...

@@ -1,0 +1,61 @@
+"""What scoring returns."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nlpcore.core.arrays import Float32s, Int64s, Mask, UInt8s
+
+
+class TokenScore(NamedTuple):
+    word: str
+    logprob: float  # log10
+    length: int  # of the longest n-gram that the model has for this word and its context
+    unknown: bool
+
+
+class TokenScores(NamedTuple):
+    """`TokenScore` as columns. Text i has the items from ``offsets[i]`` to ``offsets[i + 1]``."""
+
+    logprobs: Float32s
+    lengths: UInt8s
+    unknown: Mask
+    offsets: Int64s
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """How well a model predicts some texts. `tokens` counts words and ``</s>``, but not ``<s>``."""
+
+    sentences: int
+    tokens: int
+    oovs: int
+    logprob: float  # log10, summed over all tokens
+    logprob_without_oov: float
+
+    @property
+    def perplexity(self) -> float:
+        return _perplexity(self.logprob, self.tokens)
+
+    @property
+    def perplexity_without_oov(self) -> float:
+        """Unknown words are left out of both the sum and the count."""
+        return _perplexity(self.logprob_without_oov, self.tokens - self.oovs)
+
+    @property
+    def cross_entropy(self) -> float:
+        """In bits per token."""
+        return -self.logprob / self.tokens * math.log2(10)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Evaluation: perplexity {self.perplexity:.6g} ({self.perplexity_without_oov:.6g} "
+            f"without OOVs), {self.tokens:,} tokens, {self.oovs:,} OOVs>"
+        )
+
+
+def _perplexity(logprob: float, tokens: int) -> float:
+    try:
+        return math.pow(10, -logprob / tokens)
+    except OverflowError:
+        return math.inf

@@ -1,0 +1,1 @@
+"""From files, strings and columns to integer arrays."""

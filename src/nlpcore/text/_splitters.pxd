@@ -1,0 +1,4 @@
+from nlpcore.text._strings cimport Strings, Tokens
+
+
+cdef Tokens split_at_spaces(Strings texts, bint controls)

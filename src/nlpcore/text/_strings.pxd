@@ -1,0 +1,38 @@
+cimport cython
+from libc.stdint cimport int64_t
+
+from nlpcore.core._native cimport Memory, Span
+
+
+cdef enum:
+    # With the texts before it in a chunk, the longest one still has 32-bit offsets.
+    TEXT_LIMIT = 1 << 30
+
+
+cdef class Strings:
+    cdef const char *data
+    cdef readonly size_t size
+    cdef Span *spans
+    cdef size_t count
+    cdef object owner
+    cdef Memory own_data
+    cdef Memory own_spans
+
+    cdef int borrow(self, object owner, const char *data, size_t size) except -1
+    cdef int reserve_spans(self, size_t count) except -1 nogil
+    cdef int append(self, const char *text, size_t length) except -1 nogil
+    cdef int append_str(self, str text) except -1
+    cdef str at(self, size_t index)
+
+
+@cython.final
+cdef class Tokens(Strings):
+    cdef int64_t *offsets
+    cdef readonly size_t rows
+    cdef Memory own_offsets
+
+    cdef int reserve_rows(self, size_t rows) except -1
+    cdef int append_row(self, object words) except -1
+
+
+cdef Strings one_text(str text)

@@ -1,0 +1,260 @@
+"""Many strings without a Python object for each: UTF-8 bytes, and a span of them per string.
+
+`Strings` is a chunk of texts, and `Tokens` the same with its strings grouped into rows. Both
+either borrow their bytes or own them. Up to `size`, bytes outside any span may be read.
+"""
+
+cimport cython
+from cpython.unicode cimport PyUnicode_DecodeUTF8
+from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdlib cimport free
+from libc.string cimport memcpy
+
+from nlpcore.core._native cimport reserve
+from nlpcore.core._simd cimport SCAN_SLACK, simd
+
+import numpy as np
+
+from nlpcore.core.errors import InputError
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object text)
+    const char *PyUnicode_AsUTF8AndSize(object text, Py_ssize_t *size) except NULL
+
+MAX_TEXT_BYTES = TEXT_LIMIT
+
+cdef enum:
+    LINE_WINDOW = 4096  # bytes searched for line ends at a time
+
+
+cdef class Strings:
+    def __init__(self, strings=()):
+        for string in strings:
+            self.append_str(as_word(string))
+
+    def __dealloc__(self):
+        free(self.own_data.data)
+        free(self.own_spans.data)
+
+    def __len__(self):
+        return self.count
+
+    def __getitem__(self, Py_ssize_t index):
+        if not 0 <= index < <Py_ssize_t> self.count:
+            raise IndexError(index)
+        return self.at(index)
+
+    def tolist(self):
+        return [self.at(index) for index in range(self.count)]
+
+    def part(self, size_t start, size_t stop):
+        """Strings `start` to `stop`, sharing the bytes."""
+        cdef Strings part = Strings.__new__(Strings)
+        if not start <= stop <= self.count:
+            raise IndexError((start, stop))
+        part.borrow(self, self.data, self.size)
+        part.spans, part.count = self.spans + start, stop - start
+        return part
+
+    def take(self, const int32_t[::1] indices not None):
+        """A copy of the strings at `indices`."""
+        cdef Strings taken = Strings.__new__(Strings)
+        cdef Py_ssize_t i
+        cdef Span span
+        for i in range(indices.shape[0]):
+            if <size_t> indices[i] >= self.count:
+                raise IndexError(indices[i])
+            span = self.spans[indices[i]]
+            taken.append(self.data + span.start, span.end - span.start)
+        return taken
+
+    def to_arrays(self):
+        """The strings end to end as uint8, and the length of each as uint32."""
+        lengths = np.empty(self.count, np.uint32)
+        cdef uint32_t[::1] length_view = lengths
+        cdef size_t i, at = 0
+        for i in range(self.count):
+            length_view[i] = self.spans[i].end - self.spans[i].start
+        data = np.empty(lengths.sum(dtype=np.int64), np.uint8)
+        cdef unsigned char[::1] data_view = data
+        for i in range(self.count):
+            memcpy(&data_view[0] + at, self.data + self.spans[i].start, length_view[i])
+            at += length_view[i]
+        return data, lengths
+
+    @staticmethod
+    def from_arrays(const unsigned char[::1] data not None, const uint32_t[::1] lengths not None):
+        """The inverse of `to_arrays`, for arrays that may hold anything."""
+        cdef Strings strings = Strings.__new__(Strings)
+        cdef const char *text = <const char *> &data[0]
+        cdef size_t size = data.shape[0], at = 0
+        cdef Py_ssize_t i
+        PyUnicode_DecodeUTF8(text, size, NULL)
+        for i in range(lengths.shape[0]):
+            if lengths[i] > size - at or (at < size and data[at] & 0xC0 == 0x80):
+                raise ValueError("the lengths of the strings do not fit their bytes")
+            strings.append(text + at, lengths[i])
+            at += lengths[i]
+        return strings
+
+    cdef int borrow(self, object owner, const char *data, size_t size) except -1:
+        self.owner, self.data, self.size = owner, data, size
+        return 0
+
+    cdef int reserve_spans(self, size_t count) except -1 nogil:
+        self.spans = <Span *> reserve(&self.own_spans, (count + SCAN_SLACK) * sizeof(Span))
+        return 0
+
+    cdef int append(self, const char *text, size_t length) except -1 nogil:
+        if length > TEXT_LIMIT or self.size + length > 3 * <size_t> TEXT_LIMIT:
+            with gil:
+                raise too_long()
+        self.reserve_spans(self.count + 1)
+        self.data = reserve(&self.own_data, self.size + length)
+        memcpy(self.own_data.data + self.size, text, length)
+        self.spans[self.count] = Span(self.size, self.size + length)
+        self.size += length
+        self.count += 1
+        return 0
+
+    cdef int append_str(self, str text) except -1:
+        cdef const char *data
+        cdef Py_ssize_t size
+        _owner = utf8(text, &data, &size)
+        return self.append(data, size)
+
+    cdef str at(self, size_t index):
+        cdef Span span = self.spans[index]
+        return PyUnicode_DecodeUTF8(self.data + span.start, span.end - span.start, NULL)
+
+
+@cython.final
+cdef class Tokens(Strings):
+    """Row i is the strings from ``offsets[i]`` up to ``offsets[i + 1]``."""
+
+    def __init__(self, rows=()):
+        self.reserve_rows(0)
+        for words in rows:
+            self.append_row(words)
+
+    def __dealloc__(self):
+        free(self.own_offsets.data)
+
+    def to_lists(self):
+        words = self.tolist()
+        return [words[self.offsets[row]:self.offsets[row + 1]] for row in range(self.rows)]
+
+    cdef int reserve_rows(self, size_t rows) except -1:
+        self.offsets = <int64_t *> reserve(&self.own_offsets, (rows + 1) * sizeof(int64_t))
+        self.offsets[0] = 0
+        return 0
+
+    cdef int append_row(self, object words) except -1:
+        if type(words) is not list and (
+            isinstance(words, (str, bytes, dict)) or not hasattr(words, "__iter__")
+        ):
+            raise TypeError(f"a text is a str or a list of str, not {type(words).__name__}")
+        for word in words:
+            self.append_str(as_word(word))
+        self.reserve_rows(self.rows + 1)
+        self.rows += 1
+        self.offsets[self.rows] = self.count
+        return 0
+
+
+cdef too_long():
+    return InputError(f"a text is longer than the limit of {TEXT_LIMIT:,} bytes: split it")
+
+
+cdef inline str as_word(object word):
+    if not isinstance(word, str):
+        raise TypeError(f"a word is a str, not {type(word).__name__}")
+    return <str> word
+
+
+cdef inline object utf8(str text, const char **data, Py_ssize_t *size):
+    """Point at `text` as UTF-8, and return the object that owns those bytes."""
+    cdef bytes encoded
+    if PyUnicode_IS_ASCII(text):
+        # On any other string this would attach a copy for as long as the caller keeps it.
+        data[0] = PyUnicode_AsUTF8AndSize(text, size)
+        return text
+    try:
+        encoded = text.encode("utf-8")
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"the lone surrogate in {text[max(error.start - 20, 0):error.end]!a} is not text"
+        ) from None
+    data[0], size[0] = encoded, len(encoded)
+    return encoded
+
+
+cdef Strings one_text(str text):
+    cdef Strings texts = Strings.__new__(Strings)
+    cdef const char *data
+    cdef Py_ssize_t size
+    owner = utf8(text, &data, &size)
+    if size > TEXT_LIMIT:
+        raise too_long()
+    texts.borrow(owner, data, size)
+    texts.reserve_spans(1)
+    texts.spans[0], texts.count = Span(0, size), 1
+    return texts
+
+
+def pack(items, size_t chunk_bytes):
+    """Group texts into chunks of about `chunk_bytes`: `Strings` for str, `Tokens` for lists."""
+    cdef Strings chunk = None
+    cdef size_t row = 0, rows_in_chunk = 0
+    cdef bint is_str, holds_str = False
+    for item in items:
+        is_str = isinstance(item, str)
+        if chunk is not None and (
+            is_str != holds_str or chunk.size + chunk.count + rows_in_chunk >= chunk_bytes
+        ):
+            yield chunk
+            chunk = None
+        if chunk is None:
+            chunk, holds_str, rows_in_chunk = Strings() if is_str else Tokens(), is_str, 0
+            chunk.data = reserve(&chunk.own_data, chunk_bytes + chunk_bytes // 8)
+        try:
+            if is_str:
+                chunk.append_str(<str> item)
+            else:
+                (<Tokens> chunk).append_row(item)
+        except (TypeError, InputError) as error:
+            raise type(error)(f"item {row}: {error}") from None
+        row += 1
+        rows_in_chunk += 1
+    if chunk is not None:
+        yield chunk
+
+
+def split_lines(str text, bint is_last):
+    """The complete lines of `text` without their LF or CRLF, and what follows the last one."""
+    cdef Strings lines = Strings.__new__(Strings)
+    cdef uint32_t ends[LINE_WINDOW + SCAN_SLACK]
+    cdef const char *data
+    cdef Py_ssize_t size
+    cdef size_t window = 0, start = 0, end, found, i
+    owner = utf8(text, &data, &size)
+    lines.borrow(owner, data, size)
+    with nogil:
+        while window < lines.size:
+            found = simd().find_byte(
+                data + window, min(<size_t> LINE_WINDOW, lines.size - window), b"\n", ends
+            )
+            lines.reserve_spans(lines.count + found + 1)
+            for i in range(found):
+                end = window + ends[i]
+                lines.spans[lines.count + i] = Span(
+                    start, end - (end > start and data[end - 1] == b"\r")
+                )
+                start = end + 1
+            lines.count += found
+            window += LINE_WINDOW
+    if is_last and start < lines.size:
+        lines.spans[lines.count] = Span(start, size)
+        lines.count += 1
+        start = size
+    return lines, PyUnicode_DecodeUTF8(data + start, size - start, NULL)

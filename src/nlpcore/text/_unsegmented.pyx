@@ -1,0 +1,71 @@
+"""Recognises Chinese that has not been cut into words."""
+
+from libc.stdint cimport int32_t, int64_t
+
+from nlpcore.core._native cimport Span
+from nlpcore.text._strings cimport Strings, Tokens
+
+cdef enum:
+    # Chinese words average under two characters and idioms have four, so a text whose words
+    # average this many has not been cut into words.
+    RUN_ON_CHARACTERS = 5
+    HAN_BYTES = 3
+
+
+def find_unsegmented(Tokens tokens not None):
+    """An example of run-on Chinese or None, the bytes in such rows, and the bytes in all rows."""
+    cdef RunOn run_on
+    with nogil:
+        run_on = measure_run_on(tokens, NULL, 0)
+    return example_of(tokens, run_on) if run_on.size else None, run_on.size, run_on.total_size
+
+
+def count_han_words(Strings words not None):
+    cdef size_t count = 0, i
+    for i in range(words.count):
+        count += count_han(words.data, words.spans[i]) > 0
+    return count
+
+
+cdef str example_of(Tokens tokens, RunOn run_on):
+    cdef int64_t first = tokens.offsets[run_on.first_row]
+    cdef int64_t last = min(tokens.offsets[run_on.first_row + 1], first + 10)
+    return " ".join([tokens.at(i) for i in range(first, last)])[:20]
+
+
+cdef RunOn measure_run_on(Tokens tokens, const int32_t *ids, int32_t unknown) noexcept nogil:
+    """Find the rows whose Han characters come in long runs. A known word is no such run."""
+    cdef RunOn result = RunOn(0, 0, 0)
+    cdef const Span *spans = tokens.spans
+    cdef size_t row, size, han, han_in_row, han_words
+    cdef int64_t first, last, i
+    cdef bint has_long_token
+    for row in range(tokens.rows):
+        first, last = tokens.offsets[row], tokens.offsets[row + 1]
+        if first == last:
+            continue
+        size = spans[last - 1].end - spans[first].start
+        result.total_size += size
+        has_long_token = False
+        for i in range(first, last):
+            has_long_token |= spans[i].end - spans[i].start >= RUN_ON_CHARACTERS * HAN_BYTES
+        if not has_long_token:
+            continue
+        han_in_row = han_words = 0
+        for i in range(first, last):
+            han = count_han(tokens.data, spans[i])
+            han_in_row += han if ids == NULL or ids[i] == unknown else min(han, <size_t> 1)
+            han_words += han > 0
+        if han_words and han_in_row >= RUN_ON_CHARACTERS * han_words:
+            if not result.size:
+                result.first_row = row
+            result.size += size
+    return result
+
+
+cdef inline size_t count_han(const char *data, Span span) noexcept nogil:
+    """U+4000 to U+9FFF, which holds the everyday characters, has lead bytes 0xE4 to 0xE9."""
+    cdef size_t count = 0, at
+    for at in range(span.start, span.end):
+        count += <unsigned char> (data[at] - 0xE4) < 6
+    return count

@@ -1,0 +1,94 @@
+"""Text that has been turned into integers once, for any number of models."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nlpcore.core import arrays
+from nlpcore.core.arrays import Int32s, Int64s
+from nlpcore.core.storable import State, Storable
+from nlpcore.core.threads import run_chunks, slices_between
+from nlpcore.text.numbering import Piece, number_words
+from nlpcore.text.sources import Texts
+from nlpcore.text.tokenizer import BaseTokenizer, as_tokenizer
+from nlpcore.text.vocabulary import Vocabulary
+
+_PIECE_TOKENS = 1 << 16
+
+
+class Corpus(Storable):
+    """Texts as word ids: text i is ``ids[offsets[i]:offsets[i + 1]]``.
+
+    Build one with `from_texts`. It indexes and iterates as lists of words.
+
+    Args:
+        ids: The id of every token, text after text.
+        offsets: Where each text starts, and where the last one ends.
+        vocabulary: The words that the ids stand for.
+        tokenizer: How the texts were cut. A model trained on the corpus cuts queries with it.
+    """
+
+    def __init__(
+        self,
+        ids: ArrayLike,
+        offsets: ArrayLike,
+        vocabulary: Vocabulary,
+        tokenizer: BaseTokenizer | str | None = None,
+    ) -> None:
+        ids, offsets = np.asarray(ids), np.asarray(offsets)
+        if any(a.ndim != 1 or (a.size and a.dtype.kind not in "iu") for a in (ids, offsets)):
+            raise TypeError("ids and offsets must be flat arrays of integers")
+        if not isinstance(vocabulary, Vocabulary):
+            raise TypeError(f"vocabulary must be a Vocabulary, not {type(vocabulary).__name__}")
+        arrays.check_offsets(offsets, len(ids))
+        arrays.check_indices("ids", ids, len(vocabulary))
+        # Kernels trust these checks, so an array that its owner could still change is copied.
+        self.ids: Int32s = arrays.read_only(ids.astype(np.int32, "C", copy=ids.flags.writeable))
+        self.offsets: Int64s = arrays.read_only(offsets.astype(np.int64, "C"))
+        self.vocabulary = vocabulary
+        self.tokenizer = as_tokenizer(tokenizer)
+
+    @classmethod
+    def from_texts(cls, texts: Texts, tokenizer: BaseTokenizer | str | None = None) -> Self:
+        """Tokenize `texts`. Words get their ids in order of first occurrence."""
+        tokenizer = as_tokenizer(tokenizer)
+        vocabulary = Vocabulary()
+        pieces = list(number_words(texts, tokenizer, vocabulary))
+        starts = arrays.offsets_of(np.array([len(piece.local_ids) for piece in pieces], np.int64))
+        ids = np.empty(starts[-1], np.int32)
+
+        def gather(index: int) -> None:
+            ids[starts[index] : starts[index + 1]] = pieces[index].ids()
+
+        run_chunks(gather, range(len(pieces)))
+        offsets = arrays.offsets_of(arrays.joined([piece.lengths for piece in pieces], np.int64))
+        return cls(arrays.read_only(ids), offsets, vocabulary, tokenizer)
+
+    def _pieces(self, new_ids: Int32s) -> Iterator[Piece]:
+        """The texts, a few at a time, with word i renumbered as ``new_ids[i]``."""
+        cuts = np.searchsorted(self.offsets, range(0, len(self.ids), _PIECE_TOKENS))
+        for rows in slices_between([0, *cuts.tolist(), len(self)]):
+            offsets = self.offsets[rows.start : rows.stop + 1]
+            yield Piece(self.ids[offsets[0] : offsets[-1]], new_ids, np.diff(offsets))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> list[str]:
+        row = range(len(self))[index]
+        return self.vocabulary._words.take(self.ids[slice(*self.offsets[row : row + 2])]).tolist()
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {len(self):,} texts and {len(self.ids):,} tokens>"
+
+    def _state(self) -> State:
+        return {name: getattr(self, name) for name in ("ids", "offsets", "vocabulary", "tokenizer")}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        return cls(**state)

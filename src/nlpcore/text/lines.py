@@ -1,0 +1,58 @@
+"""Text files as chunks of lines."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from nlpcore.core.errors import InputError
+from nlpcore.text._strings import MAX_TEXT_BYTES, Strings, split_lines
+
+
+def decode_lines(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[Strings]:
+    """Yield the lines that each block completes. They end at LF or CRLF, as ``wc -l`` has it.
+
+    A CR alone ends lines only in a file that has no LF at all.
+    """
+    decoder = _decoder(encoding)
+    lines_done = 0
+    unfinished: list[str] = []
+    unfinished_size = 0
+    for block in chain(blocks, [b""]):
+        is_last = not block
+        try:
+            text = decoder.decode(block, is_last)
+        except UnicodeError as error:
+            raise _undecodable(error, name, lines_done, encoding) from None
+        unfinished.append(text)
+        unfinished_size += len(block)
+        if unfinished_size > MAX_TEXT_BYTES:
+            raise InputError(
+                f"{name}, line {lines_done + 1}: longer than the limit of {MAX_TEXT_BYTES:,} bytes"
+            )
+        if is_last or "\n" in text:
+            text = "".join(unfinished)
+            if is_last and not lines_done:
+                text = text.replace("\r", "\n")
+            lines, rest = split_lines(text, is_last)
+            unfinished, unfinished_size = [rest], len(rest)
+            lines_done += len(lines)
+            if len(lines):
+                yield lines
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        "".encode(encoding)  # refuses codecs that are not for text, too
+    except LookupError:
+        raise ValueError(f"unknown encoding {encoding!r}") from None
+    is_utf8 = codecs.lookup(encoding).name == "utf-8"
+    return codecs.getincrementaldecoder("utf-8-sig" if is_utf8 else encoding)()
+
+
+def _undecodable(error: UnicodeError, name: str, lines_done: int, encoding: str) -> InputError:
+    good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+    line = lines_done + good.count(b"\n") + 1
+    return InputError(
+        f"{name}, line {line}: not valid {encoding}. Name the file's encoding with "
+        "encoding= or --encoding, such as gbk, big5, cp1252 or utf-16"
+    )

@@ -1,0 +1,56 @@
+"""Giving ids to the words of training text."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nlpcore.core.arrays import Int32s, Int64s
+from nlpcore.core.progress import Progress
+from nlpcore.core.threads import map_chunks
+from nlpcore.text import unsegmented
+from nlpcore.text._encoder import row_lengths
+from nlpcore.text._strings import Strings, Tokens
+from nlpcore.text._unsegmented import find_unsegmented
+from nlpcore.text._word_table import WordTable
+from nlpcore.text.sources import Texts, chunks_of, known_length
+from nlpcore.text.tokenizer import WHITESPACE, BaseTokenizer
+from nlpcore.text.vocabulary import Vocabulary
+
+# Each chunk's words are merged on one thread, and a larger chunk has fewer of them per token.
+_CHUNK_BYTES = 1 << 20
+
+
+class Piece(NamedTuple):
+    """Some rows of a corpus. Token i is the word ``global_ids[local_ids[i]]``."""
+
+    local_ids: Int32s
+    global_ids: Int32s
+    lengths: Int64s
+
+    def ids(self) -> Int32s:
+        return self.global_ids.take(self.local_ids)
+
+
+def number_words(texts: Texts, tokenizer: BaseTokenizer, growing: Vocabulary) -> Iterator[Piece]:
+    """Tokenize `texts`, and add their words to `growing` in order of first occurrence.
+
+    Threads number the words of each chunk on their own. Only the distinct ones are then merged.
+    """
+    split = tokenizer.split
+
+    def number(chunk: Strings) -> tuple[Int32s, Strings, Int64s, tuple[str | None, int, int]]:
+        tokens = chunk if isinstance(chunk, Tokens) else split(chunk)
+        is_checked = tokens is not chunk and tokenizer == WHITESPACE
+        run_on = find_unsegmented(tokens) if is_checked else (None, 0, chunk.size)
+        table = WordTable()
+        return table.add(tokens), table.words, row_lengths(tokens), run_on
+
+    first_example, run_on_size, total_size = None, 0, 0
+    with Progress("Reading", "texts", known_length(texts)) as progress:
+        for ids, words, lengths, run_on in map_chunks(number, chunks_of(texts, _CHUNK_BYTES)):
+            first_example = first_example or run_on[0]
+            run_on_size += run_on[1]
+            total_size += run_on[2]
+            progress.advance(len(lengths))
+            yield Piece(ids, growing._table.add(words), lengths)
+    if first_example:
+        unsegmented.report(first_example, run_on_size, total_size)

@@ -1,0 +1,62 @@
+"""Every way of passing many texts, as one stream of chunks."""
+
+import os
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import suppress
+from typing import Any, Protocol, TypeAlias
+
+from nlpcore.text._arrow import Column
+from nlpcore.text._strings import Strings, pack
+from nlpcore.text.readers import TextFile, read_texts
+
+
+class _ArrowArray(Protocol):
+    def __arrow_c_array__(self) -> Any: ...
+
+
+class _ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> Any: ...
+
+
+# A str to be tokenized, or its tokens.
+Text: TypeAlias = str | Iterable[str]
+
+# A Corpus iterates its token lists, so it is one of these too.
+Texts: TypeAlias = Iterable[Text] | os.PathLike[str] | _ArrowArray | _ArrowStream
+
+
+def chunks_of(texts: Texts, chunk_bytes: int) -> Iterator[Strings]:
+    """The texts in order, as `Strings` that need tokenizing or `Tokens` that do not."""
+    if isinstance(texts, str | bytes):
+        raise TypeError(
+            f"expected many texts, not one {type(texts).__name__}: "
+            "pass [text] for one text, or pathlib.Path(name) for a file"
+        )
+    if isinstance(texts, os.PathLike):
+        texts = read_texts(texts)
+    if isinstance(texts, TextFile):
+        return texts.chunks(chunk_bytes)
+    if column := _string_column(texts):
+        return column.chunks(chunk_bytes)
+    if not isinstance(texts, Iterable):
+        raise TypeError(
+            "expected an iterable of str or of token lists, a pathlib.Path, an Arrow string "
+            f"column or a Corpus, not {type(texts).__name__}"
+        )
+    return pack(texts, chunk_bytes)
+
+
+def known_length(texts: Texts) -> int | None:
+    return len(texts) if isinstance(texts, Sized) else None
+
+
+def _string_column(texts: object) -> Column | None:
+    if not (hasattr(texts, "__arrow_c_array__") or hasattr(texts, "__arrow_c_stream__")):
+        return None
+    column = None
+    # pandas offers the interface even without pyarrow, and for objects that Arrow cannot hold.
+    with suppress(ImportError, TypeError, ValueError):
+        column = Column(texts)
+    if column.is_table if column else hasattr(texts, "columns"):
+        raise TypeError("expected one column of texts, not a table: pass table['text']")
+    return column if column and column.holds_strings else None

@@ -1,0 +1,26 @@
+"""Keeps the whitespace tokenizer from silently turning whole lines of Chinese into words."""
+
+from nlpcore.core.errors import InputError, warn
+from nlpcore.text._unsegmented import count_han_words
+from nlpcore.text.vocabulary import Vocabulary
+
+_REMEDY = (
+    "the whitespace tokenizer makes one word of each clause. "
+    "Train with tokenizer='char' (--tokenizer char), or segment the text first"
+)
+
+# Segmented text has the odd line that is one long name, but never this share of its bytes.
+_REFUSED_SHARE = 0.25
+
+
+def report(example: str, size: int, total_size: int) -> None:
+    """Object to `size` bytes of unsegmented Chinese in `total_size` bytes of text."""
+    if size >= _REFUSED_SHARE * total_size:
+        raise InputError(f"{example!r} is unsegmented Chinese, and {_REMEDY}")
+    # The same words every time, so that Python shows them once.
+    warn(f"some lines are unsegmented Chinese, and {_REMEDY}")
+
+
+def is_chinese(vocabulary: Vocabulary) -> bool:
+    """To a model of any other language, a line of Chinese is rightly just unknown."""
+    return 3 * count_han_words(vocabulary._words) > len(vocabulary) - 3

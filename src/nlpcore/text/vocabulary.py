@@ -1,0 +1,80 @@
+"""The two-way map between words and ids."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Self
+
+import numpy as np
+
+from nlpcore.core.arrays import Int32s, Mask
+from nlpcore.core.storable import State, Storable
+from nlpcore.text._strings import Strings
+from nlpcore.text._word_table import WordTable
+
+
+class Vocabulary(Mapping[str, int], Storable):
+    """An immutable map from word to id. It iterates its words in id order.
+
+    Args:
+        words: Each distinct word takes the next id, from 0.
+    """
+
+    def __init__(self, words: Iterable[str] = ()) -> None:
+        self._table = WordTable()
+        self._table.add(as_strings(words))
+
+    @classmethod
+    def _of(cls, *groups: Strings) -> Self:
+        vocabulary = cls()
+        for words in groups:
+            vocabulary._table.add(words)
+        return vocabulary
+
+    def _only(self, kept: Mask) -> Self:
+        return self._of(self._words.take(np.flatnonzero(kept).astype(np.int32)))
+
+    @property
+    def _words(self) -> Strings:
+        return self._table.words
+
+    def word(self, id: int) -> str:
+        """The word with this id."""
+        return self._words[id]
+
+    def ids(self, words: Iterable[str], missing: int = -1) -> Int32s:
+        """The id of each word, or `missing`."""
+        return self._table.find(as_strings(words), missing)
+
+    def __getitem__(self, word: str) -> int:
+        if (found := self._table.get(word)) < 0:
+            raise KeyError(word)
+        return found
+
+    def __contains__(self, word: object) -> bool:
+        return self._table.get(word) >= 0
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._words.tolist())
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def __repr__(self) -> str:
+        return f"<Vocabulary of {len(self):,} words>"
+
+    def _state(self) -> State:
+        data, lengths = self._words.to_arrays()
+        return {"bytes": data, "lengths": lengths}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        words = Strings.from_arrays(state["bytes"], state["lengths"])
+        vocabulary = cls._of(words)
+        if len(vocabulary) != len(words):
+            raise ValueError("its vocabulary repeats a word")
+        return vocabulary
+
+
+def as_strings(words: Iterable[str]) -> Strings:
+    if isinstance(words, str):
+        raise TypeError("expected a list of words, not one str")
+    return words._words if isinstance(words, Vocabulary) else Strings(words)
