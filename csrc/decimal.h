@@ -11,8 +11,10 @@
 
 #define NC_ZERO_DIGITS 0x3030303030303030u
 
-static const double nc_powers_of_ten[] = {1e0, 1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7, 1e8,
-                                          1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16};
+static const int64_t nc_powers_of_ten[] = {
+    1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000, 10000000000,
+    100000000000, 1000000000000, 10000000000000, 100000000000000, 1000000000000000,
+    10000000000000000};
 
 /* ---- Writing ---- */
 
@@ -42,6 +44,13 @@ static inline char *nc_format_integer(char *out, uint64_t value) {
     return out + 8 - leading_zeros;
 }
 
+/* Eight decimals, not all zero, without their trailing zeros. */
+NC_INLINE char *nc_format_decimals(char *out, uint64_t decimals) {
+    uint64_t digits = nc_eight_digits(decimals);
+    nc_store_digits(out, digits);
+    return out + 1 + nc_highest_bit(digits) / 8;
+}
+
 /* Any magnitude, as nine digits and an exponent. */
 static inline char *nc_format_scientific(char *out, double magnitude) {
     if (!isfinite(magnitude))
@@ -69,8 +78,8 @@ NC_INLINE char *nc_format_float(char *out, float value) {
     unsigned gap_bits = 150 - ((nc_load32(&value) - 1) >> 23 & 0xFF);
     unsigned decimals = (gap_bits * 1233 >> 12) + 1;
     int64_t whole = (int64_t)magnitude;
-    int64_t rounded = (int64_t)((magnitude - (double)whole) * nc_powers_of_ten[decimals] + 0.5);
-    uint64_t fraction = (uint64_t)(rounded * (int64_t)nc_powers_of_ten[16 - decimals]);
+    uint64_t fraction =
+        (uint64_t)(int64_t)((magnitude - (double)whole) * (double)nc_powers_of_ten[decimals] + 0.5);
     if (whole < 10)
         *out++ = (char)('0' + whole);
     else
@@ -78,13 +87,14 @@ NC_INLINE char *nc_format_float(char *out, float value) {
     if (!fraction)
         return out;
 
-    uint64_t first = nc_eight_digits(fraction / 100000000);
-    uint64_t second = nc_eight_digits(fraction % 100000000);
-    *out = '.';
-    nc_store_digits(out + 1, first);
-    nc_store_digits(out + 9, second);
-    return out + 2 + nc_select(second != 0, 64 + nc_highest_bit(second | 1),
-                               nc_highest_bit(first | 1)) / 8;
+    *out++ = '.';
+    if (decimals <= 8)
+        return nc_format_decimals(out, fraction * (uint64_t)nc_powers_of_ten[8 - decimals]);
+    fraction *= (uint64_t)nc_powers_of_ten[16 - decimals];
+    if (fraction % 100000000 == 0)
+        return nc_format_decimals(out, fraction / 100000000);
+    nc_store_digits(out, nc_eight_digits(fraction / 100000000));
+    return nc_format_decimals(out + 8, fraction % 100000000);
 }
 
 /* `value` with six decimals. */
@@ -164,13 +174,13 @@ NC_INLINE float nc_parse_float(const char *text, size_t length, size_t readable)
     /* Nearly every number in a model is one digit, a point and up to 16 decimals. */
     size_t decimals = (size_t)(end - text) - 2;
     if (decimals <= 16 && readable >= 19 && text[1] == '.' && nc_is_digit(text[0])) {
-        size_t in_first = decimals < 8 ? decimals : 8;
         uint64_t invalid = 0;
-        int64_t first = nc_parse_eight(text + 2, in_first, &invalid);
-        int64_t second = nc_parse_eight(text + 10, decimals - in_first, &invalid);
-        int64_t digits = ((text[0] - '0') * (int64_t)100000000 + first) * 100000000 + second;
+        int64_t first = nc_parse_eight(text + 2, decimals < 8 ? decimals : 8, &invalid);
+        double hundred_millionths = (double)((text[0] - '0') * (int64_t)100000000 + first);
+        if (decimals > 8)
+            hundred_millionths += (double)nc_parse_eight(text + 10, decimals - 8, &invalid) * 1e-8;
         if (!invalid)
-            return (float)(sign * (double)digits * 1e-16);
+            return (float)(hundred_millionths * (sign * 1e-8));
     }
     if (end - text == 1 && nc_is_digit(*text))
         return (float)(sign * (*text - '0'));

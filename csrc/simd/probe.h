@@ -8,8 +8,8 @@
 
 #include "vector.h"
 
-/* How many probes ahead to prefetch. 16 is 20% slower on Zen 5, and 64 no faster. */
-#define PROBES_AHEAD 32
+/* How far ahead to prefetch. On Zen 5 a random read costs 5.8 ns at 16, 4.7 at 32, 3.6 at 64. */
+#define PROBES_AHEAD 64
 
 typedef struct {
     uint32_t bucket;
@@ -19,6 +19,12 @@ typedef struct {
 
 NC_INLINE uint64_t *bucket_at(const nc_ngram_table *table, uint32_t index) {
     return table->buckets + (size_t)index * NC_BUCKET_WORDS;
+}
+
+/* The line after a bucket comes almost free, and a quarter of all probes go on to need it. */
+NC_INLINE void prefetch_bucket(const nc_ngram_table *table, uint32_t index) {
+    nc_prefetch(bucket_at(table, index));
+    nc_prefetch(bucket_at(table, index) + NC_BUCKET_WORDS);
 }
 
 NC_INLINE void aim_probes(const nc_ngram_table *table, const uint64_t *keys, size_t count,
@@ -31,11 +37,9 @@ NC_INLINE void aim_probes(const nc_ngram_table *table, const uint64_t *keys, siz
     }
 }
 
-/* Prefetches for the start of a round, and pads the list so that looking ahead needs no check. */
-NC_INLINE void start_round(const nc_ngram_table *table, probe *probes, size_t count) {
+NC_INLINE void start_round(const nc_ngram_table *table, const probe *probes, size_t count) {
     for (size_t i = 0; i < count && i < PROBES_AHEAD; i++)
-        nc_prefetch(bucket_at(table, probes[i].bucket));
-    memset(probes + count, 0, PROBES_AHEAD * sizeof *probes);
+        prefetch_bucket(table, probes[i].bucket);
 }
 
 NC_INLINE probe moved_on(const nc_ngram_table *table, probe current) {
@@ -56,7 +60,7 @@ NC_INLINE unsigned lanes_with(const uint64_t *bucket, uint64_t key, unsigned lan
 
 NC_INLINE void find_in_lanes(const nc_ngram_table table, const uint64_t *keys, size_t count,
                              uint32_t *nodes, float *logprobs, float *backoffs, unsigned lanes) {
-    probe probes[NC_NGRAM_BATCH + PROBES_AHEAD];
+    probe probes[NC_NGRAM_BATCH];
     aim_probes(&table, keys, count, probes);
     for (int round = 0; count && round < NC_LONGEST_PROBE; round++) {
         size_t pending = 0;
@@ -65,7 +69,8 @@ NC_INLINE void find_in_lanes(const nc_ngram_table table, const uint64_t *keys, s
             const probe current = probes[i];
             const uint64_t *bucket = bucket_at(&table, current.bucket);
             const float *values = (const float *)(bucket + lanes);
-            nc_prefetch(bucket_at(&table, probes[i + PROBES_AHEAD].bucket));
+            if (i + PROBES_AHEAD < count)
+                prefetch_bucket(&table, probes[i + PROBES_AHEAD].bucket);
 
             unsigned matches = lanes_with(bucket, keys[current.item], lanes);
             bool found = matches != 0;
@@ -95,7 +100,7 @@ static void find_ngrams(const nc_ngram_table *table, const uint64_t *keys, size_
 NC_INLINE void insert_in_lanes(const nc_ngram_table table, const uint64_t *keys, size_t count,
                                const float *logprobs, const float *backoffs, uint32_t *nodes,
                                unsigned lanes) {
-    probe probes[NC_NGRAM_BATCH + PROBES_AHEAD];
+    probe probes[NC_NGRAM_BATCH];
     uint64_t discard[NC_BUCKET_WORDS];
     aim_probes(&table, keys, count, probes);
     for (int round = 0; count && round < NC_LONGEST_PROBE; round++) {
@@ -105,7 +110,8 @@ NC_INLINE void insert_in_lanes(const nc_ngram_table table, const uint64_t *keys,
             const probe current = probes[i];
             const uint64_t key = keys[current.item];
             uint64_t *bucket = bucket_at(&table, current.bucket);
-            nc_prefetch(bucket_at(&table, probes[i + PROBES_AHEAD].bucket));
+            if (i + PROBES_AHEAD < count)
+                prefetch_bucket(&table, probes[i + PROBES_AHEAD].bucket);
 
             unsigned empty = lanes_with(bucket, 0, lanes);
             bool is_new = !lanes_with(bucket, key, lanes);

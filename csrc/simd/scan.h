@@ -15,13 +15,21 @@ NC_INLINE uint64_t first_bits(size_t count) {
     return count >= WINDOW ? ~(uint64_t)0 : ((uint64_t)1 << count) - 1;
 }
 
+NC_INLINE uint32_t lowest_bit_if_any(uint64_t bits) {
+#ifdef NC_TARGET_AVX2
+    return (uint32_t)_tzcnt_u64(bits);
+#else
+    return nc_lowest_bit(bits | (uint64_t)1 << 63);
+#endif
+}
+
 /* Appends base + the index of each set bit. Whole groups are written even if the bits run out,
  * because a loop that stopped at the last one would be mispredicted in every window. */
 NC_INLINE uint32_t *append_indices(uint32_t *out, uint64_t bits, uint32_t base) {
     uint32_t *end = out + nc_count_bits(bits);
     do {
         for (int i = 0; i < NC_SCAN_SLACK; i++) {
-            out[i] = base + nc_lowest_bit(bits | (uint64_t)1 << 63);
+            out[i] = base + lowest_bit_if_any(bits);
             bits &= bits - 1;
         }
         out += NC_SCAN_SLACK;

@@ -13,7 +13,7 @@ class Estimator(Storable):
     """``Thing(options).fit(data)``.
 
     ``__init__`` stores each option unchanged under its own name, and `fit` checks them. What
-    `fit` learns is declared in the class body: reading such an attribute before then raises
+    `fit` learns has a name that starts or ends with ``_``, and reading it before then raises
     `NotFittedError`. `fit` ends with `_set_fitted`, so a failed one changes nothing.
     """
 
@@ -63,7 +63,7 @@ class Estimator(Storable):
     if not TYPE_CHECKING:  # which would take it to allow any attribute
 
         def __getattr__(self, name: str) -> Any:
-            if any(name in inspect.get_annotations(base) for base in type(self).__mro__):
+            if name.startswith("_") != name.endswith("_"):
                 self._check_fitted()
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 

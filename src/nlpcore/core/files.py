@@ -43,8 +43,8 @@ def read_blocks(path: PathLike, size: int) -> Iterator[bytes]:
 
     with _open_input(path) as raw:
         try:
-            stream = cast(BufferedIOBase, xopen(raw, "rb", threads=0))
-            read = stream.read1 if stream is raw else stream.read
+            stream = xopen(raw, "rb", threads=0)
+            read = cast(BufferedIOBase, raw).read1 if stream is raw else stream.read
             while block := read(size):
                 yield block
         except MemoryError:

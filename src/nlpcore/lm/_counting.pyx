@@ -17,7 +17,7 @@ from nlpcore.lm._symbols cimport END, START
 
 cdef enum:
     BLOCK = 1024  # occurrences handled at a time
-    AHEAD = 48  # prefetch distance, in items
+    AHEAD = 96  # prefetch distance, in items
 
 
 # One word's share of one chunk: sizes after `survey`, next free places after `assign_cursors`.

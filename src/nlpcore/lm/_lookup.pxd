@@ -8,6 +8,7 @@ cdef struct Weights:
 
 cdef class Lookup:
     cdef readonly int order
+    cdef readonly bint has_suffixes
     cdef const Weights *unigrams
     cdef readonly size_t vocabulary_size
     cdef object unigram_owner

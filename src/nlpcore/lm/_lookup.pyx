@@ -6,12 +6,17 @@ from nlpcore.lm._symbols cimport END, MAX_ORDER
 
 
 cdef class Lookup:
-    """`unigrams` has a row of log probability and back-off weight for each word."""
+    """`unigrams` has a row of log probability and back-off weight for each word.
 
-    def __init__(self, int order, const float[:, ::1] unigrams not None):
+    `has_suffixes` promises that each n-gram's suffix is stored too, which spares an eighth of the
+    lookups at order 5. Trained models keep the promise; ARPA files need not.
+    """
+
+    def __init__(self, int order, const float[:, ::1] unigrams not None, bint has_suffixes):
         if not 1 <= order <= MAX_ORDER or unigrams.shape[0] <= END or unigrams.shape[1] != 2:
             raise ValueError("the order or the unigrams are invalid")
         self.order, self.vocabulary_size = order, unigrams.shape[0]
+        self.has_suffixes = has_suffixes
         self.unigram_owner, self.unigrams = unigrams, <const Weights *> &unigrams[0, 0]
 
     cdef void find(

@@ -39,7 +39,7 @@ cdef struct Block:
     int32_t ids[BLOCK + 1]
     uint8_t has_context[BLOCK + 1]  # the token before belongs to the same piece
     float logprobs[BLOCK + 1]
-    uint8_t lengths[BLOCK]
+    uint8_t lengths[BLOCK + 1]
 
 
 cdef struct Rows:
@@ -80,10 +80,11 @@ cdef class Scorer:
     def logprob(self, list words):
         """Of the last word, given the others."""
         cdef Encoded encoded = self.encoder.encode_one(words[-self.lookup.order:])
-        cdef float logprobs[MAX_ORDER]
-        cdef double total = 0
-        score_encoded(self.lookup, encoded, False, False, Output(&total, logprobs, NULL, NULL))
-        return logprobs[encoded.count - 1]
+        cdef Rows rows = Rows(encoded.ids, encoded.offsets, 1, False, False, 0, 0)
+        cdef Block block
+        fill_block(&block, &rows, self.lookup.order)
+        score_block(&block, self.lookup)
+        return block.logprobs[block.size - 1]
 
     def score_rows(self, Encoded encoded not None, bint bos, bint eos):
         result = np.zeros(encoded.rows)
@@ -148,7 +149,9 @@ cdef void fill_block(Block *block, Rows *rows, size_t order) noexcept nogil:
         size, pieces = size + stop - start, pieces + 1
         rows.row += stop == total
         rows.scored = 0 if stop == total else stop - rows.bos
-    block.has_context[size], block.ids[size], block.logprobs[size] = 0, END, 0
+    # The last token looks at the position after it.
+    block.has_context[size] = block.ids[size] = block.lengths[size] = 0
+    block.logprobs[size] = 0
     block.size, block.piece_count = size, pieces
 
 
@@ -162,7 +165,7 @@ cdef void score_block(Block *block, Lookup lookup) noexcept nogil:
     cdef size_t count = block.size, extended, i, at
     cdef int order
     cdef Weights unigram
-    cdef bint is_context, is_stored
+    cdef bint is_context, is_stored, may_lack_suffix = not lookup.has_suffixes
 
     for i in range(count):
         unigram = lookup.unigrams[block.ids[i]]
@@ -176,7 +179,7 @@ cdef void score_block(Block *block, Lookup lookup) noexcept nogil:
             is_context = (nodes[i] != 0) & block.has_context[at]
             block.logprobs[at] += select_float(is_context, backoffs[i], 0)
             ends[extended], keys[extended] = at, ngram_key(nodes[i], block.ids[at])
-            extended += is_context
+            extended += is_context & (may_lack_suffix | (block.lengths[at] == order - 1))
         count = extended
         if count == 0:
             break
@@ -201,9 +204,8 @@ cdef void emit_block(const Block *block, Output *out) noexcept nogil:
         count = piece.stop - piece.first
         if out.logprobs != NULL:
             memcpy(out.logprobs, block.logprobs + piece.first, count * sizeof(float))
-            out.logprobs += count
-        if out.lengths != NULL:
             memcpy(out.lengths, block.lengths + piece.first, count)
             memcpy(out.ids, block.ids + piece.first, count * sizeof(int32_t))
+            out.logprobs += count
             out.lengths += count
             out.ids += count

@@ -21,9 +21,9 @@ from nlpcore.lm.trie import CHUNK_NGRAMS, BackoffLevel
 class HashedNgrams(Storable):
     """Starts with the unigrams; `add_table` then adds each higher order."""
 
-    def __init__(self, order: int, unigrams: Float32s) -> None:
+    def __init__(self, order: int, unigrams: Float32s, has_suffixes: bool = False) -> None:
         self.unigrams = unigrams
-        self.lookup = HashTables(order, unigrams)
+        self.lookup = HashTables(order, unigrams, has_suffixes)
         self.sizes = [len(unigrams)]
 
     @classmethod
@@ -31,7 +31,7 @@ class HashedNgrams(Storable):
         unigrams = np.zeros((len(levels[0]), 2), np.float32)
         unigrams[:, 0] = levels[0].logprobs
         unigrams[: len(levels[0].backoffs), 1] = levels[0].backoffs
-        hashed = cls(len(levels), unigrams)
+        hashed = cls(len(levels), unigrams, has_suffixes=True)
         nodes = _word_nodes(levels[0].words)
         with Progress("Indexing", "n-grams", sum(map(len, levels[1:]))) as progress:
             for level in levels[1:]:
@@ -113,7 +113,7 @@ class HashedNgrams(Storable):
             prefixes, words = self.lookup.entries(order, chunk.start, chunk.stop)
             if len(prefixes) and not (len(parent_nodes) and prefixes.max() < len(ranks)):
                 raise ModelFileError(f"the model's {order}-grams are damaged")
-            return ranks.take(prefixes).astype(np.uint64) << np.uint64(32) | words.view(np.uint32)
+            return np.column_stack([words.view(np.uint32), ranks[prefixes]]).view(np.uint64).ravel()
 
         chunks = slices(len(self.lookup.buckets[order - 2]), 2 * CHUNK_NGRAMS)
         keys = arrays.joined(list(map_chunks(ranked, chunks)), np.uint64)
@@ -121,11 +121,16 @@ class HashedNgrams(Storable):
         return keys
 
     def _state(self) -> State:
-        return {"unigrams": self.unigrams, "tables": self.lookup.buckets, "sizes": self.sizes}
+        return {
+            "unigrams": self.unigrams,
+            "tables": self.lookup.buckets,
+            "sizes": self.sizes,
+            "has_suffixes": self.lookup.has_suffixes,
+        }
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        hashed = cls(len(state["tables"]) + 1, state["unigrams"])
+        hashed = cls(len(state["tables"]) + 1, state["unigrams"], state["has_suffixes"])
         for table in state["tables"]:
             hashed.lookup.add(arrays.aligned(table))
         hashed.sizes = [int(size) for size in state["sizes"]]

@@ -86,7 +86,7 @@ class NgramModel(Estimator):
         self.prune = prune
         self.min_count = min_count
         self.vocabulary = vocabulary
-        self.katz_threshold = katz_threshold
+        self.katz_threshold: int = katz_threshold
 
     def fit(self, texts: Texts | NgramCounts) -> Self:
         """Train on `texts`, each of which is one sentence, or on their unpruned counts."""
@@ -269,7 +269,6 @@ class NgramModel(Estimator):
 
     @cached_property
     def _scorer(self) -> Scorer:
-        self._check_fitted()
         return Scorer(self._hashed().lookup, self._encoder.kernel)
 
     def _stored_params(self) -> State:

@@ -8,7 +8,7 @@ import numpy as np
 
 from nlpcore.core.arrays import Int32s, Int64s, offsets_of
 from nlpcore.core.errors import InputError
-from nlpcore.core.threads import run_chunks
+from nlpcore.core.threads import map_chunks, run_chunks, slices
 from nlpcore.lm import _counting
 from nlpcore.lm.symbols import END, MARKERS, MAX_TOKENS, START, UNKNOWN
 from nlpcore.text._strings import Strings
@@ -20,6 +20,10 @@ from nlpcore.text.tokenizer import WHITESPACE, BaseTokenizer, as_tokenizer
 from nlpcore.text.vocabulary import Vocabulary, as_strings
 
 WordList: TypeAlias = Iterable[str] | os.PathLike[str]
+
+# Large enough that malloc gives a freed slab back to the system.
+_SLAB_TOKENS = 1 << 24
+_CHUNK_TOKENS = 1 << 20
 
 
 def choose_tokenizer(option: BaseTokenizer | str | None, texts: Texts) -> BaseTokenizer:
@@ -34,17 +38,18 @@ def read_sentences(
     """Words that are rarer than `min_count`, or missing from `word_list`, become ``<unk>``."""
     listed = None if word_list is None else _listed_words(word_list)
     seen = Vocabulary(MARKERS)
-    pieces = list(_checked(_pieces_of(texts, tokenizer, seen)))
+    tokens = np.concatenate(list(_marked(_checked(_pieces_of(texts, tokenizer, seen)))))
 
     vocabulary = seen if listed is None else Vocabulary._of(Strings(MARKERS), listed)
     # A Corpus may have words that none of its texts use.
     if min_count > 1 or (isinstance(texts, Corpus) and listed is None):
-        counts = np.append(_word_counts(pieces, len(seen)), 0)
+        counts = np.append(_word_counts(tokens, len(seen)), 0)
         is_kept = counts[seen.ids(vocabulary)] >= min_count
         is_kept[: len(MARKERS)] = True
         vocabulary = vocabulary._only(is_kept)
-    new_ids = None if vocabulary is seen else vocabulary.ids(seen, UNKNOWN)
-    return _marked(pieces, new_ids), vocabulary
+    if vocabulary is not seen:
+        _renumber(tokens, vocabulary.ids(seen, UNKNOWN))
+    return tokens, vocabulary
 
 
 def _listed_words(word_list: WordList) -> Strings:
@@ -106,22 +111,28 @@ def _refuse_markers(piece: Piece, rows_before: int) -> None:
         )
 
 
-def _word_counts(pieces: Iterable[Piece], vocabulary_size: int) -> Int64s:
-    counts = np.zeros(vocabulary_size, np.int64)
+def _marked(pieces: Iterable[Piece]) -> Iterator[Int32s]:
+    """The sentences with their markers, in slabs."""
+    slab, filled = np.empty(0, np.int32), 0
     for piece in pieces:
-        np.add.at(counts, piece.ids(), 1)
-    return counts
+        size = len(piece.local_ids) + 2 * len(piece.lengths)
+        if filled + size > len(slab):
+            if filled:
+                yield slab[:filled]
+            slab, filled = np.empty(max(size, _SLAB_TOKENS), np.int32), 0
+        _counting.mark_sentences(*piece, slab[filled : filled + size])
+        filled += size
+    yield slab[:filled]
 
 
-def _marked(pieces: list[Piece], new_ids: Int32s | None) -> Int32s:
-    starts = offsets_of(np.array([len(p.local_ids) + 2 * len(p.lengths) for p in pieces]))
-    tokens = np.empty(starts[-1], np.int32)
+def _word_counts(tokens: Int32s, vocabulary_size: int) -> Int64s:
+    chunks = slices(len(tokens), max(_CHUNK_TOKENS, vocabulary_size))
+    counts = map_chunks(lambda chunk: np.bincount(tokens[chunk], minlength=vocabulary_size), chunks)
+    return sum(counts, np.zeros(vocabulary_size, np.int64))
 
-    def mark(index: int) -> None:
-        piece, out = pieces[index], tokens[starts[index] : starts[index + 1]]
-        if new_ids is not None:
-            piece = Piece(piece.ids(), new_ids, piece.lengths)
-        _counting.mark_sentences(*piece, out)
 
-    run_chunks(mark, range(len(pieces)))
-    return tokens
+def _renumber(tokens: Int32s, new_ids: Int32s) -> None:
+    def renumber(chunk: slice) -> None:
+        tokens[chunk] = new_ids.take(tokens[chunk])
+
+    run_chunks(renumber, slices(len(tokens), _CHUNK_TOKENS))

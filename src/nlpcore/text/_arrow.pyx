@@ -165,7 +165,7 @@ cdef class Column:
         cdef const char *message
         if status:
             message = self.stream.get_last_error(self.stream)
-            raise OSError(status, "the Arrow stream failed" if message == NULL else message.decode())
+            raise OSError(status, "Arrow stream failed" if message == NULL else message.decode())
 
 
 cdef Text text_at(const ArrowSchema *schema, const ArrowArray *array, int64_t row) noexcept:

@@ -230,19 +230,17 @@ def pack(items, size_t chunk_bytes):
         yield chunk
 
 
-def split_lines(str text, bint is_last):
-    """The complete lines of `text` without their LF or CRLF, and what follows the last one."""
+def split_lines(bytes text not None, bint is_last):
+    """The complete lines of valid UTF-8, without their LF or CRLF, and the bytes left over."""
     cdef Strings lines = Strings.__new__(Strings)
     cdef uint32_t ends[LINE_WINDOW + SCAN_SLACK]
-    cdef const char *data
-    cdef Py_ssize_t size
-    cdef size_t window = 0, start = 0, end, found, i
-    owner = utf8(text, &data, &size)
-    lines.borrow(owner, data, size)
+    cdef const char *data = text
+    cdef size_t size = len(text), window = 0, start = 0, end, found, i
+    lines.borrow(text, data, size)
     with nogil:
-        while window < lines.size:
+        while window < size:
             found = simd().find_byte(
-                data + window, min(<size_t> LINE_WINDOW, lines.size - window), b"\n", ends
+                data + window, min(<size_t> LINE_WINDOW, size - window), b"\n", ends
             )
             lines.reserve_spans(lines.count + found + 1)
             for i in range(found):
@@ -253,8 +251,8 @@ def split_lines(str text, bint is_last):
                 start = end + 1
             lines.count += found
             window += LINE_WINDOW
-    if is_last and start < lines.size:
+    if is_last and start < size:
         lines.spans[lines.count] = Span(start, size)
         lines.count += 1
         start = size
-    return lines, PyUnicode_DecodeUTF8(data + start, size - start, NULL)
+    return lines, text[start:]

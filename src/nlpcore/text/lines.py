@@ -13,40 +13,42 @@ def decode_lines(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[
 
     A CR alone ends lines only in a file that has no LF at all.
     """
-    decoder = _decoder(encoding)
+    codec = _codec_name(encoding)
+    decoder = codecs.getincrementaldecoder(codec)()
     lines_done = 0
-    unfinished: list[str] = []
+    unfinished: list[bytes] = []
     unfinished_size = 0
     for block in chain(blocks, [b""]):
         is_last = not block
         try:
             text = decoder.decode(block, is_last)
+            data = block if codec == "utf-8" else text.encode()
         except UnicodeError as error:
             raise _undecodable(error, name, lines_done, encoding) from None
-        unfinished.append(text)
-        unfinished_size += len(block)
+        unfinished.append(data)
+        unfinished_size += len(data)
         if unfinished_size > MAX_TEXT_BYTES:
             raise InputError(
                 f"{name}, line {lines_done + 1}: longer than the limit of {MAX_TEXT_BYTES:,} bytes"
             )
-        if is_last or "\n" in text:
-            text = "".join(unfinished)
-            if is_last and not lines_done:
-                text = text.replace("\r", "\n")
-            lines, rest = split_lines(text, is_last)
+        if is_last or b"\n" in data:
+            data = b"".join(unfinished)
+            if not lines_done:
+                data = data.removeprefix(codecs.BOM_UTF8)
+                data = data.replace(b"\r", b"\n") if is_last else data
+            lines, rest = split_lines(data, is_last)
             unfinished, unfinished_size = [rest], len(rest)
             lines_done += len(lines)
             if len(lines):
                 yield lines
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+def _codec_name(encoding: str) -> str:
     try:
-        "".encode(encoding)  # refuses codecs that are not for text, too
+        " ".encode(encoding)  # refuses codecs that are not for text, too
     except LookupError:
         raise ValueError(f"unknown encoding {encoding!r}") from None
-    is_utf8 = codecs.lookup(encoding).name == "utf-8"
-    return codecs.getincrementaldecoder("utf-8-sig" if is_utf8 else encoding)()
+    return codecs.lookup(encoding).name
 
 
 def _undecodable(error: UnicodeError, name: str, lines_done: int, encoding: str) -> InputError:

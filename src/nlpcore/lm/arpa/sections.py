@@ -15,7 +15,7 @@ from nlpcore.text._strings import Strings
 from nlpcore.text.lines import decode_lines
 from nlpcore.text.readers import KENLM_MAGIC
 
-_CHUNK_BYTES = 256 << 10
+_CHUNK_BYTES = 1 << 20
 
 # Tools write a paragraph at most above the data. A file with more is some other kind.
 _MAX_HEADER_LINES = 10_000

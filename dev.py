@@ -1,0 +1,83 @@
+"""Set up and run nlpcore from a clone. Needs only Python and a C compiler.
+
+usage: python dev.py {demo,test,lint,bench} [arguments for the tool]
+
+Each command builds nlpcore as a wheel and installs it in .venv, if the sources have changed.
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+SOURCE_SUFFIXES = {".py", ".pyi", ".pyx", ".pxd", ".c", ".h"}
+
+
+def run(program: str, *arguments: object) -> None:
+    path = f"{BIN}{os.pathsep}{os.environ.get('PATH', '')}"
+    command = [str(BIN / program), *map(str, arguments)]
+    if status := subprocess.call(command, cwd=ROOT, env=os.environ | {"PATH": path}):
+        sys.exit(status)
+
+
+def pip_install(name: str, fingerprint: bytes, *arguments: object) -> None:
+    stamp, digest = VENV / f"{name}.stamp", hashlib.sha256(fingerprint).hexdigest()
+    if not stamp.exists() or stamp.read_text() != digest:
+        print(f"Installing {name} in {VENV.name} ...", file=sys.stderr, flush=True)
+        # What an earlier build left there would go into the wheel.
+        shutil.rmtree(ROOT / "build", ignore_errors=True)
+        run("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
+        stamp.write_text(digest)
+
+
+def sources() -> list[Path]:
+    paths = [*(ROOT / "src").rglob("*"), *(ROOT / "csrc").rglob("*")]
+    return sorted(path for path in paths if path.suffix in SOURCE_SUFFIXES)
+
+
+def requirements(group: str) -> list[str]:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    found = []
+    for item in project["dependency-groups"][group]:
+        found += [item] if isinstance(item, str) else requirements(item["include-group"])
+    return found
+
+
+def set_up(group: str | None) -> None:
+    if not shutil.which("pip", path=BIN):
+        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    inputs = [ROOT / "pyproject.toml", ROOT / "setup.py", *sources()]
+    pip_install("nlpcore", b"".join(bytes(path) + path.read_bytes() for path in inputs), ROOT)
+    if group:
+        pip_install(f"{group} tools", repr(requirements(group)).encode(), *requirements(group))
+
+
+def lint() -> None:
+    run("ruff", "check")
+    run("ruff", "format", "--check")
+    run("cython-lint", *(path for path in sources() if path.suffix in (".pyx", ".pxd")))
+    run("mypy")
+    run("lint-imports")
+
+
+def main(command: str = "", *arguments: str) -> None:
+    if command not in ("demo", "test", "lint", "bench"):
+        sys.exit(__doc__)
+    set_up(None if command == "demo" else command)
+    if command == "demo":
+        run("python", ROOT / "examples" / "demo.py", *arguments)
+    elif command == "lint":
+        lint()
+    else:
+        run("python", "-m", "pytest", *(["bench"] if command == "bench" else []), *arguments)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

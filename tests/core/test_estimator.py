@@ -1,0 +1,56 @@
+import pickle
+import subprocess
+import sys
+
+import pytest
+
+import nlpcore as nc
+
+from support import quietly, train
+
+
+def test_options_are_read_changed_and_shown():
+    model = nc.NgramModel(5, prune=[0, 1])
+    assert repr(model.set_params(smoothing="katz")) == (
+        "NgramModel(order=5, smoothing='katz', prune=[0, 1])"
+    )
+    assert nc.NgramModel(**model.get_params()).get_params() == model.get_params()
+    assert pickle.loads(pickle.dumps(model)).get_params() == model.get_params()
+    with pytest.raises(ValueError, match="no option 'depth'"):
+        model.set_params(depth=1)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda model: model.score("a"),
+        lambda model: model.score_batch(["a"]),
+        lambda model: model.token_scores("a"),
+        lambda model: model.vocabulary_,
+        lambda model: model.save("never.nlpc"),
+        lambda model: model.save("never.arpa"),
+    ],
+)
+def test_an_untrained_model_says_so(use):
+    with pytest.raises(nc.NotFittedError, match="not trained"):
+        use(nc.NgramModel())
+
+
+def test_a_new_fit_replaces_the_old_and_a_failed_one_does_not(model_file):
+    model = nc.load(model_file)
+    before = model.score("w0 x")
+    with pytest.raises(nc.InputError):
+        model.fit([])
+    assert model.score("w0 x") == before
+    with quietly():
+        model.fit(["x y"])
+    assert pickle.loads(pickle.dumps(model)).score("w0 x") == train(["x y"]).score("w0 x")
+
+
+def test_importing_is_lazy():
+    code = "import sys, nlpcore.cli.main; print({'numpy', 'tqdm', 'xopen'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_every_public_name_resolves():
+    assert [getattr(nc, name).__name__ for name in nc.__all__] == nc.__all__

@@ -1,0 +1,61 @@
+import itertools
+import threading
+
+import pytest
+
+import nlpcore as nc
+from nlpcore.core import progress
+from nlpcore.core.config import thread_count
+from nlpcore.core.threads import map_chunks
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_results_keep_their_order(threads):
+    with nc.config(threads=threads):
+        assert list(map_chunks(lambda x: x * x, range(200))) == [x * x for x in range(200)]
+
+
+def test_one_chunk_runs_inline_and_more_on_other_threads():
+    with nc.config(threads=2):
+        assert list(map_chunks(lambda _: threading.get_ident(), [0])) == [threading.get_ident()]
+        assert threading.get_ident() not in map_chunks(lambda _: threading.get_ident(), [0, 1])
+
+
+def test_chunks_are_read_lazily_and_threads_end_with_the_call():
+    source, before = itertools.count(), threading.active_count()
+    with nc.config(threads=2):
+        results = map_chunks(str, source)
+        assert next(results) == "0"
+        results.close()
+    assert next(source) < 10
+    assert threading.active_count() == before
+
+
+def test_an_error_in_a_worker_reaches_the_caller():
+    with nc.config(threads=2), pytest.raises(ZeroDivisionError):
+        list(map_chunks(lambda x: 1 / (x - 50), itertools.count()))
+
+
+def test_config_nests_and_overrides_the_environment(monkeypatch):
+    monkeypatch.setenv("NLPCORE_THREADS", "5")
+    with nc.config(threads=3):
+        with nc.config(progress=False):
+            assert thread_count() == 3
+        with nc.config(threads=1):
+            assert thread_count() == 1
+    assert thread_count() == 5
+
+
+@pytest.mark.parametrize("setting", ["0", "many", "-1"])
+def test_a_bad_thread_setting_is_named(monkeypatch, setting):
+    monkeypatch.setenv("NLPCORE_THREADS", setting)
+    with pytest.raises(ValueError, match="NLPCORE_THREADS"):
+        thread_count()
+
+
+@pytest.mark.parametrize(("setting", "is_shown"), [(True, True), (False, False), (None, False)])
+def test_progress_is_drawn_on_request(monkeypatch, capsys, model, setting, is_shown):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    with nc.config(progress=setting):
+        model.score_batch(["w0 w1"])
+    assert ("Scoring" in capsys.readouterr().err) == is_shown

@@ -1,0 +1,62 @@
+"""Helpers that tests and benchmarks share."""
+
+import lzma
+import os
+import random
+import subprocess
+import sys
+import warnings
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+import nlpcore as nc
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = Path(os.environ.get("NLPCORE_DATA", ROOT.parent / "shared" / "data"))
+COMMAND = [sys.executable, "-m", "nlpcore"]
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, pipes or limits")
+
+
+def data(name):
+    """The path of a reference file, or skip the test."""
+    path = DATA / f"{name}.xz"
+    if not path.exists():
+        pytest.skip(f"needs the reference data {name} (set NLPCORE_DATA)")
+    return path
+
+
+def data_lines(name):
+    return lzma.decompress(data(name).read_bytes()).decode().split("\n")[:-1]
+
+
+def random_corpus(seed, sentences=60, words=12, longest=9):
+    """Zipf-distributed words, so that n-grams repeat. Some sentences are empty."""
+    rng = random.Random(seed)
+    vocabulary = [f"w{rank}" for rank in range(words)]
+    weights = [1 / (rank + 1) for rank in range(words)]
+    lengths = [longest] + [rng.randint(0, longest) for _ in range(sentences - 1)]
+    return [" ".join(rng.choices(vocabulary, weights, k=length)) for length in lengths]
+
+
+@contextmanager
+def quietly():
+    """Tiny corpora use fallback discounts, and say so."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", nc.DataWarning)
+        yield
+
+
+def train(texts, *args, **options):
+    with quietly():
+        return nc.NgramModel(*args, **options).fit(texts)
+
+
+def run(*arguments, stdin=b"", **options):
+    """Run the command line. Output comes back as text."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120} | options
+    done = subprocess.run([*COMMAND, *map(str, arguments)], input=stdin, check=False, **options)
+    done.stdout, done.stderr = (done.stdout or b"").decode(), done.stderr.decode()
+    return done

@@ -1,0 +1,86 @@
+import sqlite3
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import nlpcore as nc
+
+# Several chunks, with strings on both sides of the length that Arrow views hold inline.
+TEXTS = ["w1 w0", "", "w2 中 w0 w0 w1 w3 w4 w5", "w0"] * 12_000
+
+
+def from_database(texts):
+    """Its rows can be fetched only on the thread that opened it."""
+    connection = sqlite3.connect(":memory:")
+    connection.execute("create table t (text)")
+    connection.executemany("insert into t values (?)", zip(texts))
+    yield from (text for (text,) in connection.execute("select text from t"))
+    connection.close()
+
+
+def with_nulls(texts):
+    return [text or None for text in texts]
+
+
+FORMS = {
+    "generator": iter,
+    "cursor": from_database,
+    "numpy": np.array,
+    "token lists": lambda texts: [text.split() for text in texts],
+    "mixed": lambda texts: [t if i % 999 else tuple(t.split()) for i, t in enumerate(texts)],
+    "corpus": nc.Corpus.from_texts,
+    "string": pa.array,
+    "nulls": lambda texts: pa.array(with_nulls(texts)),
+    "large string": lambda texts: pa.array(texts, pa.large_string()),
+    "view": lambda texts: pa.array(with_nulls(texts), pa.string_view()),
+    "slice": lambda texts: pa.array(["x", None, "y", *with_nulls(texts), "z"])[3:-1],
+    "stream": lambda texts: pa.chunked_array([texts[:5], [], texts[5:]], pa.string()),
+    "dictionary": lambda texts: pa.array(with_nulls(texts)).dictionary_encode(),
+    "polars": pl.Series,
+    "polars categorical": lambda texts: pl.Series(texts, dtype=pl.Categorical),
+    "polars lists": lambda texts: pl.Series([text.split() for text in texts]),
+    "pandas": pd.Series,
+    "pandas objects": lambda texts: pd.Series(texts, dtype=object),
+    "pandas categorical": lambda texts: pd.Series(texts, dtype="category"),
+    "pandas lists": lambda texts: pd.Series([text.split() for text in texts]),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_rows(model, form):
+    expected = [model.score(text) for text in TEXTS[:4]] * (len(TEXTS) // 4)
+    with nc.config(threads=2):
+        assert model.score_batch(FORMS[form](TEXTS)).tolist() == expected
+        assert nc.NgramCounts(2).fit(FORMS[form](TEXTS)).count("中 w0") == len(TEXTS) // 4
+
+
+def test_a_path_is_a_file_of_texts(model, tmp_path):
+    (tmp_path / "a.txt").write_text("\n".join(TEXTS), "utf-8")
+    np.testing.assert_array_equal(model.score_batch(tmp_path / "a.txt"), model.score_batch(TEXTS))
+
+
+@pytest.mark.parametrize("nothing", [[], pa.array([], pa.string()), nc.Corpus.from_texts([])])
+def test_no_texts_give_no_scores(model, nothing):
+    assert model.score_batch(nothing).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        ("corpus.txt", r"\[text\].*pathlib\.Path"),
+        (5, "not int"),
+        (["a", None], "item 1: .* not NoneType"),
+        ([b"a"], "item 0: .* not bytes"),
+        ([{"text": "a"}], "item 0: .* not dict"),
+        ([["a", 1]], "item 0: a word is a str, not int"),
+        (pa.array([1]), "item 0"),
+        (pa.table({"text": ["a"]}), "one column"),
+        (pd.DataFrame({"text": ["a"]}), "one column"),
+    ],
+)
+def test_other_things_are_refused_with_advice(model, texts, message):
+    with pytest.raises(TypeError, match=message):
+        model.score_batch(texts)
