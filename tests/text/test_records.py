@@ -29,7 +29,9 @@ def test_compressed_jsonl_is_read_again_and_again(tmp_path):
 def test_tables_as_spreadsheets_save_them(tmp_path, name, delimiter, above):
     with (tmp_path / name).open("w", encoding="utf-8-sig", newline="") as file:
         file.write(above)
-        csv.writer(file, delimiter=delimiter).writerows([("id", " Text"), *enumerate(TEXTS), ()])
+        csv.writer(file, delimiter=delimiter).writerows(
+            [("id", " Text"), *enumerate(TEXTS), (), ("", "")]
+        )
     assert list(nc.read_texts(tmp_path / name)) == TEXTS
 
 

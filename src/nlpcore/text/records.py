@@ -53,8 +53,8 @@ def table_field(lines: Iterable[str], name: str, field: str, is_tsv: bool) -> It
     line = header_at + 2
     try:
         for row in reader:
-            if len(row) <= 1 < len(header) and not "".join(row).strip():
-                pass  # a blank line; in a table of one column it is an empty text
+            if len(header) > 1 and not "".join(row).strip():
+                pass  # a blank row; in a table of one column it is an empty text
             elif len(row) < len(header) > 1 or any(row[len(header) :]):
                 raise InputError(
                     f"{name}, line {line}: {len(row)} fields under a header of {len(header)}. "

@@ -1,0 +1,90 @@
+"""Corpora, and the models that nlpcore and KenLM each make of them."""
+
+import random
+import re
+import shutil
+from functools import cached_property
+
+import pytest
+
+import nlpcore as nc
+
+from harness import Command, program
+from support import data_lines, quietly
+
+
+def characters(name):
+    return [" ".join(re.sub(r"/\w+|\s", "", line)) for line in data_lines(name)]
+
+
+def without_unk(name):
+    return [line.replace("<unk>", "UNK") for line in data_lines(name)]  # lmplz refuses <unk>
+
+
+CORPORA = {
+    "en": lambda: (data_lines("lm/en.train.txt"), data_lines("lm/en.test.txt")),
+    "ptb": lambda: (without_unk("lm/ptb/ptb.train.txt"), without_unk("lm/ptb/ptb.test.txt")),
+    "zh": lambda: (characters("zh/pd199801.pos.txt"), characters("zh/msr_test.seg.txt")),
+}
+
+
+class Setup:
+    def __init__(self, folder, corpus, order):
+        self.folder, self.corpus, self.order = folder, corpus, order
+        self.name = f"{corpus} {order}"
+        training, self.test = CORPORA[corpus]()
+        self.train = self.write("train.txt", training)
+
+    def write(self, name, lines):
+        with (self.folder / name).open("w", encoding="utf-8") as file:
+            file.writelines(line + "\n" for line in lines)
+        return self.folder / name
+
+    def lmplz(self, memory, output):
+        options = ["-o", self.order, "-S", memory, "-T", self.folder, "--discount_fallback"]
+        return Command(program("lmplz"), *options, stdin=self.train, stdout=output)
+
+    def binary(self, name, *options):
+        if not (path := self.folder / f"{name}.bin").exists():
+            Command(program("build_binary"), *options, self.arpa, path)()
+        return path
+
+    def kenlm(self, path, method="READ"):
+        kenlm = pytest.importorskip("kenlm")
+        config = kenlm.Config()
+        config.load_method, config.show_progress = getattr(kenlm.LoadMethod, method), False
+        return kenlm.Model(str(path), config)
+
+    def kenlms(self, path):
+        return {method: self.kenlm(path, method) for method in ("READ", "POPULATE_OR_READ")}
+
+    @cached_property
+    def arpa(self):
+        self.lmplz("1G", self.folder / "lmplz.arpa")()
+        return self.folder / "lmplz.arpa"
+
+    @cached_property
+    def probing(self):
+        return self.binary("probing", "probing")
+
+    @cached_property
+    def nlpc(self):
+        with quietly():
+            nc.NgramModel(self.order).fit(self.train).save(self.folder / "model.nlpc")
+        return self.folder / "model.nlpc"
+
+    @cached_property
+    def large_text(self):
+        """100 MB of held-out lines in random order."""
+        copies = round(100e6 / sum(len(line.encode()) + 1 for line in self.test))
+        return self.write(
+            "large.txt", random.Random(0).choices(self.test, k=copies * len(self.test))
+        )
+
+
+@pytest.fixture(scope="session", params=["en-3", "en-5", "ptb-5", "zh-5"])
+def setup(request, tmp_path_factory):
+    corpus, order = request.param.split("-")
+    folder = tmp_path_factory.mktemp(request.param)
+    yield Setup(folder, corpus, int(order))
+    shutil.rmtree(folder)

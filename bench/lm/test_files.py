@@ -1,0 +1,47 @@
+from functools import partial
+
+import pytest
+
+import nlpcore as nc
+
+from harness import NLPCORE, Command, Row
+
+
+def test_text_to_arpa(race, setup):
+    our_output, their_output = setup.folder / "ours.arpa", setup.folder / "theirs.arpa"
+    ours = Command(NLPCORE, "lm", "train", setup.train, "--order", setup.order, "-o", our_output)
+    peers = {f"`-S {size}`": setup.lmplz(size, their_output) for size in ("500M", "1G", "4G")}
+
+    def remove_outputs():
+        our_output.unlink(missing_ok=True)
+        their_output.unlink(missing_ok=True)
+
+    race(f"{setup.name}: text to ARPA", ours, peers, 3, remove_outputs)
+    found, expected = (nc.NgramModel.load(path) for path in (our_output, setup.arpa))
+    assert found.sizes_ == expected.sizes_
+    assert found.score_batch(setup.test) == pytest.approx(expected.score_batch(setup.test), 1e-6)
+    remove_outputs()
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_arpa_load(race, setup, threads):
+    job = f"{setup.name}: ARPA load, {threads} thread(s)"
+    peers = {"probing": partial(setup.kenlm, setup.arpa)}
+    with nc.config(threads=threads):
+        ours, theirs = race(job, partial(nc.NgramModel.load, setup.arpa), peers, 3)
+    assert ours.score(setup.test[0]) == pytest.approx(theirs.score(setup.test[0]), 1e-5)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_open(race, setup, threads):
+    job = f"{setup.name}: open and verify, {threads} thread(s)"
+    peers = {"READ": partial(setup.kenlm, setup.probing)}
+    with nc.config(threads=threads):
+        ours, theirs = race(job, partial(nc.load, setup.nlpc), peers, 9)
+    assert ours.score(setup.test[0]) == pytest.approx(theirs.score(setup.test[0]), 1e-5)
+    if threads == 2:
+        size, peer = (p.stat().st_size / sum(ours.sizes_) for p in (setup.nlpc, setup.probing))
+        job = f"{setup.name}: bytes per n-gram"
+        race.rows.append(
+            Row(job, f"{size:.1f}", f"{peer:.1f}, probing", f"{size / peer:.2f} of it")
+        )

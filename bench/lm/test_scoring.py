@@ -1,0 +1,46 @@
+from functools import partial
+
+import numpy as np
+import pytest
+
+import nlpcore as nc
+
+from harness import NLPCORE, Command, program
+
+
+def score_each(model, texts):
+    return list(map(model.score, texts))
+
+
+def peer_loops(setup, path, texts):
+    return {name: partial(score_each, model, texts) for name, model in setup.kenlms(path).items()}
+
+
+def assert_same_scores(ours, theirs):
+    np.testing.assert_allclose(ours, theirs, rtol=1e-5)  # KenLM sums in float32
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_score_batch(race, setup, threads):
+    ours = partial(nc.load(setup.nlpc).score_batch, setup.test)
+    job = f"{setup.name}: `score_batch`, {threads} thread(s)"
+    with nc.config(threads=threads):
+        assert_same_scores(*race(job, ours, peer_loops(setup, setup.probing, setup.test), 9))
+
+
+def test_score(race, setup):
+    ours = partial(score_each, nc.load(setup.nlpc), setup.test)
+    peers = peer_loops(setup, setup.probing, setup.test)
+    assert_same_scores(*race(f"{setup.name}: `score`, a sentence a call", ours, peers, 9))
+
+
+def test_score_command(race, setup):
+    our_output, their_output = setup.folder / "ours.txt", setup.folder / "theirs.txt"
+    ours = Command(NLPCORE, "lm", "score", setup.nlpc, setup.large_text, stdout=our_output)
+    query = [program("query"), "-v", "sentence", setup.probing]
+    peers = {
+        f"`-l {method}`": Command(*query, "-l", method, stdin=setup.large_text, stdout=their_output)
+        for method in ("populate", "read")
+    }
+    race(f"{setup.name}: `lm score`, 100 MB", ours, peers, 3)
+    assert_same_scores(np.loadtxt(our_output), np.loadtxt(their_output, usecols=1))
