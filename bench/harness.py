@@ -60,16 +60,23 @@ class Race:
         """`peers` maps each setting of the peer to its call. Returns our result and theirs."""
         times, results = {name: [] for name in peers}, {}
 
+        def start_fresh(name):
+            # Each side frees its last result just before it runs, and so finds memory equally warm.
+            results.pop(name, None)
+            prepare()
+
+        def run_ours():
+            results[None] = ours()
+
         def run_peers():
             for name, peer in peers.items():
-                results.pop(name, None)
-                prepare()
+                start_fresh(name)
                 start = time.perf_counter()
                 results[name] = peer()
                 times[name].append(time.perf_counter() - start)
-            prepare()
+            start_fresh(None)
 
-        result = self._benchmark.pedantic(ours, setup=run_peers, rounds=rounds)
+        self._benchmark.pedantic(run_ours, setup=run_peers, rounds=rounds)
         best = min(times, key=lambda name: min(times[name]))
         our_time, peer_time = self._benchmark.stats.stats.min, min(times[best])
         self._benchmark.extra_info.update(peer_seconds=times)
@@ -80,7 +87,7 @@ class Race:
                 theirs = f"{command.peak / 1e6:,.0f} MB in {_duration(min(times[name]))}, {name}"
                 share = f"{ours.peak / command.peak:.2f} of it"
                 self.rows.append(Row("- peak memory", f"{ours.peak / 1e6:,.0f} MB", theirs, share))
-        return result, results[best]
+        return results[None], results[best]
 
 
 def program(name):

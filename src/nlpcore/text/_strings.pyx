@@ -22,6 +22,7 @@ cdef extern from "Python.h":
     const char *PyUnicode_AsUTF8AndSize(object text, Py_ssize_t *size) except NULL
 
 MAX_TEXT_BYTES = TEXT_LIMIT
+cdef size_t MAX_BYTES = 3 * <size_t> TEXT_LIMIT  # in one `Strings`
 
 cdef enum:
     LINE_WINDOW = 4096  # bytes searched for line ends at a time
@@ -89,11 +90,16 @@ cdef class Strings:
         cdef const char *text = <const char *> &data[0]
         cdef size_t size = data.shape[0], at = 0
         cdef Py_ssize_t i
+        if size > MAX_BYTES:
+            raise ValueError("the strings are too long")
         PyUnicode_DecodeUTF8(text, size, NULL)
+        strings.borrow(data, text, size)
+        strings.reserve_spans(lengths.shape[0])
+        strings.count = lengths.shape[0]
         for i in range(lengths.shape[0]):
             if lengths[i] > size - at or (at < size and data[at] & 0xC0 == 0x80):
                 raise ValueError("the lengths of the strings do not fit their bytes")
-            strings.append(text + at, lengths[i])
+            strings.spans[i] = Span(at, at + lengths[i])
             at += lengths[i]
         return strings
 
@@ -106,7 +112,7 @@ cdef class Strings:
         return 0
 
     cdef int append(self, const char *text, size_t length) except -1 nogil:
-        if length > TEXT_LIMIT or self.size + length > 3 * <size_t> TEXT_LIMIT:
+        if length > TEXT_LIMIT or self.size + length > MAX_BYTES:
             with gil:
                 raise too_long()
         self.reserve_spans(self.count + 1)
@@ -125,7 +131,7 @@ cdef class Strings:
 
     cdef str at(self, size_t index):
         cdef Span span = self.spans[index]
-        return PyUnicode_DecodeUTF8(self.data + span.start, span.end - span.start, NULL)
+        return PyUnicode_DecodeUTF8(self.data + span.start, span.end - span.start, "replace")
 
 
 @cython.final
@@ -231,7 +237,7 @@ def pack(items, size_t chunk_bytes):
 
 
 def split_lines(bytes text not None, bint is_last):
-    """The complete lines of valid UTF-8, without their LF or CRLF, and the bytes left over."""
+    """The complete lines of `text`, without their LF or CRLF, and the bytes left over."""
     cdef Strings lines = Strings.__new__(Strings)
     cdef uint32_t ends[LINE_WINDOW + SCAN_SLACK]
     cdef const char *data = text

@@ -20,11 +20,15 @@ def find_unsegmented(Tokens tokens not None):
     return example_of(tokens, run_on) if run_on.size else None, run_on.size, run_on.total_size
 
 
-def count_han_words(Strings words not None):
-    cdef size_t count = 0, i
-    for i in range(words.count):
-        count += count_han(words.data, words.spans[i]) > 0
-    return count
+def han_share(Strings words not None):
+    """The share of words with a Han character, in an even sample of those that are no <marker>."""
+    cdef size_t step = 1 + words.count // 1000, sampled = 0, han = 0, i
+    cdef Span word
+    for i in range(words.count // step):
+        word = words.spans[i * step]
+        sampled += word.end > word.start and words.data[word.start] != b"<"
+        han += count_han(words.data, word) > 0
+    return han / <double> max(sampled, <size_t> 1)
 
 
 cdef str example_of(Tokens tokens, RunOn run_on):

@@ -33,9 +33,10 @@ cdef struct Batch:
 cdef class WordTable:
     """Any number of threads may look words up, as long as none is adding."""
 
-    def __cinit__(self):
+    def __cinit__(self, size_t expected_words=0):
         self.words = Strings()
-        self.make_room(0)
+        self.words.reserve_spans(expected_words)
+        self.make_room(expected_words + BATCH)
 
     def __len__(self):
         return self.words.count
@@ -104,7 +105,7 @@ cdef class WordTable:
         """Rebuild with a load of at most one half, entering the words in id order."""
         if words >= INT32_MAX // 2:
             raise InputError(f"a vocabulary holds at most {INT32_MAX // 2:,} words")
-        cdef size_t slots = <size_t> 1 << (2 * max(words, <size_t> BATCH)).bit_length()
+        cdef size_t slots = <size_t> 1 << (2 * words).bit_length()
         # NumPy asks for huge pages.
         cdef int32_t[::1] memory = np.full(slots * sizeof(WordKey) // 4, EMPTY, np.int32)
         self.slot_owner, self.slots, self.mask = memory, <WordKey *> &memory[0], slots - 1

@@ -1,17 +1,20 @@
 """Text files as chunks of lines."""
 
 import codecs
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from nlpcore.core.errors import InputError
 from nlpcore.text._strings import MAX_TEXT_BYTES, Strings, split_lines
 
 
-def decode_lines(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[Strings]:
+def decode_lines(
+    blocks: Iterable[bytes], name: str, encoding: str, validates: Callable[[], bool] = lambda: True
+) -> Iterator[Strings]:
     """Yield the lines that each block completes. They end at LF or CRLF, as ``wc -l`` has it.
 
-    A CR alone ends lines only in a file that has no LF at all.
+    A CR alone ends lines only in a file that has no LF at all. UTF-8 needs no conversion, so it
+    is decoded only to validate it, and only while `validates` says so.
     """
     codec = _codec_name(encoding)
     decoder = codecs.getincrementaldecoder(codec)()
@@ -21,8 +24,9 @@ def decode_lines(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[
     for block in chain(blocks, [b""]):
         is_last = not block
         try:
-            text = decoder.decode(block, is_last)
-            data = block if codec == "utf-8" else text.encode()
+            data = block if codec == "utf-8" else decoder.decode(block, is_last).encode()
+            if codec == "utf-8" and validates():
+                decoder.decode(block, is_last)
         except UnicodeError as error:
             raise _undecodable(error, name, lines_done, encoding) from None
         unfinished.append(data)

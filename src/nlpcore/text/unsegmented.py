@@ -1,7 +1,7 @@
 """Keeps the whitespace tokenizer from silently turning whole lines of Chinese into words."""
 
 from nlpcore.core.errors import InputError, warn
-from nlpcore.text._unsegmented import count_han_words
+from nlpcore.text._unsegmented import han_share
 from nlpcore.text.vocabulary import Vocabulary
 
 _REMEDY = (
@@ -23,4 +23,4 @@ def report(example: str, size: int, total_size: int) -> None:
 
 def is_chinese(vocabulary: Vocabulary) -> bool:
     """To a model of any other language, a line of Chinese is rightly just unknown."""
-    return 3 * count_han_words(vocabulary._words) > len(vocabulary) - 3
+    return han_share(vocabulary._words) > 1 / 3

@@ -24,7 +24,8 @@ class Vocabulary(Mapping[str, int], Storable):
 
     @classmethod
     def _of(cls, *groups: Strings) -> Self:
-        vocabulary = cls()
+        vocabulary = cls.__new__(cls)
+        vocabulary._table = WordTable(sum(map(len, groups)))
         for words in groups:
             vocabulary._table.add(words)
         return vocabulary

@@ -38,7 +38,12 @@ class ArpaFile:
         self.name = files.display_name(path)
         self.notes: dict[str, str] = {}
         self.sizes: list[int] = []
-        self._runs = _runs(decode_lines(self._blocks(path), self.name, encoding))
+        # Words above order 1 count only if they equal a unigram, so their UTF-8 needs no check.
+        self._has_unigrams = False
+        lines = decode_lines(
+            self._blocks(path), self.name, encoding, lambda: not self._has_unigrams
+        )
+        self._runs = _runs(lines)
         self._early: dict[int, list[Lines]] = defaultdict(list)
         self._current: int | None = None  # the order being read; None after \end\
         self._read_preamble()
@@ -46,6 +51,7 @@ class ArpaFile:
 
     def section(self, order: int) -> Iterator[Lines]:
         """The lines of one order. Those of higher orders that come before them are held back."""
+        self._has_unigrams = order > 1
         is_found = order in self._early or not self.sizes[order - 1]
         yield from self._early.pop(order, [])
         while self._current is not None:

@@ -1,0 +1,53 @@
+"""The examples in the manual run: ``pycon`` blocks as doctests, and ``sh`` blocks that use nlpcore."""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from pydoc_data.topics import topics
+
+import pytest
+
+from support import ROOT, quietly
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(pycon|sh)\n(.*?)^```", re.M | re.S)
+
+
+def examples(page):
+    blocks = BLOCK.findall(page.read_text("utf-8"))
+    return [(kind, code) for kind, code in blocks if kind == "pycon" or "nlpcore " in code]
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    lines = re.findall(r"[a-z]+(?: [a-z]+){4,}", " ".join(topics.values()).lower())
+    parts = {"corpus": lines[::2], "other": lines[1::4], "test": lines[3::4]}
+    for name, part in parts.items():
+        Path(f"{name}.txt").write_text("\n".join(part) + "\n")
+
+    runner, names = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS), {}
+    for kind, code in examples(page):
+        if kind == "pycon":
+            test = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), 0)
+            with quietly():
+                assert not runner.run(test, clear_globs=False).failed
+            names = test.globs
+        elif os.name == "posix":
+            subprocess.run(["sh", "-e"], input=code.encode(), check=True)
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "ARCHITECTURE.md"], ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_demo_prefers_english_word_order():
+    output = subprocess.check_output([sys.executable, ROOT / "examples" / "demo.py"], text=True)
+    ordered, scrambled, _ = map(float, re.findall(r"^ *(-[\d.]+)  ", output, re.M))
+    assert ordered > scrambled
