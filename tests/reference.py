@@ -118,3 +118,41 @@ def token_scores(entries, order, sentence, bos=True, eos=True):
 
 def score(entries, order, sentence):
     return math.fsum(logprob for logprob, _ in token_scores(entries, order, sentence))
+
+
+def classic(sentences, order, smoothing, k=0.1, weights=()):
+    """P(word, context) under the estimators that are one formula."""
+    raw = count_ngrams(sentences, order)
+    successors, size = successors_of(raw), len(predicted_words(raw))
+
+    def probability(word, context):
+        seen = successors.get(context, {})
+        count, total = seen.get(word, 0), sum(seen.values())
+        if smoothing in ("add-k", "laplace"):
+            added = 1 if smoothing == "laplace" else k
+            return (count + added) / (total + added * size)
+        lower = probability(word, context[1:]) if context else 1 / size
+        if smoothing == "stupid-backoff":
+            return count / total if count else 0.4 * (lower if context else 1 / total)
+        if not seen:
+            return lower
+        if smoothing == "witten-bell":
+            return (count + len(seen) * lower) / (total + len(seen))
+        weight = 1 if smoothing == "mle" else weights[len(context)]
+        return weight * count / total + (1 - weight) * lower
+
+    return probability
+
+
+def pruning_cost(entries, ngram):
+    """The relative entropy in nats of dropping one n-gram, summed over the whole vocabulary."""
+    context, words = ngram[:-1], [g[0] for g in entries if len(g) == 1 and g != ("<s>",)]
+    before = {w: 10 ** back_off(entries, (*context, w))[0] for w in words}
+    lower = {w: 10 ** back_off(entries, (*context[1:], w))[0] for w in words}
+    backing_off = [w for w in words if w == ngram[-1] or (*context, w) not in entries]
+    weight = sum(before[w] for w in backing_off) / sum(lower[w] for w in backing_off)
+    steps = [
+        ("</s>",) if context[: i + 1] == ("<s>",) else context[: i + 1] for i in range(len(context))
+    ]
+    history = 10 ** sum(back_off(entries, step)[0] for step in steps)
+    return history * sum(before[w] * math.log(before[w] / (weight * lower[w])) for w in backing_off)

@@ -1,4 +1,4 @@
-"""The examples in the manual run: ``pycon`` blocks as doctests, and ``sh`` blocks that use nlpcore."""
+"""The manual's examples run: ``pycon`` blocks as doctests, and ``sh`` blocks that use nlpcore."""
 
 import doctest
 import os

@@ -26,7 +26,7 @@ typedef struct {
     void (*insert_ngrams)(const nc_ngram_table *table, const uint64_t *keys, size_t count,
                           const float *logprobs, const float *backoffs, uint32_t *nodes);
 
-    /* log10 of positive, normal numbers. */
+    /* log10 of zeros and positive, normal numbers. */
     void (*log10_floats)(const double *values, size_t count, float *logs);
 } nc_kernels;
 

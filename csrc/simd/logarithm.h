@@ -1,4 +1,6 @@
 /* log10 as straight-line arithmetic: it vectorises, and every platform gives the same bits. */
+#include <math.h>
+
 #include "../portable.h"
 
 NC_INLINE double double_from_bits(uint64_t bits) {
@@ -19,6 +21,7 @@ static void log10_floats(const double *values, size_t count, float *logs) {
         double s = (m - 1) / (m + 1), z = s * s;
         double series =
             1 + z * (1. / 3 + z * (1. / 5 + z * (1. / 7 + z * (1. / 9 + z * (1. / 11)))));
-        logs[i] = (float)(exponent * 0.30102999566398120 + s * series * 0.86858896380650366);
+        float log = (float)(exponent * 0.30102999566398120 + s * series * 0.86858896380650366);
+        logs[i] = nc_select_float(values[i] == 0, -INFINITY, log);
     }
 }

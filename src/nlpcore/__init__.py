@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from nlpcore.core.errors import ModelFileError as ModelFileError
     from nlpcore.core.errors import NotFittedError as NotFittedError
     from nlpcore.core.storable import load as load
-    from nlpcore.lm.counts import NgramCounts as NgramCounts
+    from nlpcore.lm.comparison import compare_models as compare_models
+    from nlpcore.lm.counting.counts import NgramCounts as NgramCounts
     from nlpcore.lm.model import NgramModel as NgramModel
+    from nlpcore.lm.smoothing.good_turing import simple_good_turing as simple_good_turing
     from nlpcore.text.corpus import Corpus as Corpus
     from nlpcore.text.readers import read_texts as read_texts
     from nlpcore.text.tokenizer import Tokenizer as Tokenizer

@@ -11,7 +11,7 @@ import pytest
 import nlpcore as nc
 from nlpcore.cli._numbers import format_lines
 
-from support import COMMAND, posix_only, run, train
+from support import COMMAND, posix_only, quietly, run, train
 
 
 @pytest.fixture(autouse=True)
@@ -172,3 +172,56 @@ def test_every_help_shows_an_example():
 def test_scores_are_formatted_as_python_would():
     values = np.append(-(10 ** np.random.default_rng(0).uniform(-5, 7, 999)), [0, 1.5, -np.inf])
     assert format_lines(values).decode() == "".join(f"{value:.6f}\n" for value in values)
+
+
+def test_counting_shards_merging_and_training(corpus):
+    for index, shard in enumerate((corpus[:150], corpus[150:])):
+        run(
+            "lm",
+            "count",
+            "--order",
+            4,
+            "-o",
+            f"{index}.nlpc",
+            stdin="\n".join([*shard, ""]).encode(),
+        )
+    run("lm", "merge", "0.nlpc", "1.nlpc", "-o", "all.nlpc", "--memory", "64K")
+    direct = run("lm", "train", "corpus.txt", "--order", 4, "-o", "-").stdout
+    assert run("lm", "train", "all.nlpc", "-o", "-").stdout == direct != ""
+
+
+def test_mixing_pruning_and_compacting(model, corpus, queries):
+    options = ["--order", 1, "--smoothing", "interpolation", "--held-out", "test.txt"]
+    run("lm", "train", "corpus.txt", *options, "-o", "a.arpa")
+    done = run("lm", "mix", "model.nlpc", "a.arpa", "--held-out", "test.txt", "-o", "b.nlpc")
+    run("lm", "prune", "b.nlpc", "--size", 500, "-o", "c.nlpc")
+    run("lm", "compact", "c.nlpc", "--bits", 6, "-o", "d.nlpc")
+    other = nc.NgramModel(1, "interpolation").fit(corpus, held_out=queries)
+    with quietly():
+        mixture = nc.NgramModel.mix([model, other], held_out=queries)
+    assert f"weights: {mixture.weights_[0]:.6g}," in done.stderr
+    assert nc.load("d.nlpc").score("w0 w3") == mixture.entropy_prune(size=500).compact(6).score(
+        "w0 w3"
+    )
+
+
+def test_predicting_sampling_and_reranking(model):
+    def lines(pairs):
+        return "".join(f"{word}\t{logprob:.6f}\n" for word, logprob in pairs)
+
+    found = run("lm", "predict", "model.nlpc", "w0", "-k", 3).stdout
+    assert found == lines(model.next_words("<s> w0", 3))
+    found = run("lm", "predict", "model.nlpc", "--complete", stdin=b"w0 w3\n").stdout
+    assert found == lines(model.complete("w0 w3")) + "\n"
+    found = run("lm", "sample", "model.nlpc", "-n", 3, "--seed", 5).stdout
+    assert found.splitlines() == model.sample(3, random_state=5)
+    found = run("lm", "rerank", "model.nlpc", "--best", stdin=b"x x\nw0\n\nw1\nx y z\n").stdout
+    assert found == "w0\nw1\n"
+
+
+def test_comparing_and_good_turing():
+    options = ["--orders", "1,2", "--smoothings", "mle,katz", "--test", "test.txt"]
+    rows = run("lm", "compare", "corpus.txt", *options).stdout.splitlines()
+    assert (len(rows), rows[-1].split()[:2]) == (5, ["mle", "2"])
+    found = run("lm", "good-turing", stdin=b"a 1\nb 1\nc 1\nd 1\ne 2\n").stdout
+    assert found.startswith("<unseen>\t0\t0.666667\na\t1\t0.05\n")

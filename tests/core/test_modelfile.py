@@ -11,7 +11,7 @@ import pytest
 import nlpcore as nc
 from nlpcore.core import modelfile
 
-from support import quietly, train
+from support import train
 
 
 def test_arrays_come_back_aligned_mapped_and_read_only(tmp_path):
@@ -43,15 +43,15 @@ def test_a_newer_format_asks_for_an_upgrade(model_file):
         nc.load(model_file)
 
 
-@pytest.mark.parametrize("kind", ["NgramModel", "NgramCounts"])
-def test_nonsense_under_valid_checksums_never_crashes(tmp_path, corpus, queries, kind):
-    with quietly():
-        getattr(nc, kind)(3).fit(corpus).save(tmp_path / "good")
+@pytest.mark.parametrize("kind", ["hashed", "compact", "quantised", "counts"])
+def test_nonsense_under_valid_checksums_never_crashes(tmp_path, model, corpus, queries, kind):
+    forms = {"hashed": model, "compact": model.compact(), "quantised": model.compact(5)}
+    forms.get(kind, nc.NgramCounts(3).fit(corpus)).save(tmp_path / "good")
     metadata, arrays, _ = modelfile.read(tmp_path / "good")
     rng, outcomes = random.Random(0), set()
     for _ in range(150):
         changed = [array.copy() for array in arrays]
-        index = rng.randrange(len(changed))
+        index = rng.choice([i for i, array in enumerate(changed) if array.size])
         if rng.random() < 0.3:
             changed[index] = changed[index][: rng.randrange(len(changed[index]))]
         else:
@@ -60,8 +60,10 @@ def test_nonsense_under_valid_checksums_never_crashes(tmp_path, corpus, queries,
         modelfile.write(tmp_path / "bad", metadata, changed)
         try:
             loaded = nc.load(tmp_path / "bad")
-            loaded = train(loaded) if kind == "NgramCounts" else loaded
+            loaded = train(loaded) if kind == "counts" else loaded
             assert len(loaded.score_batch(queries)) == len(queries)
+            assert len(loaded.next_words("w0 w1")) <= 10
+            assert len(loaded.sample(3, max_words=20, random_state=0)) == 3
             loaded.save(tmp_path / "bad.arpa")
             outcomes.add("used")
         except ValueError:

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from nlpcore.lm import _smoothing
+from nlpcore.lm.smoothing import _smoothing
 
 from support import ROOT, random_corpus, run
 

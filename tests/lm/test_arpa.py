@@ -97,6 +97,11 @@ def test_any_set_of_ngrams_follows_the_plain_rule(tmp_path, seed):
     for text in texts:
         found = [(score.logprob, score.length) for score in model.token_scores(text)]
         assert found == reference.token_scores(entries, order, text)
+        state = model.start()
+        for score in model.token_scores(text):
+            logprob, state = model.advance(state, score.word)
+            assert logprob == score.logprob
+    np.testing.assert_array_equal(model.compact().score_batch(texts), model.score_batch(texts))
     for name in ("again.arpa", "again.nlpc"):
         model.save(tmp_path / name)
         again = nc.NgramModel.load(tmp_path / name)

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 import nlpcore as nc
-from nlpcore.lm import counting, sentences
+from nlpcore.lm.counting import sentences, sorting
 
 import reference
 from support import random_corpus
@@ -28,8 +28,8 @@ def test_worked_example():
 @pytest.mark.parametrize("order", [1, 2, 3, 5, 16, 32])
 @pytest.mark.parametrize("seed", range(3))
 def test_counts_match_a_counter(monkeypatch, order, seed):
-    monkeypatch.setattr(counting, "_CHUNK_TOKENS", 10**seed * 50)
-    monkeypatch.setattr(counting, "CHUNK_NGRAMS", 10**seed)
+    monkeypatch.setattr(sorting, "_CHUNK_TOKENS", 10**seed * 50)
+    monkeypatch.setattr(sorting, "CHUNK_NGRAMS", 10**seed)
     corpus = random_corpus(seed, sentences=200, words=3 + 10 * seed, longest=25)
     expected = reference.count_ngrams(corpus, order)
     counts = nc.NgramCounts(order).fit(corpus)

@@ -53,8 +53,7 @@ def test_logprob_uses_the_end_of_any_context(model):
     assert model.logprob_batch(["w1"] * 50, contexts).tolist() == expected
     assert model.logprob("w1", ["<s>"]) == model.score("w1", eos=False)
     assert model.logprob("<s>") == model.logprob_batch(["<s>"], [[]])[0] == -math.inf
-    with pytest.raises(TypeError, match="sequence of words"):
-        model.logprob("w1", "w0")
+    assert model.logprob("w1", "w2 w0") == model.logprob("w1", ["w2", "w0"])
 
 
 def test_perplexity_counts_the_end_but_not_the_start():

@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from nlpcore.cli.info import info
-from nlpcore.cli.lm import lm
+from nlpcore.cli.lm.group import lm
 
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141

@@ -1,15 +1,19 @@
 """Options and output that commands share. Nothing here imports NumPy, so ``--help`` is quick."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
 import nlpcore as nc
 from nlpcore.core import files
+
+if TYPE_CHECKING:
+    from nlpcore.text.readers import TextFile
 
 Command: TypeAlias = Callable[..., None]
 
@@ -46,6 +50,11 @@ def tokenizer_option(default: str) -> Callable[[Command], Command]:
     return click.option("--tokenizer", metavar="KIND", help=text)
 
 
+def like(texts: "TextFile", path: str | None) -> "TextFile | None":
+    """Another file, read with the same field and encoding."""
+    return None if path is None else nc.read_texts(path, texts.field, texts.encoding)
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
@@ -56,6 +65,28 @@ def check_output(output: str, inputs: Iterable[files.PathLike | None]) -> None:
         source and Path(source).exists() and Path(source).samefile(output) for source in inputs
     ):
         raise ValueError(f"{output} is an input too: choose another output")
+
+
+def print_line(*fields: object) -> None:
+    """Tab-separated, in UTF-8 whatever the locale, and on one line whatever the fields hold."""
+    line = "\t".join(str(field).replace("\n", " ").replace("\t", " ") for field in fields)
+    sys.stdout.buffer.write(f"{line}\n".encode())
+    if sys.stdout.line_buffering:
+        sys.stdout.buffer.flush()
+
+
+def list_of(kind: Callable[[str], Any]) -> Callable[[click.Context, click.Parameter, str], Any]:
+    """The callback for an option whose values are separated by commas."""
+
+    def parse(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+        try:
+            return None if text is None else list(map(kind, text.replace(",", " ").split()))
+        except ValueError:
+            raise click.BadParameter(
+                f"expected {kind.__name__}s and commas, not {text!r}"
+            ) from None
+
+    return parse
 
 
 def print_facts(facts: dict[str, Any], as_json: bool) -> None:

@@ -2,6 +2,7 @@
 
 import inspect
 from abc import abstractmethod
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from nlpcore.core.errors import NotFittedError
@@ -68,6 +69,10 @@ class Estimator(Storable):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def _set_fitted(self) -> Self:
+        """Also forgets every `cached_property`, as they describe what was learnt before."""
+        for name in list(vars(self)):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                delattr(self, name)
         self._is_fitted, self._source = True, None
         return self
 

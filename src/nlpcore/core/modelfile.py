@@ -24,6 +24,7 @@ from numpy.typing import NDArray
 
 from nlpcore.core import files
 from nlpcore.core.arrays import CACHE_LINE
+from nlpcore.core.columns import Column, DiskArray
 from nlpcore.core.errors import ModelFileError
 from nlpcore.core.files import PathLike
 from nlpcore.core.threads import map_chunks, slices
@@ -49,19 +50,26 @@ def is_model_file(path: PathLike) -> bool:
         return file.read(len(MAGIC)) == MAGIC
 
 
-def write(path: PathLike, metadata: Any, arrays: list[NDArray[Any]]) -> None:
+def write(path: PathLike, metadata: Any, arrays: list[Column]) -> None:
     check_name(path)
     layout = [[array.dtype.str, array.shape] for array in arrays]
     header = json.dumps({"metadata": metadata, "arrays": layout}).encode()
-    pieces = [memoryview(header)]
     size = _PRELUDE.size + len(header)
+    paddings = []
     for array in arrays:
-        padding = bytes(-size % CACHE_LINE)
-        pieces += [memoryview(padding), array.ravel().view(np.uint8).data]
-        size += len(padding) + array.nbytes
-    prelude = _PRELUDE.pack(MAGIC, VERSION, len(header), size)
+        paddings.append(bytes(-size % CACHE_LINE))
+        size += len(paddings[-1]) + array.nbytes
+
+    def pieces() -> Iterator[memoryview]:
+        yield memoryview(_PRELUDE.pack(MAGIC, VERSION, len(header), size) + header)
+        for padding, array in zip(paddings, arrays, strict=True):
+            yield memoryview(padding)
+            flat = array if isinstance(array, DiskArray) else array.ravel()
+            for chunk in slices(len(flat), _BLOCK):
+                yield flat[chunk].view(np.uint8).data
+
     with files.writing(path) as stream:
-        stream.write(b"".join(_write_body(stream, [memoryview(prelude), *pieces])))
+        stream.write(b"".join(_write_body(stream, pieces())))
 
 
 def check_name(path: PathLike) -> None:

@@ -17,13 +17,16 @@ PUBLIC = {
     "read_texts": "text.readers",
     "Tokenizer": "text.tokenizer",
     "Vocabulary": "text.vocabulary",
-    "NgramCounts": "lm.counts",
+    "NgramCounts": "lm.counting.counts",
     "NgramModel": "lm.model",
+    "compare_models": "lm.comparison",
+    "simple_good_turing": "lm.smoothing.good_turing",
 }
 
 # Classes that are stored only as parts of a model.
 PARTS = {
-    "HashedNgrams": "lm.hashed",
+    "HashedNgrams": "lm.storage.hashed",
+    "PackedNgrams": "lm.storage.packed",
 }
 
 MODULES = PUBLIC | PARTS

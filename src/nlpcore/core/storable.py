@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlpcore.core import modelfile, registry
+from nlpcore.core.columns import Column, DiskArray
 from nlpcore.core.errors import ModelFileError
 from nlpcore.core.files import PathLike
 
@@ -40,7 +41,7 @@ class Storable(ABC):
 
     def save(self, path: PathLike) -> None:
         """Write a model file. An existing file is replaced only once the new one is whole."""
-        arrays: list[NDArray[Any]] = []
+        arrays: list[Column] = []
         modelfile.write(path, _flatten(self, arrays), arrays)
 
     @classmethod
@@ -93,12 +94,12 @@ def _class_of(kind: str) -> type[Storable]:
     return found
 
 
-def _flatten(value: Any, arrays: list[NDArray[Any]]) -> Any:
+def _flatten(value: Any, arrays: list[Column]) -> Any:
     """`value` as JSON, with its arrays moved to `arrays`."""
     if isinstance(value, Storable):
         kind = next(base for base in type(value).__mro__ if base.__name__ in registry.MODULES)
         return {"$kind": kind.__name__, "state": _flatten(value._state(), arrays)}
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray | DiskArray):
         arrays.append(value)
         return {"$array": len(arrays) - 1}
     if isinstance(value, dict):

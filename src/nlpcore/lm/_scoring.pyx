@@ -14,7 +14,7 @@ from libc.string cimport memcpy, memset
 
 from nlpcore.core._native cimport regain_gil, release_gil_for, select, select_float
 from nlpcore.core._simd cimport NGRAM_BATCH, ngram_key
-from nlpcore.lm._lookup cimport Lookup, Weights
+from nlpcore.lm.storage._lookup cimport Lookup, Queries, Weights
 from nlpcore.lm._symbols cimport END, MAX_ORDER, START
 from nlpcore.text._encoder cimport Encoded, Encoder
 
@@ -165,6 +165,7 @@ cdef void score_block(Block *block, Lookup lookup) noexcept nogil:
     cdef size_t count = block.size, extended, i, at
     cdef int order
     cdef Weights unigram
+    cdef Queries queries
     cdef bint is_context, is_stored, may_lack_suffix = not lookup.has_suffixes
 
     for i in range(count):
@@ -183,11 +184,18 @@ cdef void score_block(Block *block, Lookup lookup) noexcept nogil:
         count = extended
         if count == 0:
             break
-        lookup.find(order, keys, count, nodes, logprobs, backoffs)
+        queries = Queries(order, count, &keys[0], &block.ids[0], &ends[0])
+        lookup.find(&queries, nodes, logprobs, backoffs)
         for i in range(count):
             at, is_stored = ends[i], logprobs[i] == logprobs[i]
             block.logprobs[at] = select_float(is_stored, logprobs[i], block.logprobs[at])
             block.lengths[at] = select(is_stored, order, block.lengths[at])
+
+    if lookup.penalty:
+        order = 0  # the longest n-gram that could have matched
+        for i in range(block.size):
+            order = min(order + 1, lookup.order) if block.has_context[i] else 1
+            block.logprobs[i] += lookup.penalty * (order - block.lengths[i])
 
 
 cdef void emit_block(const Block *block, Output *out) noexcept nogil:

@@ -1,73 +1,85 @@
-"""The n-gram language model."""
+"""The n-gram language model: its options, and every way of making one."""
 
-import math
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
-import numpy as np
-
 from nlpcore.core import files, modelfile
-from nlpcore.core.arrays import Float64s, joined, offsets_of
 from nlpcore.core.checks import check_choice, check_integer
-from nlpcore.core.errors import InputError
-from nlpcore.core.estimator import Estimator
 from nlpcore.core.files import PathLike
 from nlpcore.core.storable import State
-from nlpcore.lm import pruning
-from nlpcore.lm._scoring import Scorer
-from nlpcore.lm.counts import NgramCounts
-from nlpcore.lm.estimation import Smoothing, estimate
-from nlpcore.lm.hashed import HashedNgrams
-from nlpcore.lm.katz import Katz
-from nlpcore.lm.kneser_ney import KneserNey
-from nlpcore.lm.results import Evaluation, TokenScore, TokenScores
-from nlpcore.lm.sentences import WordList
-from nlpcore.lm.symbols import END, MARKERS, MAX_ORDER, START, UNKNOWN, check_vocabulary
-from nlpcore.lm.trie import BackoffLevel
-from nlpcore.text._encoder import Encoded
+from nlpcore.core.workspace import Workspace
+from nlpcore.lm.counting import cutoffs
+from nlpcore.lm.counting.count_trie import CountTrie, merge_tries
+from nlpcore.lm.counting.counts import NgramCounts
+from nlpcore.lm.counting.word_lists import WordList
+from nlpcore.lm.prediction.methods import PredictingModel
+from nlpcore.lm.smoothing import classic
+from nlpcore.lm.smoothing.estimation import Smoothing, estimate
+from nlpcore.lm.smoothing.interpolation import Interpolation
+from nlpcore.lm.smoothing.katz import Katz
+from nlpcore.lm.smoothing.kneser_ney import KneserNey
+from nlpcore.lm.storage.ngrams import Ngrams
+from nlpcore.lm.storage.packed import PackedNgrams
+from nlpcore.lm.symbols import UNKNOWN, check_vocabulary
+from nlpcore.lm.trie import BackoffTrie
 from nlpcore.text.encoding import TextEncoder
-from nlpcore.text.sources import Text, Texts
+from nlpcore.text.sources import Texts
 from nlpcore.text.tokenizer import BaseTokenizer, as_tokenizer
 from nlpcore.text.vocabulary import Vocabulary
 
-_SMOOTHINGS: dict[str, Callable[["NgramModel"], Smoothing]] = {
-    "kneser-ney": lambda model: KneserNey(),
-    "katz": lambda model: Katz(model.katz_threshold),
+SMOOTHINGS: dict[str, Callable[["NgramModel", Texts | None], Smoothing]] = {
+    "kneser-ney": lambda model, _: KneserNey(),
+    "katz": lambda model, _: Katz(model.katz_threshold),
+    "witten-bell": lambda model, _: classic.WittenBell(),
+    "interpolation": lambda model, held_out: Interpolation(model.order, model.weights, held_out),
+    "add-k": lambda model, _: classic.AddK(model.add_k),
+    "laplace": lambda model, _: classic.AddK(1),
+    "mle": lambda model, _: classic.MaximumLikelihood(),
+    "stupid-backoff": lambda model, _: classic.StupidBackoff(model.backoff_factor),
+}
+
+# Options that one method alone reads. With any other they are a mistake.
+_OWN_OPTIONS = {
+    "katz_threshold": "katz",
+    "weights": "interpolation",
+    "add_k": "add-k",
+    "backoff_factor": "stupid-backoff",
 }
 
 
-class NgramModel(Estimator):
+class NgramModel(PredictingModel):
     """A back-off n-gram language model. Scores are log10 probabilities, as in ARPA and KenLM.
 
     Args:
         order: The longest n-gram, up to 32.
-        smoothing: ``"kneser-ney"`` (interpolated, modified) or ``"katz"``.
+        smoothing: ``"kneser-ney"`` (interpolated, modified), ``"katz"``, ``"witten-bell"``,
+            ``"interpolation"``, ``"add-k"``, ``"laplace"``, ``"mle"`` or ``"stupid-backoff"``.
         tokenizer: A `Tokenizer` or its kind. The default splits at white space.
         prune: A count for each order; n-grams seen that often or less are dropped. The last
             count repeats. By default Katz has ``[0, 0, 1]``, and nothing else is pruned.
         min_count: Rarer words are trained as ``<unk>``.
         vocabulary: A list of words, or a file with one a line. Others are trained as ``<unk>``.
+        memory: Bytes, or a size such as ``"4G"``, beyond which training uses temporary files.
+            The default is three quarters of the machine's or the container's memory.
+        temp_dir: Where those files are made.
         katz_threshold: The largest count that Katz discounts.
+        weights: For interpolation, the weight of each order's own estimate. By default, tuned.
+        add_k: What add-k adds to every count.
+        backoff_factor: What stupid back-off pays for each word of context that it drops.
 
     Attributes:
         vocabulary_: The words, with ``<unk>``, ``<s>`` and ``</s>`` first.
         tokenizer_: What cuts every str that the model is given.
         sizes_: The number of n-grams of each order.
-        discounts_: For each order, what was taken from counts of 1, 2, ..., where the last
-            value serves all larger counts. Empty for a model that was read from ARPA.
+        discounts_: For each order, what `fit` took from counts of 1, 2, ..., where the last
+            value serves all larger counts.
+        weights_: Those of the orders under interpolation, or of the parts of a mixture.
     """
 
-    vocabulary_: Vocabulary
-    tokenizer_: BaseTokenizer
-    sizes_: list[int]
     discounts_: list[list[float]]
+    weights_: list[float]
     _origin: str
-    _encoder: TextEncoder
-    # Training leaves a trie, which is all that ARPA needs. It is hashed when first scored or saved.
-    _ngrams: list[BackoffLevel] | HashedNgrams
-    _hashing: threading.Lock
 
     def __init__(
         self,
@@ -78,7 +90,12 @@ class NgramModel(Estimator):
         prune: Sequence[int] | None = None,
         min_count: int = 1,
         vocabulary: WordList | None = None,
+        memory: int | str | None = None,
+        temp_dir: PathLike | None = None,
         katz_threshold: int = 7,
+        weights: Sequence[float] | None = None,
+        add_k: float = 0.1,
+        backoff_factor: float = 0.4,
     ) -> None:
         self.order = order
         self.smoothing = smoothing
@@ -86,100 +103,75 @@ class NgramModel(Estimator):
         self.prune = prune
         self.min_count = min_count
         self.vocabulary = vocabulary
+        self.memory = memory
+        self.temp_dir = temp_dir
         self.katz_threshold: int = katz_threshold
+        self.weights: Sequence[float] | None = weights
+        self.add_k: float = add_k
+        self.backoff_factor: float = backoff_factor
 
-    def fit(self, texts: Texts | NgramCounts) -> Self:
-        """Train on `texts`, each of which is one sentence, or on their unpruned counts."""
-        order = check_integer("order", self.order, 1, MAX_ORDER)
-        method = _SMOOTHINGS[check_choice("smoothing", self.smoothing, _SMOOTHINGS)](self)
-        prune = method.default_prune[:order] if self.prune is None else self.prune
-        thresholds = pruning.check_thresholds(prune, order)
-        counts = self._counts_of(texts, order)
-        levels, vocabulary, tokenizer = counts._up_to(order), counts.vocabulary_, counts.tokenizer_
-        del counts  # so that each level is freed once it is smoothed
-        ngrams, vocabulary, discounts = estimate(levels, vocabulary, method, thresholds)
-        return self._adopt(ngrams, vocabulary, tokenizer, self.smoothing, discounts)
-
-    def score(self, text: Text, bos: bool = True, eos: bool = True) -> float:
-        """The log10 probability of a str or a list of words.
+    def fit(self, texts: Texts | NgramCounts, *, held_out: Texts | None = None) -> Self:
+        """Train.
 
         Args:
-            text: One sentence.
-            bos: Whether it starts in the context ``<s>``.
-            eos: Whether the probability of ``</s>`` after it is included.
+            texts: One sentence each, or their unpruned counts.
+            held_out: Other text, on which interpolation tunes its weights. Without it, they are
+                tuned by leaving training n-grams out one at a time.
         """
-        return self._scorer.score(text, bos, eos)
+        order, method = self._checked_order(), self._method(held_out)
+        prune = method.default_prune[:order] if self.prune is None else self.prune
+        thresholds = cutoffs.check_thresholds(prune, order)
+        with self._workspace() as workspace:
+            counts = self._counts_of(texts, workspace)
+            weights = method.prepare(counts)
+            trie, vocabulary, discounts = estimate(counts, method, thresholds, workspace)
+        return self._adopt(trie, vocabulary, counts.tokenizer, self.smoothing, discounts, weights)
 
-    def score_batch(self, texts: Texts, bos: bool = True, eos: bool = True) -> Float64s:
-        """`score` for many texts, on threads."""
-        return joined(list(self.score_stream(texts, bos, eos)), np.float64)
+    @classmethod
+    def mix(
+        cls,
+        models: Sequence["NgramModel"],
+        weights: Sequence[float] | None = None,
+        *,
+        held_out: Texts | None = None,
+    ) -> Self:
+        """One back-off model for a weighted average of `models`, as SRILM's ``-mix-lm`` makes.
 
-    def score_stream(self, texts: Texts, bos: bool = True, eos: bool = True) -> Iterator[Float64s]:
-        """`score_batch` in constant memory: yields the scores in order, an array at a time."""
-        scorer = self._scorer
-        return self._encoder.map(lambda rows: scorer.score_rows(rows, bos, eos), texts, "Scoring")
+        Args:
+            models: They may differ in order and vocabulary, but not in tokenizer.
+            weights: One for each model; they are scaled to sum to 1. By default, equal.
+            held_out: Text on which to learn the weights instead.
+        """
+        from nlpcore.lm.editing.mixing import mix
 
-    def token_scores(self, text: Text, bos: bool = True, eos: bool = True) -> list[TokenScore]:
-        """The terms of `score`: one for each word, and with `eos` one for ``</s>``."""
-        encoded = self._encoder.kernel.encode_one(text)
-        logprobs, lengths, ids = self._scorer.score_tokens(encoded, bos, eos)
-        words = encoded.tokens.tolist() + [MARKERS[END]] * bool(eos)
-        unknown = [word == UNKNOWN for word in ids.tolist()]
-        columns = zip(words, logprobs.tolist(), lengths.tolist(), unknown, strict=True)
-        return list(map(TokenScore._make, columns))
+        trie, vocabulary, weights = mix(models, weights, held_out)
+        tokenizer = models[0].tokenizer_
+        mixture = cls(len(trie.levels), tokenizer=tokenizer)
+        return mixture._adopt(trie, vocabulary, tokenizer, "mixing", weights=weights)
 
-    def token_scores_batch(self, texts: Texts, bos: bool = True, eos: bool = True) -> TokenScores:
-        """`token_scores` for many texts, as arrays."""
-        scorer = self._scorer
+    def entropy_prune(self, threshold: float | None = None, *, size: int | None = None) -> Self:
+        """A smaller model, without the n-grams that matter least (Stolcke 1998).
 
-        def score(rows: Encoded) -> tuple[Any, ...]:
-            logprobs, lengths, ids = scorer.score_tokens(rows, bos, eos)
-            return logprobs, lengths, ids == UNKNOWN, rows.row_lengths() + bool(eos)
+        Args:
+            threshold: Drop the n-grams that each lower the model's perplexity by less than this
+                share. Usual values are 1e-9 to 1e-6.
+            size: Instead, keep this many n-grams in all. Unigrams are always kept.
+        """
+        from nlpcore.lm.editing.entropy_pruning import entropy_prune
 
-        chunks = list(self._encoder.map(score, texts, "Scoring"))
-        return TokenScores(
-            joined([chunk[0] for chunk in chunks], np.float32),
-            joined([chunk[1] for chunk in chunks], np.uint8),
-            joined([chunk[2] for chunk in chunks], np.bool_),
-            offsets_of(joined([chunk[3] for chunk in chunks], np.int64)),
-        )
+        return self._derived(entropy_prune(self, threshold, size), f"{self._origin}, pruned")
 
-    def logprob(self, word: str, context: Sequence[str] = ()) -> float:
-        """log10 P(word | context). To start a sentence, start `context` with ``"<s>"``."""
-        logprob = self._scorer.logprob(_ngram(word, context))
-        return -math.inf if word == MARKERS[START] else logprob
+    def compact(self, bits: int | None = None) -> Self:
+        """The model in a third of the memory, with the same scores, but slower.
 
-    def logprob_batch(self, words: Iterable[str], contexts: Iterable[Sequence[str]]) -> Float64s:
-        """`logprob` for each word and the context beside it."""
-        if isinstance(words, str):
-            raise TypeError("expected a list of words, not one str")
-        scorer = self._scorer
-
-        def score(rows: Encoded) -> Float64s:
-            logprobs, _, ids = scorer.score_tokens(rows, False, False)
-            last = rows.row_lengths().cumsum() - 1
-            return np.where(ids[last] == START, -np.inf, logprobs[last])
-
-        ngrams = (_ngram(word, context) for word, context in zip(words, contexts, strict=True))
-        return joined(list(self._encoder.map(score, ngrams, "Scoring")), np.float64)
-
-    def evaluate(self, texts: Texts) -> Evaluation:
-        """Perplexity and related figures over `texts`, in constant memory."""
-        scorer = self._scorer
-
-        def measure(rows: Encoded) -> Float64s:
-            logprobs, _, ids = scorer.score_tokens(rows, True, True)
-            is_unknown = ids == UNKNOWN
-            unknown = logprobs[is_unknown]
-            logprobs[is_unknown] = 0
-            sums = logprobs.sum(dtype=np.float64), unknown.sum(dtype=np.float64)
-            return np.array([rows.rows, len(ids), len(unknown), *sums])
-
-        totals = sum(self._encoder.map(measure, texts, "Scoring"), np.zeros(5))
-        sentences, tokens, oovs, known, unknown = totals.tolist()
-        if not sentences:
-            raise InputError("there is no text to evaluate")
-        return Evaluation(int(sentences), int(tokens), int(oovs), known + unknown, known)
+        Args:
+            bits: Also round each value above order 1 to one of ``2 ** bits``. At 8 the model takes
+                a fifth of the memory, and its perplexity barely moves.
+        """
+        if bits is None:
+            return self._derived(self._packed, self._origin)
+        bits = check_integer("bits", bits, 2, 16)
+        return self._derived(PackedNgrams.from_trie(self._trie(), bits), self._origin)
 
     def save(self, path: PathLike) -> None:
         """Write ARPA if the name ends in ``.arpa``, compressed or not, or else a model file.
@@ -193,7 +185,8 @@ class NgramModel(Estimator):
         from nlpcore.lm.arpa.writer import write_arpa
 
         files.check_writable(path)
-        write_arpa(path, self._levels(), self.vocabulary_, self.tokenizer_)
+        with Workspace(self.memory).limited_threads():
+            write_arpa(path, self._trie(), self.vocabulary_, self.tokenizer_)
 
     @classmethod
     def load(
@@ -210,79 +203,73 @@ class NgramModel(Estimator):
             tokenizer: Replaces the model's own. ARPA from other tools has white space.
             encoding: The encoding of an ARPA file.
         """
+        chosen = None if tokenizer is None else as_tokenizer(tokenizer)
         if modelfile.is_model_file(path):
             model = super().load(path)
-            if tokenizer is None:
-                return model
-            found = (model._ngrams, model.vocabulary_, as_tokenizer(tokenizer))
-            model.set_params(tokenizer=tokenizer)
-            return model._adopt(*found, model._origin, model.discounts_)
+            if chosen is not None:
+                model.set_params(tokenizer=tokenizer)
+                model.tokenizer_ = chosen
+                model._adopt(**model._fitted_state())
+            return model
         from nlpcore.lm.arpa.reader import read_arpa
 
-        chosen = None if tokenizer is None else as_tokenizer(tokenizer)
         ngrams, vocabulary, noted = read_arpa(path, encoding)
         model = cls(ngrams.lookup.order, tokenizer=tokenizer or noted)
-        return model._adopt(ngrams, vocabulary, chosen or as_tokenizer(noted), "ARPA file", [])
+        return model._adopt(ngrams, vocabulary, chosen or as_tokenizer(noted), "ARPA file")
 
     def summary(self) -> dict[str, Any]:
-        return {
-            "order": len(self.sizes_),
-            "estimated by": self._origin,
-            "tokenizer": str(self.tokenizer_),
-            **{f"{order}-grams": size for order, size in enumerate(self.sizes_, 1)},
-        }
+        form = "hashed" if isinstance(self._ngrams, BackoffTrie) else self._ngrams.form
+        return {"made by": self._origin, "form": form} | self._size_summary()
 
-    def _counts_of(self, texts: Texts | NgramCounts, order: int) -> NgramCounts:
-        options = {name: getattr(self, name) for name in ("tokenizer", "min_count", "vocabulary")}
+    def _method(self, held_out: Texts | None) -> Smoothing:
+        smoothing = check_choice("smoothing", self.smoothing, SMOOTHINGS)
+        defaults = self._defaults()
+        for name, owner in _OWN_OPTIONS.items():
+            if smoothing != owner and repr(getattr(self, name)) != repr(defaults[name]):
+                raise ValueError(f"{name} is an option of {owner} smoothing, not of {smoothing}")
+        if held_out is not None and smoothing != "interpolation":
+            raise ValueError(
+                f"held-out text tunes interpolation, and {smoothing} has no use for it"
+            )
+        return SMOOTHINGS[smoothing](self, held_out)
+
+    def _counts_of(self, texts: Texts | NgramCounts, workspace: Workspace) -> CountTrie:
         if not isinstance(texts, NgramCounts):
-            return NgramCounts(order, **options).fit(texts)
-        if texts._is_pruned:
-            raise ValueError("smoothing needs unpruned counts: give prune= to the model instead")
-        if self.tokenizer is not None or self.min_count != 1 or self.vocabulary is not None:
-            raise ValueError(f"with counts, {', '.join(options)} are options of NgramCounts")
-        return texts
+            return self._count(texts, workspace)
+        counts, choice = texts._unpruned(self.order, self.tokenizer), self._word_choice()
+        if choice.listed is not None or choice.min_count > 1:
+            counts = merge_tries([counts], choice, workspace)
+        workspace.expect(counts.smoothing_bytes())
+        return counts
+
+    def _derived(self, ngrams: BackoffTrie | Ngrams, origin: str) -> Self:
+        model = type(self)(**self.get_params())
+        learnt = (self.discounts_, self.weights_)
+        return model._adopt(ngrams, self.vocabulary_, self.tokenizer_, origin, *learnt)
 
     def _adopt(
         self,
-        ngrams: list[BackoffLevel] | HashedNgrams,
+        ngrams: BackoffTrie | Ngrams,
         vocabulary: Vocabulary,
         tokenizer: BaseTokenizer,
         origin: str,
-        discounts: list[list[float]],
+        discounts: Sequence[list[float]] = (),
+        weights: Sequence[float] = (),
     ) -> Self:
         self._encoder = TextEncoder(tokenizer, vocabulary, UNKNOWN)
         self._ngrams, self._origin, self._hashing = ngrams, origin, threading.Lock()
-        self.vocabulary_, self.tokenizer_, self.discounts_ = vocabulary, tokenizer, discounts
-        self.sizes_ = list(map(len, ngrams)) if isinstance(ngrams, list) else ngrams.sizes
-        vars(self).pop("_scorer", None)
+        self.vocabulary_, self.tokenizer_, self.sizes_ = vocabulary, tokenizer, ngrams.sizes
+        self.discounts_, self.weights_ = list(discounts), list(weights)
         return self._set_fitted()
-
-    def _hashed(self) -> HashedNgrams:
-        with self._hashing:
-            if isinstance(self._ngrams, list):
-                self._ngrams = HashedNgrams.from_levels(self._ngrams)
-            return self._ngrams
-
-    def _levels(self) -> list[BackoffLevel]:
-        ngrams = self._ngrams
-        return ngrams if isinstance(ngrams, list) else ngrams.to_levels()
-
-    @cached_property
-    def _scorer(self) -> Scorer:
-        return Scorer(self._hashed().lookup, self._encoder.kernel)
-
-    def _stored_params(self) -> State:
-        return self.get_params() | {
-            "vocabulary": None if self.vocabulary is None else self.vocabulary_
-        }
 
     def _fitted_state(self) -> State:
         return {
-            "ngrams": self._hashed(),
+            "ngrams": self._scorable(),
             "vocabulary": self.vocabulary_,
             "tokenizer": self.tokenizer_,
             "origin": self._origin,
             "discounts": self.discounts_,
+            "weights": self.weights_,
         }
 
     def _restore(self, fitted: State) -> None:
@@ -293,9 +280,3 @@ class NgramModel(Estimator):
 
 def is_arpa_name(path: PathLike) -> bool:
     return files.format_suffix(path) == ".arpa" or files.is_standard_stream(path)
-
-
-def _ngram(word: str, context: Sequence[str]) -> list[str]:
-    if isinstance(context, str):
-        raise TypeError("context is a sequence of words, not one str: pass context.split()")
-    return [*context, word]

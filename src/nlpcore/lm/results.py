@@ -4,7 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nlpcore.core.arrays import Float32s, Int64s, Mask, UInt8s
+import numpy as np
+
+from nlpcore.core.arrays import Float32s, Float64s, Int64s, Mask, UInt8s
+from nlpcore.text.sources import Text
 
 
 class TokenScore(NamedTuple):
@@ -21,6 +24,12 @@ class TokenScores(NamedTuple):
     lengths: UInt8s
     unknown: Mask
     offsets: Int64s
+
+
+class Ranked(NamedTuple):
+    text: Text
+    score: float
+    position: int  # among the candidates as they were given
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,6 +61,12 @@ class Evaluation:
             f"<Evaluation: perplexity {self.perplexity:.6g} ({self.perplexity_without_oov:.6g} "
             f"without OOVs), {self.tokens:,} tokens, {self.oovs:,} OOVs>"
         )
+
+
+def probabilities(logprobs: Float32s) -> Float64s:
+    # Several times faster than a power of ten.
+    found: Float64s = np.exp(logprobs * np.log(10))
+    return found
 
 
 def _perplexity(logprob: float, tokens: int) -> float:

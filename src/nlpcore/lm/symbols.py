@@ -7,8 +7,12 @@ UNKNOWN, START, END = range(3)
 
 MAX_ORDER = 32
 
-# Nodes and token positions are uint32, and a hash table has a quarter more slots than n-grams.
-MAX_TOKENS = 4_000_000_000
+# How ARPA files write log 0.
+LOG_ZERO = -99.0
+
+# Counts, nodes and positions in a shard are uint32. A table has a quarter more slots than n-grams.
+MAX_COUNT = 2**32 - 1
+MAX_SHARD_TOKENS = 2_000_000_000
 MAX_NGRAMS = 3_000_000_000
 
 

@@ -1,4 +1,4 @@
-"""N-grams as sorted arrays, one level per order.
+"""N-grams as sorted columns, one level per order.
 
 N-gram j of a level is n-gram ``parents[j]`` of the level below, followed by ``words[j]``. A level
 is sorted by parent and then by word, so the successors of a context are adjacent. Level 1 lists
@@ -6,13 +6,16 @@ every word in id order, under parent 0.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
 import numpy as np
 
-from nlpcore.core.arrays import Float32s, Int32s, Mask, UInt32s, check_indices
+from nlpcore.core import columns
+from nlpcore.core.arrays import Float32s, Int32s, UInt32s, UInt64s, check_indices
+from nlpcore.core.columns import Column
 from nlpcore.core.threads import map_chunks, slices_between
+from nlpcore.core.workspace import Workspace
 from nlpcore.lm.symbols import MAX_ORDER
 
 # A few milliseconds of any pass over a level.
@@ -21,69 +24,137 @@ CHUNK_NGRAMS = 1 << 17
 
 @dataclass
 class Level:
-    parents: UInt32s
-    words: Int32s
+    parents: Column  # uint32
+    words: Column  # int32
 
     def __len__(self) -> int:
         return len(self.words)
 
-    def only(self, kept: Mask) -> Self:
-        names = [field.name for field in fields(self) if len(getattr(self, field.name))]
-        columns = map_chunks(lambda name: getattr(self, name)[kept], names)
-        return replace(self, **dict(zip(names, columns, strict=True)))
+    def window(self, where: slice = slice(None)) -> Self:
+        """Some n-grams, or all, in columns that are plain arrays."""
+        return replace(self, **{name: column[where] for name, column in vars(self).items()})
 
     def context_chunks(self) -> list[slice]:
         """Pieces of the level that keep each context's successors together."""
-        cuts = np.searchsorted(self.parents, self.parents[::CHUNK_NGRAMS])
+        cuts = columns.search(self.parents, columns.sample(self.parents, CHUNK_NGRAMS))
         return slices_between([*cuts.tolist(), len(self)])
 
 
 @dataclass
 class CountLevel(Level):
-    counts: UInt32s
-    suffixes: UInt32s  # where the n-gram without its first word is in the level below
+    counts: Column  # uint32
+    suffixes: Column  # uint32: where the n-gram without its first word is in the level below
 
 
 @dataclass
 class BackoffLevel(Level):
-    logprobs: Float32s
-    backoffs: Float32s  # empty at the top order
+    logprobs: Column  # float32
+    backoffs: Column  # float32, and empty at the top order
+
+
+@dataclass
+class BackoffTrie:
+    levels: list[BackoffLevel]
+    has_suffixes: bool  # the suffix of every n-gram is known to be in the trie
+    penalty: float = 0.0  # log10 of stupid back-off's factor, paid for each word of context dropped
+
+    @property
+    def sizes(self) -> list[int]:
+        return [len(level) for level in self.levels]
+
+    def unigrams(self) -> Float32s:
+        """A row of log probability and back-off weight for each word."""
+        level = self.levels[0]
+        rows = np.zeros((len(level), 2), np.float32)
+        rows[:, 0], rows[: len(level.backoffs), 1] = level.logprobs[:], level.backoffs[:]
+        return rows
+
+    def to_trie(self) -> Self:
+        return self
 
 
 AnyLevel = TypeVar("AnyLevel", bound=Level)
 
+NO_BACKOFFS = np.empty(0, np.float32)
 
-def spell(levels: Sequence[Level], nodes: UInt32s) -> Int32s:
+
+def every_word(size: int) -> tuple[UInt32s, Int32s]:
+    """The parents and words of level 1."""
+    return np.zeros(size, np.uint32), np.arange(size, dtype=np.int32)
+
+
+def unigram_level(unigrams: Float32s, is_top: bool) -> BackoffLevel:
+    """The inverse of `BackoffTrie.unigrams`."""
+    logprobs, backoffs = unigrams.T.copy()
+    return BackoffLevel(*every_word(len(unigrams)), logprobs, NO_BACKOFFS if is_top else backoffs)
+
+
+def to_keys(parents: UInt32s, words: Int32s) -> UInt64s:
+    """One integer for each n-gram, which sorts as a level does."""
+    keys = np.empty(len(parents), np.uint64)
+    halves = keys.view(np.uint32)
+    halves[1::2], halves[::2] = parents, words.view(np.uint32)
+    return keys
+
+
+def from_keys(keys: UInt64s) -> tuple[UInt32s, Int32s]:
+    return keys.view(np.uint32)[1::2].copy(), keys.view(np.int32)[::2].copy()
+
+
+def spell(levels: Sequence[Level], nodes: UInt32s | slice) -> Int32s:
     """The word ids of some n-grams of the last of `levels`, one n-gram a row."""
-    rows = np.empty((len(nodes), len(levels)), np.int32)
-    for position in reversed(range(len(levels))):
-        rows[:, position] = levels[position].words[nodes]
-        nodes = levels[position].parents[nodes]
-    return rows
+    found = []
+    for level in reversed(levels):
+        found.append(level.words[:][nodes])
+        nodes = level.parents[:][nodes]
+    return np.column_stack(found[::-1])
 
 
-def renumbering(kept: Mask) -> UInt32s:
-    """The index that each kept item has among the kept."""
-    return np.cumsum(kept, dtype=np.uint32) - np.uint32(1)
-
-
-def prune(levels: list[AnyLevel], kept: Sequence[Mask | None]) -> None:
+def prune(levels: list[AnyLevel], masks: Sequence[Column | None], workspace: Workspace) -> None:
     """Keep what the masks mark, in place. None marks a whole level.
 
     The prefix, suffix and last word of whatever is kept must be kept too.
     """
     new_words = new_parents = None
-    for index, mask in enumerate(kept):
-        level = levels[index] = levels[index] if mask is None else levels[index].only(mask)
-        if new_parents is not None:
-            level.parents = new_parents[level.parents]
-            if isinstance(level, CountLevel):
-                level.suffixes = new_parents[level.suffixes]
-        new_parents = None if mask is None else renumbering(mask)
-        if index == 0 and new_parents is not None:
-            new_words = new_parents.view(np.int32)
-        if new_words is not None:
-            level.words = new_words[level.words]
+    for index, mask in enumerate(masks):
+        kept = {
+            name: column if mask is None or not len(column) else _only(column, mask, workspace)
+            for name, column in vars(levels[index]).items()
+        }
+        new_nodes = None if mask is None else _renumbering(mask, workspace)
+        if index == 0 and new_nodes is not None:
+            new_words = new_nodes[:].view(np.int32)
+        for name, new in (
+            ("parents", new_parents),
+            ("suffixes", new_parents),
+            ("words", new_words),
+        ):
+            if name in kept and new is not None:
+                kept[name] = _renumbered(kept[name], new, workspace)
+        levels[index], new_parents = replace(levels[index], **kept), new_nodes
+
+
+def _only(column: Column, mask: Column, workspace: Workspace) -> Column:
+    pieces = map_chunks(
+        lambda chunk: column[chunk].compress(mask[chunk]), columns.chunks(len(mask))
+    )
+    return workspace.collect(pieces, len(mask), column.dtype)
+
+
+def _renumbering(mask: Column, workspace: Workspace) -> Column:
+    """The index that each kept item has among the kept."""
+    indices, kept = workspace.zeros(len(mask), np.uint32), 0
+    for chunk in columns.chunks(len(mask)):
+        ranks = mask[chunk].cumsum(dtype=np.uint32)
+        indices[chunk] = ranks + np.uint32(kept) - np.uint32(1)
+        kept += int(ranks[-1])
+    return indices
+
+
+def _renumbered(indices: Column, new: Column, workspace: Workspace) -> Column:
+    if indices.dtype == np.uint32:
+        return workspace.build(len(indices), np.uint32, workspace.gather(new, indices))
+    return workspace.build(len(indices), indices.dtype, lambda chunk: new[:].take(indices[chunk]))
 
 
 def check_counts(levels: Sequence[CountLevel], vocabulary_size: int) -> None:
@@ -92,11 +163,15 @@ def check_counts(levels: Sequence[CountLevel], vocabulary_size: int) -> None:
         raise ValueError("its order or its number of words is invalid")
     below = 1
     for level in levels:
-        if any(column.shape != (len(level),) for column in vars(level).values()):
-            raise ValueError("the arrays of an order differ in length")
-        if (level.parents[1:] < level.parents[:-1]).any():
-            raise ValueError("its n-grams are not sorted")
-        check_indices("parents", level.parents, below)
-        check_indices("suffixes", level.suffixes, below)
-        check_indices("words", level.words, vocabulary_size)
+        layout = [(column.shape, column.dtype) for column in vars(level).values()]
+        if layout != [((len(level),), dtype) for dtype in ("u4", "i4", "u4", "u4")]:
+            raise ValueError("the arrays of an order differ in length or type")
+        for chunk in columns.chunks(len(level)):
+            window = level.window(slice(chunk.start, chunk.stop + 1))
+            parents = window.parents[:]
+            if (parents[1:] < parents[:-1]).any():
+                raise ValueError("its n-grams are not sorted")
+            check_indices("parents", parents, below)
+            check_indices("suffixes", window.suffixes[:], below)
+            check_indices("words", window.words[:], vocabulary_size)
         below = len(level)

@@ -35,4 +35,6 @@ cdef class Tokens(Strings):
     cdef int append_row(self, object words) except -1
 
 
+cdef str as_word(object word)
+cdef object utf8(str text, const char **data, Py_ssize_t *size)
 cdef Strings one_text(str text)

@@ -172,13 +172,13 @@ cdef too_long():
     return InputError(f"a text is longer than the limit of {TEXT_LIMIT:,} bytes: split it")
 
 
-cdef inline str as_word(object word):
+cdef str as_word(object word):
     if not isinstance(word, str):
         raise TypeError(f"a word is a str, not {type(word).__name__}")
     return <str> word
 
 
-cdef inline object utf8(str text, const char **data, Py_ssize_t *size):
+cdef object utf8(str text, const char **data, Py_ssize_t *size):
     """Point at `text` as UTF-8, and return the object that owns those bytes."""
     cdef bytes encoded
     if PyUnicode_IS_ASCII(text):

@@ -9,7 +9,7 @@ from libc.stdint cimport INT32_MAX, int32_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 
 from nlpcore.core._native cimport Span, prefetch, regain_gil, release_gil_for
-from nlpcore.text._strings cimport Strings
+from nlpcore.text._strings cimport Strings, as_word, utf8
 
 import os
 
@@ -79,11 +79,15 @@ cdef class WordTable:
 
     def get(self, word):
         """The id of one word, or -1."""
-        cdef Strings one = Strings.__new__(Strings)
-        cdef int32_t found = EMPTY
-        if isinstance(word, str):
-            one.append_str(<str> word)
-            self.find_spans(one.data, one.size, one.spans, 1, EMPTY, &found)
+        return self.id_of(word, EMPTY) if isinstance(word, str) else EMPTY
+
+    cdef int32_t id_of(self, object word, int32_t missing) except -2:
+        cdef const char *data
+        cdef Py_ssize_t size
+        cdef int32_t found = missing
+        _owner = utf8(as_word(word), &data, &size)
+        cdef Span span = Span(0, size)
+        self.find_spans(data, size, &span, 1, missing, &found)
         return found
 
     cdef void find_spans(

@@ -1,7 +1,7 @@
 """Cutting texts into tokens."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Self
 
 from nlpcore.core.checks import check_choice
@@ -29,6 +29,10 @@ class BaseTokenizer(Storable):
         """The tokens of one text."""
         return self.split(Strings([text])).tolist()
 
+    @abstractmethod
+    def join(self, tokens: Iterable[str]) -> str:
+        """A text that has these tokens."""
+
 
 class Tokenizer(BaseTokenizer):
     """A built-in tokenizer. Wherever one is wanted, its kind alone will do.
@@ -51,6 +55,10 @@ class Tokenizer(BaseTokenizer):
     @property
     def split(self) -> Callable[[Strings], Tokens]:
         return _SPLITTERS[self._kind]
+
+    def join(self, tokens: Iterable[str]) -> str:
+        text = (" " if self.kind == "whitespace" else "").join(tokens)
+        return text.replace("▁", " ") if self.kind == "char+space" else text
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Tokenizer) and other.kind == self.kind

@@ -1,6 +1,4 @@
 from nlpcore.lm.trie import BackoffLevel
 from nlpcore.text._strings import Strings
 
-def format_entries(
-    levels: list[BackoffLevel], vocabulary: Strings, start: int, stop: int
-) -> memoryview: ...
+def format_entries(levels: list[BackoffLevel], vocabulary: Strings) -> memoryview: ...

@@ -2,6 +2,7 @@
 
 cimport cython
 from cpython.buffer cimport PyBuffer_FillInfo
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
@@ -29,9 +30,10 @@ cdef class Lines:
         PyBuffer_FillInfo(buffer, self, self.memory.data, self.size, True, flags)
 
 
-def format_entries(list levels, Strings vocabulary not None, size_t start, size_t stop):
-    """N-grams `start` to `stop` of the last of `levels`, as text."""
-    cdef size_t order = len(levels), count, size, i, position
+def format_entries(list levels, Strings vocabulary not None):
+    """The last of `levels` as text. Each of the others is the window that holds its ancestors."""
+    cdef size_t order = len(levels), start = 0, stop = len(levels[order - 1])
+    cdef size_t count, size, i, position
     cdef const uint32_t *parents[MAX_ORDER]
     cdef const int32_t *words[MAX_ORDER]
     cdef const uint32_t[::1] parent_view
@@ -61,25 +63,29 @@ def format_entries(list levels, Strings vocabulary not None, size_t start, size_
             for position in reversed(range(order)):
                 for i in range(count):
                     word = fetched[position][i] = spans[words[position][nodes[i]]]
-                    nodes[i] = parents[position][nodes[i]]
+                    nodes[i] = parents[position][nodes[i]] - parents[position][0]
                     size += word.end - word.start
                     prefetch(text + word.start)
 
             out = reserve(&lines.memory, lines.size + size) + lines.size
             for i in range(count):
-                out = format_float(out, logprobs[start + i])
+                out = format_log(out, logprobs[start + i])
                 out[0] = b"\t"
                 for position in range(order):
                     out = copy_word(out + 1, text, text_size, fetched[position][i])
                     out[0] = b" "
                 if has_backoffs:
                     out[0] = b"\t"
-                    out = format_float(out + 1, backoffs[start + i])
+                    out = format_log(out + 1, backoffs[start + i])
                 out[0] = b"\n"
                 out += 1
             lines.size = out - lines.memory.data
             start += count
     return memoryview(lines)
+
+
+cdef inline char *format_log(char *out, float value) noexcept nogil:
+    return format_float(out, -99 if value == -INFINITY else value)  # KenLM refuses -inf
 
 
 cdef inline char *copy_word(char *out, const char *text, size_t size, Span word) noexcept nogil:

@@ -19,14 +19,13 @@ from nlpcore.core.threads import map_chunks
 from nlpcore.lm import trie
 from nlpcore.lm.arpa._parsing import BadLine, parse_entries
 from nlpcore.lm.arpa.sections import ArpaFile, Lines
-from nlpcore.lm.hashed import HashedNgrams
-from nlpcore.lm.symbols import END, MARKERS, START, UNKNOWN
+from nlpcore.lm.storage.hashed import HashedNgrams
+from nlpcore.lm.symbols import END, LOG_ZERO, MARKERS, START, UNKNOWN
 from nlpcore.text._strings import Strings
 from nlpcore.text.vocabulary import Vocabulary
 
-# What KenLM and SRILM use where there is no such line.
+# What KenLM uses where there is no such line.
 _MISSING_UNKNOWN = -100
-_MISSING_START = -99
 
 # A table is made once this share of its n-grams has come, so a false header cannot fill memory.
 _TRUSTED_SHARE = 1 / 32
@@ -103,7 +102,7 @@ class _Reader:
         unknown = "<UNK>" if "<UNK>" in listed and "<unk>" not in listed else "<unk>"
         spellings = Vocabulary._of(Strings([unknown, *MARKERS[1:]]), listed._words)
         unigrams = np.zeros((len(spellings), 2), np.float32)
-        unigrams[[UNKNOWN, START], 0] = _MISSING_UNKNOWN, _MISSING_START
+        unigrams[[UNKNOWN, START], 0] = _MISSING_UNKNOWN, LOG_ZERO
         ids = spellings.ids(listed)
         unigrams[ids, 0] = np.concatenate([logprobs for _, logprobs, _ in parsed])
         unigrams[ids, 1] = np.concatenate([backoffs for _, _, backoffs in parsed])
@@ -170,14 +169,14 @@ class _Reader:
     def _adopt_orphans(self) -> None:
         """Rebuild the tables with a blank entry for each missing prefix."""
         old = self.ngrams
-        levels = old.to_levels()
+        levels = old.to_trie().levels
         self.ngrams = HashedNgrams(len(levels), old.unigrams)
         for order, level in enumerate(levels[1:], 2):
             longer = [e.rows[:, :order] for e in self.orphans if e.rows.shape[1] > order]
             needed = np.unique(np.concatenate([np.empty((0, order), np.int32), *longer]), axis=0)
             self.ngrams.add_table(old.sizes[order - 1], spare=len(needed))
-            rows = trie.spell(levels[:order], np.arange(len(level), dtype=np.uint32))
-            self._insert(self._entries(rows, level.logprobs, level.backoffs))
+            rows = trie.spell(levels[:order], slice(None))
+            self._insert(self._entries(rows, level.logprobs[:], level.backoffs[:]))
             for entries in self.orphans:
                 if entries.rows.shape[1] == order:
                     self._insert_new(self._entries(*entries[:3]))

@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from nlpcore.core import files
+from nlpcore.core import columns, files
 from nlpcore.core.errors import InputError
 from nlpcore.core.files import PathLike
 from nlpcore.core.progress import Progress
-from nlpcore.core.threads import map_chunks, slices
+from nlpcore.core.threads import map_chunks, slices_between
 from nlpcore.lm.arpa._formatting import format_entries
 from nlpcore.lm.arpa.notes import format_note
-from nlpcore.lm.trie import BackoffLevel
+from nlpcore.lm.trie import BackoffLevel, BackoffTrie
 from nlpcore.text.tokenizer import WHITESPACE, BaseTokenizer
 from nlpcore.text.vocabulary import Vocabulary
 
@@ -21,11 +21,15 @@ _FIELD_SEPARATORS = b" \t\r\n"
 
 
 def write_arpa(
-    path: PathLike, levels: list[BackoffLevel], vocabulary: Vocabulary, tokenizer: BaseTokenizer
+    path: PathLike, trie: BackoffTrie, vocabulary: Vocabulary, tokenizer: BaseTokenizer
 ) -> None:
+    if trie.penalty:
+        raise ValueError(
+            "ARPA cannot hold stupid back-off's rule for unseen contexts: save as .nlpc"
+        )
     _check_words(vocabulary)
     header = "" if tokenizer == WHITESPACE else format_note("tokenizer", tokenizer)
-    sizes = [len(level) for level in levels]
+    levels, sizes = trie.levels, trie.sizes
     if len(levels) == 1:  # KenLM refuses order 1, but takes an empty order 2
         header += format_note("order", 1)
         levels = [replace(levels[0], backoffs=np.zeros(sizes[0], np.float32))]
@@ -34,9 +38,13 @@ def write_arpa(
 
     with files.writing(path) as stream, Progress("Writing", "n-grams", sum(sizes)) as progress:
         stream.write(header.encode())
+        cuts: list[int] = []
         for order, size in enumerate(sizes, 1):
             stream.write(f"\n\\{order}-grams:\n".encode())
-            chunks = slices(size, _CHUNK_LINES)
+            # Cut where the order below was cut, now and then, so that a chunk's ancestors are few.
+            inherited = columns.search(levels[order - 1].parents, cuts).tolist() if size else []
+            cuts = sorted({*range(0, size, _CHUNK_LINES), *inherited[::4]})
+            chunks = slices_between([*cuts, size])
             texts = map_chunks(partial(_format, levels[:order], vocabulary), chunks)
             for chunk, text in zip(chunks, texts, strict=True):
                 stream.write(text)
@@ -45,7 +53,12 @@ def write_arpa(
 
 
 def _format(levels: list[BackoffLevel], vocabulary: Vocabulary, chunk: slice) -> memoryview:
-    return format_entries(levels, vocabulary._words, chunk.start, chunk.stop)
+    windows = []
+    for level in reversed(levels):
+        windows.append(level.window(chunk))
+        parents = windows[-1].parents[:]
+        chunk = slice(int(parents[0]), int(parents[-1]) + 1)
+    return format_entries(windows[::-1], vocabulary._words)
 
 
 def _check_words(vocabulary: Vocabulary) -> None:

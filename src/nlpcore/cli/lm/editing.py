@@ -1,0 +1,91 @@
+"""Commands that make one model file from others."""
+
+import click
+
+import nlpcore as nc
+from nlpcore.cli.lm.options import ModelFile, check_model_output, model_input, model_output
+from nlpcore.cli.options import list_of, runtime_options
+
+
+@click.command()
+@model_input
+@click.argument("target", required=False, metavar="OUTPUT")
+@click.option("-o", "--output", metavar="FILE", help="Another way to give OUTPUT.")
+@click.option("--encoding", default="utf-8", show_default=True, help="Of an ARPA MODEL.")
+@runtime_options
+def convert(model: ModelFile, target: str | None, output: str | None, encoding: str) -> None:
+    """Convert between ARPA and .nlpc, by the name of OUTPUT.
+
+    \b
+    Example:
+      nlpcore lm convert model.arpa.gz model.nlpc
+    """
+    if (chosen := target or output) is None or (target and output):
+        raise click.UsageError("name one output file")
+    check_model_output(chosen, [model.path])
+    model.load(encoding).save(chosen)
+
+
+@click.command()
+@model_input
+@click.option("-o", "--output", required=True, metavar="FILE", help="The compact model.")
+@click.option("--bits", type=int, help="Quantise to this many bits; 8 is usual.  [default: exact]")
+@runtime_options
+def compact(model: ModelFile, output: str, bits: int | None) -> None:
+    """Store a model in less space.
+
+    \b
+    Example:
+      nlpcore lm compact model.nlpc --bits 8 -o small.nlpc
+    """
+    check_model_output(output, [model.path], arpa=False)
+    model.load().compact(bits).save(output)
+
+
+@click.command()
+@model_input
+@model_output
+@click.option("--threshold", type=float, help="The least gain in perplexity, such as 1e-8.")
+@click.option("--size", type=int, help="Or the number of n-grams to keep.")
+@runtime_options
+def prune(model: ModelFile, output: str, threshold: float | None, size: int | None) -> None:
+    """Drop the n-grams that matter least, by relative entropy.
+
+    \b
+    Example:
+      nlpcore lm prune model.nlpc --size 1000000 -o small.arpa
+    """
+    if (threshold is None) == (size is None):
+        raise click.UsageError("give either --threshold or --size")
+    check_model_output(output, [model.path])
+    model.load().entropy_prune(threshold, size=size).save(output)
+
+
+@click.command()
+@click.argument("models", nargs=-1, required=True)
+@model_output
+@click.option("--weights", callback=list_of(float), help="One for each model.  [default: equal]")
+@click.option("--held-out", metavar="FILE", help="Or text to learn the weights on.")
+@click.option("--field", default="text", show_default=True, help="Of each held-out record.")
+@click.option("--encoding", default="utf-8", show_default=True, help="Of the held-out text.")
+@runtime_options
+def mix(
+    models: tuple[str, ...],
+    output: str,
+    weights: list[float] | None,
+    held_out: str | None,
+    field: str,
+    encoding: str,
+) -> None:
+    """Interpolate MODELS into one. Learnt weights go to standard error.
+
+    \b
+    Example:
+      nlpcore lm mix news.nlpc medical.arpa --held-out notes.txt -o mixed.nlpc
+    """
+    check_model_output(output, [*models, held_out])
+    texts = None if held_out is None else nc.read_texts(held_out, field, encoding)
+    mixture = nc.NgramModel.mix(list(map(nc.NgramModel.load, models)), weights, held_out=texts)
+    mixture.save(output)
+    if texts:
+        click.echo(f"weights: {','.join(f'{w:.6g}' for w in mixture.weights_)}", err=True)

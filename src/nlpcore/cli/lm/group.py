@@ -1,0 +1,21 @@
+import click
+
+from nlpcore.cli.lm import editing, prediction, scoring, training
+
+
+@click.group(
+    commands=[
+        *(training.train, training.count, training.merge, training.compare, training.good_turing),
+        *(scoring.score, scoring.perplexity, scoring.rerank),
+        *(prediction.predict, prediction.sample),
+        *(editing.convert, editing.compact, editing.prune, editing.mix),
+    ]
+)
+def lm() -> None:
+    """N-gram language models.
+
+    \b
+    Example:
+      nlpcore lm train corpus.txt --order 3 -o model.nlpc
+      nlpcore lm perplexity model.nlpc test.txt
+    """

@@ -1,0 +1,54 @@
+"""Options that the ``lm`` commands share."""
+
+from collections.abc import Iterable
+from functools import wraps
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+import nlpcore as nc
+from nlpcore.cli.options import Command, check_output, tokenizer_option
+from nlpcore.core.files import PathLike
+
+if TYPE_CHECKING:
+    from nlpcore.lm.model import NgramModel
+
+
+class ModelFile(NamedTuple):
+    path: str
+    tokenizer: str | None
+
+    def load(self, encoding: str = "utf-8") -> "NgramModel":
+        return nc.NgramModel.load(self.path, tokenizer=self.tokenizer, encoding=encoding)
+
+
+def model_input(command: Command) -> Command:
+    """The argument MODEL. The command receives it as a `ModelFile`."""
+
+    @click.argument("model")
+    @tokenizer_option("the model's")
+    @wraps(command)
+    def naming(model: str, tokenizer: str | None, **options: Any) -> None:
+        command(model=ModelFile(model, tokenizer), **options)
+
+    return naming
+
+
+model_output = click.option(
+    "-o",
+    "--output",
+    required=True,
+    metavar="FILE",
+    help="A name in .arpa, .arpa.gz and so on gives ARPA, as does -. Others give .nlpc.",
+)
+
+
+def check_model_output(output: str, inputs: Iterable[PathLike | None], arpa: bool = True) -> None:
+    from nlpcore.core.modelfile import check_name
+    from nlpcore.lm.model import is_arpa_name
+
+    check_output(output, inputs)
+    if not is_arpa_name(output):
+        check_name(output)
+    elif not arpa:
+        raise ValueError("ARPA cannot hold this result: name the output .nlpc")

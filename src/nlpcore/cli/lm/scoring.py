@@ -1,0 +1,86 @@
+"""Commands that score text."""
+
+import sys
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import click
+
+import nlpcore as nc
+from nlpcore.cli.lm.options import ModelFile, model_input
+from nlpcore.cli.options import json_option, print_facts, print_line, runtime_options, text_input
+from nlpcore.core import files
+
+if TYPE_CHECKING:
+    from nlpcore.text.readers import TextFile
+
+
+@click.command()
+@model_input
+@click.option("--bos/--no-bos", default=True, help="Start in the context <s>.  [default: yes]")
+@click.option("--eos/--no-eos", default=True, help="Score </s> at the end.  [default: yes]")
+@text_input
+@runtime_options
+def score(model: ModelFile, texts: "TextFile", bos: bool, eos: bool) -> None:
+    """Print the log10 probability of each line of TEXT, in constant memory.
+
+    \b
+    Example:
+      nlpcore lm score model.nlpc text.txt > scores.txt
+    """
+    from nlpcore.cli._numbers import format_lines
+
+    loaded = model.load()
+    # Threads read ahead, and a person who types a line expects its score at once.
+    is_typed = files.is_standard_stream(texts.path) and sys.stdin.isatty()
+    with nc.config(
+        threads=1 if is_typed else None, progress=False if sys.stdout.isatty() else None
+    ):
+        for scores in loaded.score_stream(texts, bos, eos):
+            sys.stdout.buffer.write(format_lines(scores))
+            sys.stdout.buffer.flush()
+
+
+@click.command()
+@model_input
+@json_option
+@text_input
+@runtime_options
+def perplexity(model: ModelFile, texts: "TextFile", as_json: bool) -> None:
+    """Print the perplexity of TEXT as a whole.
+
+    \b
+    Example:
+      nlpcore lm perplexity model.nlpc test.txt
+    """
+    result = model.load().evaluate(texts)
+    names = ("perplexity", "perplexity_without_oov", "cross_entropy", "sentences", "tokens", "oovs")
+    print_facts({name.replace("_", " "): getattr(result, name) for name in names}, as_json)
+
+
+@click.command()
+@model_input
+@click.option("--word-bonus", default=0.0, help="Added to the score for each word.")
+@click.option("--best", is_flag=True, help="Print only the text of each group's winner.")
+@text_input
+@runtime_options
+def rerank(model: ModelFile, texts: "TextFile", word_bonus: float, best: bool) -> None:
+    """Sort candidate sentences, best first. Blank lines in TEXT separate groups of them.
+
+    \b
+    Example:
+      nlpcore lm rerank model.nlpc candidates.txt --best
+    """
+    loaded = model.load()
+    groups = (
+        list(lines) for is_text, lines in groupby(texts, lambda t: bool(t.strip())) if is_text
+    )
+    for number, candidates in enumerate(groups):
+        ranked = loaded.rerank(candidates, word_bonus=word_bonus)
+        if best:
+            print_line(ranked[0].text)
+            continue
+        if number:
+            print_line()
+        for text, total, _ in ranked:
+            print_line(f"{total:.6f}", text)

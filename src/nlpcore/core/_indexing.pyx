@@ -1,0 +1,64 @@
+"""Reading and counting at many indices, prefetched. The callers vouch for the indices."""
+
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+
+from nlpcore.core._native cimport prefetch
+
+import numpy as np
+
+ctypedef fused Item:
+    uint32_t
+    uint64_t
+
+cdef enum:
+    AHEAD = 64  # prefetch distance, in items
+
+
+def take(values, const uint32_t[::1] indices):
+    """``values[indices]``, for items of four or eight bytes."""
+    result = np.empty(indices.shape[0], values.dtype)
+    if values.itemsize == 4:
+        take_items[uint32_t](values.view(np.uint32), indices, result.view(np.uint32))
+    else:
+        take_items[uint64_t](values.view(np.uint64), indices, result.view(np.uint64))
+    return result
+
+
+cdef take_items(const Item[::1] values, const uint32_t[::1] indices, Item[::1] out):
+    cdef Py_ssize_t size = indices.shape[0], i
+    with nogil:
+        for i in range(size):
+            prefetch(&values[indices[min(i + AHEAD, size - 1)]])
+            out[i] = values[indices[i]]
+
+
+def increment(uint32_t[::1] counts, const uint32_t[::1] indices):
+    cdef Py_ssize_t size = indices.shape[0], i
+    with nogil:
+        for i in range(size):
+            prefetch(&counts[indices[min(i + AHEAD, size - 1)]])
+            counts[indices[i]] += 1
+
+
+def group_by_window(const uint32_t[::1] indices, int window_bits, Py_ssize_t windows):
+    """Sort stably by ``index >> window_bits``.
+
+    Returns each index within its window, the place that each went to, and where windows start.
+    """
+    cdef Py_ssize_t size = indices.shape[0], i, window
+    grouped_array, place_array = np.empty((2, size), np.uint32)
+    cdef uint32_t[::1] grouped = grouped_array, places = place_array
+    start_array = np.zeros(windows + 2, np.int64)
+    cdef int64_t[::1] starts = start_array
+    with nogil:
+        # Tallied two cells late and advanced one cell late, the cursors end up as the starts.
+        for i in range(size):
+            starts[(indices[i] >> window_bits) + 2] += 1
+        for window in range(windows):
+            starts[window + 2] += starts[window + 1]
+        for i in range(size):
+            window = indices[i] >> window_bits
+            places[i] = starts[window + 1]
+            grouped[places[i]] = indices[i] - (window << window_bits)
+            starts[window + 1] += 1
+    return grouped_array, place_array, start_array[:windows + 1]

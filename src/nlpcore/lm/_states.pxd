@@ -1,0 +1,47 @@
+cimport cython
+from libc.stdint cimport int32_t, uint32_t
+
+from nlpcore.lm._symbols cimport MAX_ORDER
+from nlpcore.lm.storage._lookup cimport Lookup
+
+
+# Entry i of a context: the word that is i back, and the n-gram that starts there.
+cdef struct Entry:
+    int32_t word
+    uint32_t node
+    float backoff
+
+
+cdef struct Context:
+    size_t length
+    Entry entries[MAX_ORDER]
+
+
+cdef struct Step:
+    float logprob
+    int length  # of the n-gram that matched
+
+
+cdef Step step(
+    Lookup lookup, const Entry *entries, size_t length, int32_t word, Context *after
+) noexcept nogil
+
+
+cdef inline float backed_off(
+    Lookup lookup, const Entry *entries, size_t length, size_t matched, float logprob
+) noexcept nogil:
+    """A stored value for `matched` words of the context, as a value for all `length` of them."""
+    cdef size_t i
+    for i in range(matched, length):
+        logprob += entries[i].backoff
+    return logprob + lookup.penalty * <int> (length - matched)
+
+
+@cython.final
+cdef class State:
+    cdef Lookup lookup
+    cdef size_t length
+    cdef Entry *entries
+
+    cdef int assign(self, Lookup lookup, const Context *context) except -1
+    cdef int read(self, Lookup lookup, Context *context) except -1

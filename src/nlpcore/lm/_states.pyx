@@ -1,0 +1,134 @@
+"""Scoring one word at a time, from a state that holds all that matters of the words before."""
+
+cimport cython
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from libc.stdint cimport int32_t, uint16_t, uint64_t
+from libc.string cimport memcpy
+
+from nlpcore.core._simd cimport ngram_key
+from nlpcore.lm._symbols cimport MAX_ORDER, UNKNOWN
+from nlpcore.lm.storage._lookup cimport Lookup, Queries
+from nlpcore.text._encoder cimport Encoded
+from nlpcore.text._word_table cimport WordTable
+
+
+@cython.final
+cdef class State:
+    """The last words of a text, as far back as the model can tell them apart.
+
+    Texts with equal states give every continuation the same score, so a beam search can merge them.
+    """
+
+    def __init__(self, word_ids=()):
+        cdef Context context
+        context.length = min(len(word_ids), MAX_ORDER)
+        for i in range(context.length):
+            context.entries[i] = Entry(word_ids[i], 0, 0)
+        self.assign(None, &context)
+
+    def __dealloc__(self):
+        PyMem_Free(self.entries)
+
+    @property
+    def word_ids(self):
+        """The most recent first."""
+        return tuple([self.entries[i].word for i in range(self.length)])
+
+    def __len__(self):
+        return self.length
+
+    def __hash__(self):
+        cdef size_t value = self.length, i
+        for i in range(self.length):
+            value = value * 1000003 + self.entries[i].word
+        return <Py_ssize_t> (value >> 1 ^ value & 1)
+
+    def __eq__(self, other):
+        cdef size_t i
+        if not isinstance(other, State):
+            return NotImplemented
+        if self.length != (<State> other).length:
+            return False
+        for i in range(self.length):
+            if self.entries[i].word != (<State> other).entries[i].word:
+                return False
+        return True
+
+    def __reduce__(self):
+        return State, (self.word_ids,)
+
+    def __repr__(self):
+        return f"State({self.word_ids})"
+
+    cdef int assign(self, Lookup lookup, const Context *context) except -1:
+        cdef void *entries = PyMem_Realloc(self.entries, context.length * sizeof(Entry))
+        if entries == NULL:
+            raise MemoryError()
+        memcpy(entries, context.entries, context.length * sizeof(Entry))
+        self.lookup, self.length, self.entries = lookup, context.length, <Entry *> entries
+        return 0
+
+    cdef int read(self, Lookup lookup, Context *context) except -1:
+        """Nodes mean nothing to another lookup, so for one the words are looked up again."""
+        cdef size_t i
+        if self.lookup is lookup:
+            context.length = self.length
+            memcpy(context.entries, self.entries, self.length * sizeof(Entry))
+            return 0
+        context.length = 0
+        for i in reversed(range(self.length)):
+            if <size_t> self.entries[i].word >= lookup.vocabulary_size:
+                raise ValueError("the state belongs to another model")
+            step(lookup, context.entries, context.length, self.entries[i].word, context)
+        return 0
+
+
+def state_after(Lookup lookup not None, Encoded words not None):
+    cdef Context context
+    cdef State state = State.__new__(State)
+    cdef size_t i
+    context.length = 0
+    for i in range(words.count - min(words.count, <size_t> lookup.order), words.count):
+        step(lookup, context.entries, context.length, words.ids[i], &context)
+    state.assign(lookup, &context)
+    return state
+
+
+def advance(Lookup lookup not None, WordTable table not None, State state not None, word):
+    cdef Context context
+    cdef State after = State.__new__(State)
+    cdef int32_t word_id = table.id_of(word, UNKNOWN)
+    state.read(lookup, &context)
+    logprob = step(lookup, context.entries, context.length, word_id, &context).logprob
+    after.assign(lookup, &context)
+    return logprob, after
+
+
+cdef Step step(
+    Lookup lookup, const Entry *entries, size_t length, int32_t word, Context *after
+) noexcept nogil:
+    """Score `word` after a context, and write the context that follows, which may overlap it."""
+    cdef Entry found[MAX_ORDER + 1]
+    cdef int32_t ids[MAX_ORDER]
+    cdef uint16_t last = MAX_ORDER - 1
+    cdef uint64_t key
+    cdef Queries query = Queries(0, 1, &key, &ids[0], &last)
+    cdef float logprob, best = lookup.unigrams[word].logprob
+    cdef size_t matched = 0, kept = 1, i
+    found[0], ids[last] = Entry(word, word + 1, lookup.unigrams[word].backoff), word
+    for i in range(length):
+        found[i + 1] = Entry(entries[i].word, 0, 0)
+        ids[last - 1 - i] = entries[i].word
+        if entries[i].node == 0 or (lookup.has_suffixes and kept <= i):
+            continue
+        query.order, key = i + 2, ngram_key(entries[i].node, word)
+        lookup.find(&query, &found[i + 1].node, &logprob, &found[i + 1].backoff)
+        if found[i + 1].node:
+            kept = i + 2
+        if logprob == logprob:
+            best, matched = logprob, i + 1
+    best = backed_off(lookup, entries, length, matched, best)
+    # Stupid back-off charges for every word of context, known or not.
+    after.length = min(length + 1 if lookup.penalty else kept, <size_t> lookup.order - 1)
+    memcpy(after.entries, found, after.length * sizeof(Entry))
+    return Step(best, matched + 1)

@@ -1,0 +1,1 @@
+"""From text to a trie of n-gram counts."""

@@ -1,0 +1,119 @@
+"""From training text to one column of word ids, with a marker around each sentence."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from nlpcore.core import columns
+from nlpcore.core.arrays import Int32s, Int64s, offsets_of
+from nlpcore.core.columns import Column
+from nlpcore.core.errors import InputError
+from nlpcore.core.threads import map_chunks, slices
+from nlpcore.core.workspace import Workspace
+from nlpcore.lm.counting import _sorting
+from nlpcore.lm.symbols import END, MARKERS, MAX_SHARD_TOKENS, START
+from nlpcore.text.corpus import Corpus
+from nlpcore.text.numbering import Piece, number_words
+from nlpcore.text.sources import Texts
+from nlpcore.text.tokenizer import BaseTokenizer, as_tokenizer
+from nlpcore.text.vocabulary import Vocabulary
+
+# Large enough that malloc gives a freed slab back to the system.
+_SLAB_TOKENS = 1 << 24
+
+
+def choose_tokenizer(option: BaseTokenizer | str | None, texts: object) -> BaseTokenizer:
+    if option is None and isinstance(texts, Corpus):
+        return texts.tokenizer
+    return as_tokenizer(option)
+
+
+def read_sentences(
+    texts: Texts, tokenizer: BaseTokenizer, workspace: Workspace, bytes_per_token: int
+) -> tuple[Column, Vocabulary]:
+    """The tokens and their words. If at `bytes_per_token` they would overfill the workspace, it
+    moves to disk.
+    """
+    seen = Vocabulary(MARKERS)
+    most = min(workspace.room // bytes_per_token, MAX_SHARD_TOKENS)
+    slabs = _marked(_checked(_pieces_of(texts, tokenizer, seen)), min(most, _SLAB_TOKENS))
+    held = []
+    for slab in slabs:
+        held.append(slab)
+        if sum(map(len, held)) > most:
+            break
+    else:
+        return np.concatenate(held), seen
+    workspace.on_disk = True
+    tokens = workspace.growing(np.int32)
+    while held:
+        tokens.append(held.pop(0))
+    for slab in slabs:
+        tokens.append(slab)
+    return tokens, seen
+
+
+def word_counts(tokens: Column, vocabulary_size: int) -> Int64s:
+    chunks = slices(len(tokens), max(columns.CHUNK_ITEMS, vocabulary_size))
+    counts = map_chunks(lambda chunk: np.bincount(tokens[chunk], minlength=vocabulary_size), chunks)
+    return sum(counts, np.zeros(vocabulary_size, np.int64))
+
+
+def shards(tokens: Column, size: int) -> Iterator[slice]:
+    """Runs of whole sentences with about `size` tokens."""
+    start = 0
+    while start < len(tokens):
+        stop = min(start + size, len(tokens)) - 1
+        while not len(ends := np.flatnonzero(tokens[stop : stop + 4096] == END)):
+            stop += 4096
+        stop += int(ends[0]) + 1
+        yield slice(start, stop)
+        start = stop
+
+
+def _pieces_of(texts: Texts, tokenizer: BaseTokenizer, growing: Vocabulary) -> Iterator[Piece]:
+    if isinstance(texts, Corpus):
+        return texts._pieces(growing._table.add(texts.vocabulary._words))
+    return number_words(texts, tokenizer, growing)
+
+
+def _checked(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    rows = words = 0
+    for piece in pieces:
+        # Look at whichever is shorter first: a piece of a Corpus maps its whole vocabulary.
+        is_short = len(piece.global_ids) < len(piece.local_ids)
+        if _marker_indices(piece.global_ids if is_short else piece.ids()).size:
+            _refuse_markers(piece, rows)
+        rows += len(piece.lengths)
+        words += len(piece.local_ids)
+        yield piece
+    if not words:
+        raise InputError("the corpus is empty: there is no word to train on")
+
+
+def _marker_indices(ids: Int32s) -> Int64s:
+    return np.flatnonzero((ids == START) | (ids == END))
+
+
+def _refuse_markers(piece: Piece, rows_before: int) -> None:
+    ids = piece.ids()
+    for index in _marker_indices(ids)[:1]:
+        row = rows_before + np.searchsorted(offsets_of(piece.lengths), index, "right")
+        raise InputError(
+            f"sentence {row} of the training text holds {MARKERS[ids[index]]}: remove every "
+            "<s> and </s>, because they are added around each sentence"
+        )
+
+
+def _marked(pieces: Iterable[Piece], slab_size: int) -> Iterator[Int32s]:
+    """The sentences with their markers, in slabs."""
+    slab, filled = np.empty(0, np.int32), 0
+    for piece in pieces:
+        size = len(piece.local_ids) + 2 * len(piece.lengths)
+        if filled + size > len(slab):
+            if filled:
+                yield slab[:filled]
+            slab, filled = np.empty(max(size, slab_size), np.int32), 0
+        _sorting.mark_sentences(*piece, slab[filled : filled + size])
+        filled += size
+    yield slab[:filled]

@@ -1,0 +1,1 @@
+"""What comes next: the likeliest words, the whole distribution, and samples."""

@@ -1,0 +1,180 @@
+"""The methods of `NgramModel` that score, and the stored n-grams behind them."""
+
+import math
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nlpcore.core.arrays import Float64s, joined, offsets_of
+from nlpcore.core.checks import check_number
+from nlpcore.core.errors import InputError
+from nlpcore.lm._scoring import Scorer
+from nlpcore.lm._states import State, advance, state_after
+from nlpcore.lm.counting.options import CountingEstimator
+from nlpcore.lm.results import Evaluation, Ranked, TokenScore, TokenScores
+from nlpcore.lm.storage._lookup import Lookup
+from nlpcore.lm.storage.hashed import HashedNgrams
+from nlpcore.lm.storage.ngrams import Ngrams
+from nlpcore.lm.symbols import END, MARKERS, START, UNKNOWN
+from nlpcore.lm.trie import BackoffTrie
+from nlpcore.text._encoder import Encoded
+from nlpcore.text.encoding import TextEncoder
+from nlpcore.text.sources import Text, Texts
+
+
+class ScoringModel(CountingEstimator):
+    _encoder: TextEncoder
+    # Training leaves a trie, which is all that ARPA needs. It is hashed when first scored or saved.
+    _ngrams: BackoffTrie | Ngrams
+    _hashing: threading.Lock
+
+    def score(self, text: Text, bos: bool = True, eos: bool = True) -> float:
+        """The log10 probability of a str or a list of words.
+
+        Args:
+            text: One sentence.
+            bos: Whether it starts in the context ``<s>``.
+            eos: Whether the probability of ``</s>`` after it is included.
+        """
+        return self._scorer.score(text, bos, eos)
+
+    def score_batch(self, texts: Texts, bos: bool = True, eos: bool = True) -> Float64s:
+        """`score` for many texts, on threads."""
+        return joined(list(self.score_stream(texts, bos, eos)), np.float64)
+
+    def score_stream(self, texts: Texts, bos: bool = True, eos: bool = True) -> Iterator[Float64s]:
+        """`score_batch` in constant memory: yields the scores in order, an array at a time."""
+        scorer = self._scorer
+        return self._encoder.map(lambda rows: scorer.score_rows(rows, bos, eos), texts, "Scoring")
+
+    def token_scores(self, text: Text, bos: bool = True, eos: bool = True) -> list[TokenScore]:
+        """The terms of `score`: one for each word, and with `eos` one for ``</s>``."""
+        encoded = self._encoder.kernel.encode_one(text)
+        logprobs, lengths, ids = self._scorer.score_tokens(encoded, bos, eos)
+        words = encoded.tokens.tolist() + [MARKERS[END]] * bool(eos)
+        unknown = [word == UNKNOWN for word in ids.tolist()]
+        columns = zip(words, logprobs.tolist(), lengths.tolist(), unknown, strict=True)
+        return list(map(TokenScore._make, columns))
+
+    def token_scores_batch(self, texts: Texts, bos: bool = True, eos: bool = True) -> TokenScores:
+        """`token_scores` for many texts, as arrays."""
+        scorer = self._scorer
+
+        def score(rows: Encoded) -> tuple[Any, ...]:
+            logprobs, lengths, ids = scorer.score_tokens(rows, bos, eos)
+            return logprobs, lengths, ids == UNKNOWN, rows.row_lengths() + bool(eos)
+
+        chunks = list(self._encoder.map(score, texts, "Scoring"))
+        return TokenScores(
+            joined([chunk[0] for chunk in chunks], np.float32),
+            joined([chunk[1] for chunk in chunks], np.uint8),
+            joined([chunk[2] for chunk in chunks], np.bool_),
+            offsets_of(joined([chunk[3] for chunk in chunks], np.int64)),
+        )
+
+    def logprob(self, word: str, context: Text = ()) -> float:
+        """log10 P(word | context). To start a sentence, start `context` with ``"<s>"``."""
+        logprob = self._scorer.logprob([*self._words_of(context), word])
+        return -math.inf if word == MARKERS[START] else logprob
+
+    def logprob_batch(self, words: Iterable[str], contexts: Iterable[Text]) -> Float64s:
+        """`logprob` for each word and the context beside it."""
+        if isinstance(words, str):
+            raise TypeError("expected a list of words, not one str")
+        scorer = self._scorer
+
+        def score(rows: Encoded) -> Float64s:
+            logprobs, _, ids = scorer.score_tokens(rows, False, False)
+            last = rows.row_lengths().cumsum() - 1
+            return np.where(ids[last] == START, -np.inf, logprobs[last])
+
+        ngrams = (
+            [*self._words_of(context), word] for word, context in zip(words, contexts, strict=True)
+        )
+        return joined(list(self._encoder.map(score, ngrams, "Scoring")), np.float64)
+
+    def evaluate(self, texts: Texts) -> Evaluation:
+        """Perplexity and related figures over `texts`, in constant memory."""
+        self._check_normalised("perplexity")
+        scorer = self._scorer
+
+        def measure(rows: Encoded) -> Float64s:
+            logprobs, _, ids = scorer.score_tokens(rows, True, True)
+            is_unknown = ids == UNKNOWN
+            unknown = logprobs[is_unknown]
+            logprobs[is_unknown] = 0
+            sums = logprobs.sum(dtype=np.float64), unknown.sum(dtype=np.float64)
+            return np.array([rows.rows, len(ids), len(unknown), *sums])
+
+        totals = sum(self._encoder.map(measure, texts, "Scoring"), np.zeros(5))
+        sentences, tokens, oovs, known, unknown = totals.tolist()
+        if not sentences:
+            raise InputError("there is no text to evaluate")
+        return Evaluation(int(sentences), int(tokens), int(oovs), known + unknown, known)
+
+    def start(self, context: Text = (MARKERS[START],)) -> State:
+        """The state for `advance` at the start of a sentence, or after any other `context`."""
+        return state_after(self._lookup, self._encoder.kernel.encode_one(context))
+
+    def advance(self, state: State, word: str) -> tuple[float, State]:
+        """The log10 probability of `word` in a state, and the state after it.
+
+        States are immutable and hashable. End a sentence with the word ``</s>``.
+        """
+        return advance(self._lookup, self.vocabulary_._table, state, word)
+
+    def rerank(
+        self,
+        candidates: Sequence[Text],
+        scores: ArrayLike | None = None,
+        *,
+        weight: float = 1.0,
+        word_bonus: float = 0.0,
+    ) -> list[Ranked]:
+        """The candidates, best first, by ``score + weight * log10 P + word_bonus * words``.
+
+        Args:
+            candidates: Sentences, such as the n-best list of a recogniser or a translator.
+            scores: What another model thought of each.
+            weight: How much this model counts.
+            word_bonus: Offsets the preference of any language model for short sentences.
+        """
+        candidates = candidates if isinstance(candidates, str) else list(candidates)
+        totals = check_number("weight", weight, 0) * self.score_batch(candidates)
+        if check_number("word_bonus", word_bonus):
+            totals += word_bonus * np.array([len(self._words_of(text)) for text in candidates])
+        if scores is not None:
+            if np.shape(scores) != totals.shape:
+                raise ValueError(f"expected {len(totals)} scores, one for each candidate")
+            totals += np.asarray(scores, np.float64)
+        order = np.argsort(-totals, kind="stable").tolist()
+        return [Ranked(candidates[index], float(totals[index]), index) for index in order]
+
+    def _words_of(self, text: Text) -> list[str]:
+        return self.tokenizer_.tokenize(text) if isinstance(text, str) else list(text)
+
+    def _check_normalised(self, what: str) -> None:
+        ngrams = self._ngrams
+        if (ngrams if isinstance(ngrams, BackoffTrie) else ngrams.lookup).penalty:
+            raise ValueError(f"stupid back-off gives no probabilities, so it has no {what}")
+
+    def _scorable(self) -> Ngrams:
+        with self._hashing:
+            if isinstance(self._ngrams, BackoffTrie):
+                self._ngrams = HashedNgrams.from_trie(self._ngrams)
+            return self._ngrams
+
+    def _trie(self) -> BackoffTrie:
+        return self._ngrams.to_trie()
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self._lookup, self._encoder.kernel)
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        return self._scorable().lookup

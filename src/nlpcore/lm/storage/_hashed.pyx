@@ -1,0 +1,90 @@
+"""The hash tables of ``csrc/ngram_table.h``, one for each order above 1."""
+
+cimport cython
+from libc.stdint cimport UINT32_MAX, int32_t, uint32_t, uint64_t
+
+from nlpcore.core._simd cimport (
+    BUCKET_WORDS,
+    INNER_LANES,
+    NGRAM_BATCH,
+    OVERFLOW_BIT,
+    TOP_LANES,
+    NgramTable,
+    ngram_key,
+    simd,
+)
+from nlpcore.lm.storage._lookup cimport KeyedLookup, Queries
+from nlpcore.lm._symbols cimport MAX_ORDER
+
+import numpy as np
+
+from nlpcore.core.arrays import aligned_zeros
+
+# N-grams per bucket: 20 bytes each below the top order, and 18.3 at it.
+cdef double INNER_FILL = 3.2, TOP_FILL = 3.5
+
+
+@cython.final
+cdef class HashTables(KeyedLookup):
+    """Tables are added from order 2 up. Threads may read one while another is being filled."""
+
+    cdef NgramTable tables[MAX_ORDER + 1]
+    cdef readonly list buckets
+
+    def __cinit__(self):
+        self.buckets = []
+
+    def add_empty(self, size_t ngrams):
+        """Add the next order's table, with room for `ngrams`."""
+        cdef double fill = TOP_FILL if len(self.buckets) + 2 == self.order else INNER_FILL
+        self.add(aligned_zeros(BUCKET_WORDS * (1 + <size_t> (ngrams / fill)), np.uint64))
+
+    def add(self, buckets):
+        """Add the next order's table. Whatever it holds, lookups stay within it."""
+        cdef const uint64_t[::1] view = buckets
+        cdef int order = len(self.buckets) + 2
+        cdef size_t count = view.shape[0] // BUCKET_WORDS
+        cdef uint32_t lanes = TOP_LANES if order == self.order else INNER_LANES
+        if order > self.order or not 0 < count * lanes < UINT32_MAX:
+            raise ValueError(f"the table of order {order} is invalid")
+        self.tables[order] = NgramTable(<uint64_t *> &view[0], count, lanes)
+        self.buckets.append(buckets)
+
+    cdef void find(
+        self, const Queries *queries, uint32_t *nodes, float *logprobs, float *backoffs
+    ) noexcept nogil:
+        simd().find_ngrams(
+            &self.tables[queries.order], queries.keys, queries.count, nodes, logprobs, backoffs
+        )
+
+    def insert(
+        self,
+        int order,
+        const uint32_t[::1] prefixes,
+        const int32_t[:] words,
+        const float[::1] logprobs,
+        const float[::1] backoffs,
+    ):
+        """Returns the nodes, with 0 for a duplicate. The top order ignores `backoffs`."""
+        result = np.empty(prefixes.shape[0], np.uint32)
+        cdef uint32_t[::1] nodes = result
+        cdef uint64_t keys[NGRAM_BATCH]
+        cdef size_t size = prefixes.shape[0], start = 0, count, i
+        with nogil:
+            while start < size:
+                count = min(<size_t> NGRAM_BATCH, size - start)
+                for i in range(count):
+                    keys[i] = ngram_key(prefixes[start + i], words[start + i])
+                simd().insert_ngrams(
+                    &self.tables[order], keys, count,
+                    &logprobs[start], &backoffs[start if order < self.order else 0], &nodes[start],
+                )
+                start += count
+        return result
+
+    def entries(self, int order, size_t start, size_t stop):
+        """The prefix nodes and last words in a range of ``buckets[order - 2]``."""
+        buckets = self.buckets[order - 2][start:stop].reshape(-1, BUCKET_WORDS)
+        keys = buckets[:, :self.tables[order].lanes]
+        keys = keys[keys != 0] & np.uint64(~OVERFLOW_BIT)
+        return keys.view(np.uint32)[1::2], keys.view(np.int32)[::2]

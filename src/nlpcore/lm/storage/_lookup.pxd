@@ -1,0 +1,33 @@
+from libc.stdint cimport int32_t, uint16_t, uint32_t, uint64_t
+
+
+cdef struct Weights:
+    float logprob
+    float backoff
+
+
+# At most NGRAM_BATCH n-grams of one order above 1. Each is given in two ways: as the key
+# (node of its prefix, last word), and as the words that end at ``ids[ends[i]]``.
+cdef struct Queries:
+    int order
+    size_t count
+    const uint64_t *keys
+    const int32_t *ids
+    const uint16_t *ends
+
+
+cdef class Lookup:
+    cdef readonly int order
+    cdef readonly bint has_suffixes
+    cdef readonly float penalty
+    cdef const Weights *unigrams
+    cdef readonly size_t vocabulary_size
+    cdef object unigram_owner
+
+    cdef void find(
+        self, const Queries *queries, uint32_t *nodes, float *logprobs, float *backoffs
+    ) noexcept nogil
+
+
+cdef class KeyedLookup(Lookup):
+    pass

@@ -1,0 +1,19 @@
+from nlpcore.core.arrays import Float32s, Int32s, UInt32s
+
+class Lookup:
+    def __init__(
+        self, order: int, unigrams: Float32s, has_suffixes: bool, penalty: float
+    ) -> None: ...
+    @property
+    def order(self) -> int: ...
+    @property
+    def has_suffixes(self) -> bool: ...
+    @property
+    def penalty(self) -> float: ...
+    @property
+    def vocabulary_size(self) -> int: ...
+
+class KeyedLookup(Lookup):
+    def find_all(
+        self, order: int, prefixes: UInt32s, words: Int32s
+    ) -> tuple[UInt32s, Float32s, Float32s]: ...

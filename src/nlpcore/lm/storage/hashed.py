@@ -1,0 +1,137 @@
+"""The form in which a model is scored and saved: a hash table for each order."""
+
+from typing import Self
+
+import numpy as np
+
+from nlpcore.core import _indexing, arrays
+from nlpcore.core.arrays import Float32s, Int32s, UInt32s, UInt64s
+from nlpcore.core.errors import InputError, ModelFileError
+from nlpcore.core.progress import Progress
+from nlpcore.core.storable import State
+from nlpcore.core.threads import map_chunks, run_chunks, slices
+from nlpcore.lm import trie
+from nlpcore.lm._scoring import score_last_words
+from nlpcore.lm.storage._hashed import HashTables
+from nlpcore.lm.storage.ngrams import Ngrams, word_nodes
+from nlpcore.lm.symbols import MAX_NGRAMS
+from nlpcore.lm.trie import CHUNK_NGRAMS, NO_BACKOFFS, BackoffLevel, BackoffTrie
+
+
+class HashedNgrams(Ngrams):
+    """Starts with the unigrams; `add_table` then adds each higher order."""
+
+    lookup: HashTables
+
+    def __init__(
+        self, order: int, unigrams: Float32s, has_suffixes: bool = False, penalty: float = 0
+    ) -> None:
+        self.unigrams = unigrams
+        self.lookup = HashTables(order, unigrams, has_suffixes, penalty)
+        self.sizes = [len(unigrams)]
+
+    @classmethod
+    def from_trie(cls, source: BackoffTrie) -> Self:
+        hashed = cls(len(source.levels), source.unigrams(), source.has_suffixes, source.penalty)
+        nodes = word_nodes(source.levels[0].words[:])
+        with Progress("Indexing", "n-grams", sum(source.sizes[1:])) as progress:
+            for level in source.levels[1:]:
+                nodes = hashed._add_level(level, nodes, progress)
+        return hashed
+
+    @property
+    def form(self) -> str:
+        return "hashed"
+
+    def add_table(self, size: int, spare: int = 0) -> None:
+        if size + spare > MAX_NGRAMS:
+            raise InputError(f"an order holds at most {MAX_NGRAMS:,} n-grams, not {size:,}")
+        self.lookup.add_empty(size + spare)
+        self.sizes.append(size)
+
+    def nodes_of(self, rows: Int32s) -> UInt32s:
+        """The node of the n-gram in each row of word ids, or 0."""
+        nodes = word_nodes(rows[:, 0])
+        for order in range(2, rows.shape[1] + 1):
+            nodes = self.lookup.find_all(order, nodes, rows[:, order - 1])[0]
+        return nodes
+
+    def to_trie(self) -> BackoffTrie:
+        """Even a mere prefix has a probability there."""
+        lookup = self.lookup
+        levels = [trie.unigram_level(self.unigrams, lookup.order == 1)]
+        nodes = word_nodes(levels[0].words[:])
+        with Progress("Sorting", "n-grams", sum(self.sizes[1:])) as progress:
+            for order in range(2, lookup.order + 1):
+                level, nodes = self._read_level(order, nodes)
+                levels.append(level)
+                logprobs = level.logprobs[:]
+                if len(blank := np.flatnonzero(np.isnan(logprobs)).astype(np.uint32)):
+                    backed_off = score_last_words(lookup, trie.spell(levels, blank))
+                    logprobs[blank] = np.minimum(backed_off, 0)
+                progress.advance(len(level))
+        levels[-1].backoffs = NO_BACKOFFS
+        return BackoffTrie(levels, lookup.has_suffixes, lookup.penalty)
+
+    def _add_level(self, level: BackoffLevel, parent_nodes: UInt32s, progress: Progress) -> UInt32s:
+        self.add_table(len(level))
+        order = len(self.sizes)
+        nodes = np.empty(len(level.backoffs), np.uint32)
+        chunks = slices(len(level), CHUNK_NGRAMS)
+        # One thread inserts, so that the layout is the same on every run.
+        prefixes = map_chunks(
+            lambda chunk: _indexing.take(parent_nodes, level.parents[chunk]), chunks
+        )
+        for chunk, prefix in zip(chunks, prefixes, strict=True):
+            placed = self.lookup.insert(
+                order, prefix, level.words[chunk], level.logprobs[chunk], level.backoffs[chunk]
+            )
+            if len(nodes):
+                nodes[chunk] = placed
+            progress.advance(len(placed))
+        return nodes
+
+    def _read_level(self, order: int, parent_nodes: UInt32s) -> tuple[BackoffLevel, UInt32s]:
+        keys = self._sorted_keys(order, parent_nodes)
+        parents, words = trie.from_keys(keys)
+        del keys
+        arrays.check_indices("the words of a stored n-gram", words, len(self.unigrams))
+        nodes = np.empty(len(words), np.uint32)
+        logprobs, backoffs = np.empty((2, len(words)), np.float32)
+
+        def read(chunk: slice) -> None:
+            found = self.lookup.find_all(
+                order, _indexing.take(parent_nodes, parents[chunk]), words[chunk]
+            )
+            nodes[chunk], logprobs[chunk], backoffs[chunk] = found
+
+        run_chunks(read, slices(len(words), CHUNK_NGRAMS))
+        return BackoffLevel(parents, words, logprobs, backoffs), nodes
+
+    def _sorted_keys(self, order: int, parent_nodes: UInt32s) -> UInt64s:
+        """(index of the parent in its level, word) for each n-gram of an order."""
+        ranks = np.zeros(int(parent_nodes.max(initial=0)) + 1, np.uint32)
+        ranks[parent_nodes] = np.arange(len(parent_nodes), dtype=np.uint32)
+
+        def ranked(chunk: slice) -> UInt64s:
+            prefixes, words = self.lookup.entries(order, chunk.start, chunk.stop)
+            if len(prefixes) and not (len(parent_nodes) and prefixes.max() < len(ranks)):
+                raise ModelFileError(f"the model's {order}-grams are damaged")
+            return trie.to_keys(_indexing.take(ranks, prefixes.copy()), words)
+
+        chunks = slices(len(self.lookup.buckets[order - 2]), 2 * CHUNK_NGRAMS)
+        keys = arrays.joined(list(map_chunks(ranked, chunks)), np.uint64)
+        keys.sort()
+        return keys
+
+    def _state(self) -> State:
+        return self._common_state() | {"tables": self.lookup.buckets, "sizes": self.sizes}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        tables, sizes = state.pop("tables"), state.pop("sizes")
+        hashed = cls(len(tables) + 1, **state)
+        for table in tables:
+            hashed.lookup.add(arrays.aligned(table))
+        hashed.sizes = [int(size) for size in sizes]
+        return hashed

@@ -1,0 +1,52 @@
+"""Frequency tables: an item and its count on each line."""
+
+import re
+from collections import Counter
+
+from nlpcore.core import files
+from nlpcore.core.errors import InputError
+from nlpcore.core.files import PathLike
+from nlpcore.text.readers import read_texts
+
+_COUNT = r'"?(?P<count>\d{1,18})"?'
+_SEPARATOR = r"(?:\s*[,;]\s*|\s+)"
+_LAYOUTS = {
+    "first": re.compile(rf"{_COUNT}(?:[,;]|\s+)(?P<item>.+)"),
+    "last": re.compile(rf"(?P<item>.+?){_SEPARATOR}{_COUNT}"),
+}
+
+# 1,234 may be one number, or the item 1 and its count.
+_GROUPED_DIGITS = re.compile(r"[\s;\"]\d{1,3}(?:,\d{3})+\"?$")
+
+
+def read_frequencies(path: PathLike, counts: str | None, encoding: str) -> Counter[str]:
+    """`counts` says whether they come ``"first"`` or ``"last"``, if both would be possible.
+
+    White space, a comma or a semicolon separates them from the items. Lines above the first
+    count are a header, and the counts of a repeated item are added.
+    """
+    name = files.display_name(path)
+    lines = enumerate(map(str.strip, read_texts(path, encoding=encoding, format="lines")), 1)
+    rows = [(number, line) for number, line in lines if line.strip(",; \t")]
+    layouts = [_LAYOUTS[counts]] if counts else list(_LAYOUTS.values())
+    while rows and not any(layout.fullmatch(rows[0][1]) for layout in layouts):
+        del rows[0]
+    if not rows:
+        raise InputError(f"{name} has no line with an item and its count")
+    for number, line in rows:
+        if fitting := [layout for layout in layouts if layout.fullmatch(line)]:
+            layouts = fitting
+        if (not fitting and not line.startswith("#")) or _GROUPED_DIGITS.search(line):
+            raise InputError(
+                f"{name}, line {number}: expected an item and a count in plain digits, "
+                f"not {line!r:.50}"
+            )
+    if len(layouts) > 1:
+        raise InputError(f"{name} has numbers at both ends: say which with --counts")
+
+    frequencies: Counter[str] = Counter()
+    for row in filter(None, (layouts[0].fullmatch(line) for _, line in rows)):
+        item = row["item"]
+        is_quoted = len(item) > 2 and item[0] == item[-1] == '"'
+        frequencies[item[1:-1].replace('""', '"') if is_quoted else item] += int(row["count"])
+    return frequencies

@@ -1,0 +1,34 @@
+import pytest
+
+import nlpcore as nc
+from nlpcore.text.frequencies import read_frequencies
+
+
+def read(tmp_path, text, counts=None):
+    (tmp_path / "table").write_text(text)
+    return read_frequencies(tmp_path / "table", counts, "utf-8")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "red fox\t12\n7\t1\n,\t3\n",
+        "     12 red fox\n      1 7\n      3 ,\n",
+        'Sightings\nitem;count\n\n"red fox";12\n7;1\n;\n# a comment\n,;3',
+        'item,count\nred fox,10\n7,1\n",",3\nred fox,2\n',
+    ],
+)
+def test_usual_layouts(tmp_path, text):
+    assert read(tmp_path, text) == {"red fox": 12, "7": 1, ",": 3}
+
+
+def test_numbers_at_both_ends_need_the_option(tmp_path):
+    with pytest.raises(nc.InputError, match="--counts"):
+        read(tmp_path, "1 20\n2 5")
+    assert read(tmp_path, "1 20\n2 5", "last") == {"1": 20, "2": 5}
+
+
+@pytest.mark.parametrize("line", ["b", "b\t2.5", "b\t1,234"])
+def test_a_bad_line_is_located(tmp_path, line):
+    with pytest.raises(nc.InputError, match="line 2"):
+        read(tmp_path, f"a\t1\n{line}\n")
