@@ -24,8 +24,11 @@ from nlpcore.core.memory import memory_budget
 from nlpcore.core.threads import map_chunks, run_chunks, slices
 
 # What the interpreter and NumPy take, and each thread for the chunks that it has in hand.
-_FIXED_BYTES = 80 << 20
-_THREAD_BYTES = 48 << 20
+_FIXED_BYTES = 128 << 20
+_THREAD_BYTES = 64 << 20
+
+# Of the budget. The rest is for what malloc keeps after it is freed.
+_PLANNED_SHARE = 0.9
 
 ChunkSource: TypeAlias = Callable[[slice], NDArray[Any]]
 
@@ -38,9 +41,9 @@ class Workspace:
             raise OSError(errno.ENOENT, "No such directory", os.fspath(directory))
         budget = memory_budget(memory)
         self._directory = directory
-        self._threads = min(thread_count(), max(budget // (4 * _THREAD_BYTES), 1))
+        self._threads = min(thread_count(), max(budget // (3 * _THREAD_BYTES), 1))
         self._least = budget // 4
-        self._spare = budget - _FIXED_BYTES - self._threads * _THREAD_BYTES
+        self._spare = int(_PLANNED_SHARE * budget) - _FIXED_BYTES - self._threads * _THREAD_BYTES
         self.on_disk = False
 
     @property

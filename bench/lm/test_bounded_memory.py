@@ -1,0 +1,65 @@
+"""200 million tokens to ARPA in 1 GB. Needs some 40 GB of disk and a quarter of an hour."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+import nlpcore as nc
+
+from harness import NLPCORE, Command, program
+from support import data
+
+COPIES = 10
+REPLACED = 0.15
+
+
+def write_generated(path):
+    """Copies of the novels, each with some words replaced by others drawn by frequency."""
+    corpus, rng = nc.Corpus.from_texts(data("lm/en.train.txt")), np.random.default_rng(0)
+    words = [word + end for end in " \n" for word in corpus.vocabulary]
+    words = np.array([word.encode() for word in words], object)
+    with path.open("wb") as file:
+        for _ in range(COPIES):
+            ids = corpus.ids.copy()
+            replaced = rng.random(len(ids)) < REPLACED
+            ids[replaced] = rng.choice(corpus.ids, replaced.sum())
+            ids[corpus.offsets[1:] - 1] += len(corpus.vocabulary)
+            for piece in np.array_split(ids, 100):
+                file.write(b"".join(words[piece]))
+
+
+@pytest.fixture(scope="module")
+def text(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("generated")
+    write_generated(folder / "text.txt")
+    yield folder / "text.txt"
+    shutil.rmtree(folder)
+
+
+def unigrams(path):
+    """The header's sizes, and the numbers on the first 1-gram lines."""
+    with path.open() as file:
+        lines = [next(file).split() for _ in range(50_000)]
+    sizes = [line[1] for line in lines if line[:1] == ["ngram"]]
+    return sizes, [(float(line[0]), float(line[2])) for line in lines if len(line) == 3]
+
+
+@pytest.mark.parametrize("order", [3, 5])
+def test_training_in_one_gigabyte(race, text, order):
+    output, folder, found = text.with_name("model.arpa"), text.parent, []
+    options = ["--order", order, "--memory", "1G", "--temp-dir", folder]
+    ours = Command(NLPCORE, "lm", "train", text, *options, "-o", output)
+    lmplz = Command(
+        program("lmplz"), "-o", order, "-S", "1G", "-T", folder, stdin=text, stdout=output
+    )
+
+    def take_output():
+        if output.exists():
+            found.append(unigrams(output))
+            output.unlink()
+
+    race(f"200M tokens {order}: text to ARPA in 1 GB", ours, {"`-S 1G`": lmplz}, 1, take_output)
+    take_output()
+    assert found[0][0] == found[1][0]
+    np.testing.assert_allclose(found[0][1], found[1][1], 0, 1e-4)
