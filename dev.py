@@ -50,13 +50,26 @@ def requirements(group: str) -> list[str]:
     return found
 
 
+def install_group(group: str) -> None:
+    wanted = requirements(group)
+    pip_install(f"{group} group", repr(wanted).encode(), *wanted)
+
+
 def set_up(group: str | None) -> None:
     if not shutil.which("pip", path=BIN):
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     inputs = [ROOT / "pyproject.toml", ROOT / "setup.py", *sources()]
     pip_install("nlpcore", b"".join(bytes(path) + path.read_bytes() for path in inputs), ROOT)
     if group:
-        pip_install(f"{group} tools", repr(requirements(group)).encode(), *requirements(group))
+        install_group(group)
+    if group in ("test", "bench"):
+        for peer in requirements("peers"):
+            try:
+                pip_install(peer, b"", "--no-deps", peer)
+            except SystemExit:  # recent versions of pip refuse cc_net
+                print(f"The tests that compare with {peer} will be skipped.", file=sys.stderr)
+        if shutil.which("java"):
+            install_group("spark")
 
 
 def lint() -> None:

@@ -89,6 +89,11 @@ class Race:
                 self.rows.append(Row("- peak memory", f"{ours.peak / 1e6:,.0f} MB", theirs, share))
         return results[None], results[best]
 
+    def sizes(self, job, ours, theirs, ngrams):
+        size, peer = (path.stat().st_size / ngrams for path in (ours, theirs))
+        cells = f"{size:.2f}", f"{peer:.2f}, {theirs.stem}", f"{size / peer:.2f} of it"
+        self.rows.append(Row(f"{job}, bytes per n-gram", *cells))
+
 
 def program(name):
     if not (path := shutil.which(name)):

@@ -1,3 +1,5 @@
+from pydoc_data.topics import topics
+
 import pytest
 
 from support import random_corpus, train
@@ -23,3 +25,22 @@ def queries():
 def model_file(model, tmp_path):
     model.save(tmp_path / "model.nlpc")
     return tmp_path / "model.nlpc"
+
+
+@pytest.fixture(scope="session")
+def prose():
+    """English with capitals, digits and punctuation, that comes with Python."""
+    return [line.strip() for line in "\n".join(topics.values()).split("\n") if line.strip()]
+
+
+@pytest.fixture(scope="session")
+def pieces_file(prose, tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("pieces") / "en.sp"
+    pytest.importorskip("sentencepiece").SentencePieceTrainer.train(
+        sentence_iterator=map(str.lower, prose[:3000]),
+        model_prefix=prefix,
+        vocab_size=800,
+        character_coverage=0.99,
+        minloglevel=2,
+    )
+    return prefix.with_name("en.sp.model")

@@ -68,6 +68,12 @@ class Setup:
         return self.binary("probing", "probing")
 
     @cached_property
+    def tries(self):
+        """By the bits that `compact` takes."""
+        quantised = self.binary("quantised", "-q", 8, "-b", 8, "-a", 22, "trie")
+        return {None: self.binary("trie", "trie"), 8: quantised}
+
+    @cached_property
     def nlpc(self):
         with quietly():
             nc.NgramModel(self.order).fit(self.train).save(self.folder / "model.nlpc")

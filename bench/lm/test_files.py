@@ -4,7 +4,7 @@ import pytest
 
 import nlpcore as nc
 
-from harness import NLPCORE, Command, Row
+from harness import NLPCORE, Command
 
 
 def test_text_to_arpa(race, setup):
@@ -40,8 +40,4 @@ def test_open(race, setup, threads):
         ours, theirs = race(job, partial(nc.load, setup.nlpc), peers, 9)
     assert ours.score(setup.test[0]) == pytest.approx(theirs.score(setup.test[0]), 1e-5)
     if threads == 2:
-        size, peer = (p.stat().st_size / sum(ours.sizes_) for p in (setup.nlpc, setup.probing))
-        job = f"{setup.name}: bytes per n-gram"
-        race.rows.append(
-            Row(job, f"{size:.1f}", f"{peer:.1f}, probing", f"{size / peer:.2f} of it")
-        )
+        race.sizes(f"{setup.name}: hashed", setup.nlpc, setup.probing, sum(ours.sizes_))

@@ -5,7 +5,7 @@ import pytest
 
 import nlpcore as nc
 
-from harness import NLPCORE, Command, program
+from harness import NLPCORE, Command, Row, program
 
 
 def score_each(model, texts):
@@ -44,3 +44,32 @@ def test_score_command(race, setup):
     }
     race(f"{setup.name}: `lm score`, 100 MB", ours, peers, 3)
     assert_same_scores(np.loadtxt(our_output), np.loadtxt(their_output, usecols=1))
+
+
+@pytest.mark.parametrize("bits", [None, 8])
+def test_compact(race, setup, bits):
+    exact, path, theirs = nc.load(setup.nlpc), setup.folder / "compact.nlpc", setup.tries[bits]
+    exact.compact(bits).save(path)
+    model, job = nc.load(path), f"{setup.name}: `compact({bits or ''})`"
+    ours, peers = partial(model.score_batch, setup.test), peer_loops(setup, theirs, setup.test)
+    with nc.config(threads=1):
+        scores = race(f"{job}, `score_batch`, 1 thread(s)", ours, peers)
+    assert scores[0].sum() == pytest.approx(sum(scores[1]), 0.005 if bits else 1e-6)
+    race.sizes(job, path, theirs, sum(model.sizes_))
+    if bits:
+        before, after = (form.evaluate(setup.test).perplexity for form in (exact, model))
+        race.rows.append(
+            Row(
+                f"{job}, perplexity",
+                f"{after:.2f}",
+                f"{before:.2f} exact",
+                f"{after / before - 1:+.2%}",
+            )
+        )
+
+
+def test_score_batch_on_a_probing_file(race, setup):
+    ours = partial(nc.NgramModel.load(setup.probing).score_batch, setup.test)
+    job = f"{setup.name}: `score_batch` on KenLM's probing file, 1 thread(s)"
+    with nc.config(threads=1):
+        assert_same_scores(*race(job, ours, peer_loops(setup, setup.probing, setup.test)))

@@ -13,10 +13,13 @@ if TYPE_CHECKING:
     from nlpcore.core.storable import load as load
     from nlpcore.lm.comparison import compare_models as compare_models
     from nlpcore.lm.counting.counts import NgramCounts as NgramCounts
+    from nlpcore.lm.filtering.records import score_records as score_records
+    from nlpcore.lm.filtering.selection import select_texts as select_texts
     from nlpcore.lm.model import NgramModel as NgramModel
     from nlpcore.lm.smoothing.good_turing import simple_good_turing as simple_good_turing
     from nlpcore.text.corpus import Corpus as Corpus
     from nlpcore.text.readers import read_texts as read_texts
+    from nlpcore.text.sentencepiece import SentencePiece as SentencePiece
     from nlpcore.text.tokenizer import Tokenizer as Tokenizer
     from nlpcore.text.vocabulary import Vocabulary as Vocabulary
 else:

@@ -54,3 +54,15 @@ def test_importing_is_lazy():
 
 def test_every_public_name_resolves():
     assert [getattr(nc, name).__name__ for name in nc.__all__] == nc.__all__
+
+
+def test_scikit_learn_can_search_the_options(corpus):
+    from sklearn.model_selection import GridSearchCV
+    from sklearn.pipeline import Pipeline
+
+    search = GridSearchCV(
+        Pipeline([("lm", nc.NgramModel(2))]),
+        {"lm__smoothing": ["mle", "witten-bell"]},
+        scoring=lambda pipeline, texts, y=None: 1 / pipeline[-1].evaluate(texts).perplexity,
+    )
+    assert search.fit(corpus).best_params_ == {"lm__smoothing": "witten-bell"}

@@ -47,7 +47,7 @@ def test_a_newer_format_asks_for_an_upgrade(model_file):
 def test_nonsense_under_valid_checksums_never_crashes(tmp_path, model, corpus, queries, kind):
     forms = {"hashed": model, "compact": model.compact(), "quantised": model.compact(5)}
     forms.get(kind, nc.NgramCounts(3).fit(corpus)).save(tmp_path / "good")
-    metadata, arrays, _ = modelfile.read(tmp_path / "good")
+    metadata, arrays = modelfile.read(tmp_path / "good")
     rng, outcomes = random.Random(0), set()
     for _ in range(150):
         changed = [array.copy() for array in arrays]

@@ -76,6 +76,7 @@ def test_merged_shards_give_the_same_model(tmp_path, memory, options):
     [
         ({"prune": [0, 1]}, "unpruned"),
         ({"min_count": 2}, "rare"),
+        ({"vocabulary": ["w0"]}, "vocabularies"),
         ({"tokenizer": "char"}, "differ"),
     ],
 )

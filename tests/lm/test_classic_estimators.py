@@ -83,7 +83,21 @@ def test_without_held_out_text_weights_follow_how_much_context_helps():
     def weights(corpus):
         return nc.NgramModel(2, "interpolation").fit(corpus).weights_[1]
 
-    assert weights(random_corpus(0, 500, 50)) < 0.2 < 0.99 < weights(["a b c d e"] * 50)
+    noise = random_corpus(0, 500, 50)
+    assert weights(noise) < 0.2 < 0.5 < weights(["a b c d e"] * 2000 + noise)
+    with pytest.warns(nc.DataWarning, match="repeats itself"):
+        assert weights(["a b c d e"] * 50) == 0.5
+
+
+def test_sentences_shorter_than_the_order_tune_the_weights_too():
+    corpus, test = (
+        [*random_corpus(0, 900, 50, 2), "w1 w2 w3 w4 w5 w6"],
+        random_corpus(1, 300, 50, 2),
+    )
+    alone, helped = (
+        nc.NgramModel(6, "interpolation").fit(corpus, held_out=h) for h in (None, test)
+    )
+    assert alone.evaluate(test).perplexity < 1.05 * helped.evaluate(test).perplexity
 
 
 def test_an_option_of_another_estimator_is_a_mistake():

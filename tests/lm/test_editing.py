@@ -130,3 +130,15 @@ def test_entropy_pruning_beats_count_pruning_of_the_same_size():
 def test_pruning_needs_one_sensible_goal(model, options):
     with pytest.raises(ValueError, match=r"threshold|size"):
         model.entropy_prune(**options)
+
+
+def test_pruning_nothing_changes_nothing(corpus, queries):
+    model = train(corpus, 8, "witten-bell", tokenizer="char")
+    assert model.entropy_prune(0).evaluate(queries) == model.evaluate(queries)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_absurd_weights_do_not_derail_pruning(model, tmp_path):
+    entries = {g: (p, 400) for g, (p, _) in entries_of(model, tmp_path).items()}
+    (tmp_path / "m.arpa").write_text(reference.format_arpa(entries, 3))
+    assert sum(nc.NgramModel.load(tmp_path / "m.arpa").entropy_prune(size=500).sizes_) == 500

@@ -100,6 +100,11 @@ def test_a_seed_repeats_the_sample(model):
     assert model.sample(9, random_state=1) != model.sample(9, random_state=2)
 
 
+def test_a_typed_space_counts_where_spaces_are_tokens():
+    model = nc.NgramModel(3, "mle", tokenizer="char+space").fit(["ab c"])
+    assert [model.complete(typed)[0][0] for typed in ("ab", "ab ")] == ["▁", "c"]
+
+
 def test_characters_are_joined_into_text():
     assert nc.NgramModel(3, "mle", tokenizer="char+space").fit(["ab c"]).sample() == ["ab c"]
 
@@ -119,13 +124,13 @@ def test_states_forget_what_the_model_cannot_use():
     assert model.advance(model.start("a"), "b")[1] == model.start("a b")
 
 
-def test_states_survive_copies_and_other_forms_of_the_model(model):
+def test_states_survive_copies_and_other_forms_of_the_model(model, corpus):
     state = model.start("w0 w1")
     for other in (copy.deepcopy(state), pickle.loads(pickle.dumps(state))):
         assert model.compact().advance(other, "w2") == model.advance(state, "w2")
     assert model.next_words(state) == model.next_words("w0 w1")
     with pytest.raises(ValueError, match="another model"):
-        train(["a"]).advance(model.start("w39"), "a")
+        train(corpus[::-1]).advance(state, "w2")
 
 
 def test_reranking():

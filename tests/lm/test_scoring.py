@@ -79,3 +79,17 @@ def test_nothing_has_no_perplexity(model):
 
 def test_a_stream_is_scored_without_reading_it_all(model):
     assert next(model.score_stream(iter(lambda: "w0 w1", None)))[0] == model.score("w0 w1")
+
+
+def test_sentences_are_not_mistaken_for_words(model):
+    with pytest.raises(TypeError, match="score_batch"):
+        model.score(["w0 w1", "w1 w2", "w0"])
+    assert model.score(["w0", "New York"]) == model.score("w0 <unk>")
+
+
+def test_a_corpus_that_was_cut_another_way_is_refused(model):
+    with pytest.raises(ValueError, match="cut by the tokenizer char"):
+        model.score_batch(nc.Corpus.from_texts(["w0"], "char"))
+    with pytest.raises(ValueError, match="cut by the tokenizer whitespace"):
+        train(nc.Corpus.from_texts(["w0"]), tokenizer="char")
+    assert train(nc.Corpus.from_texts([["w", "0"]]), tokenizer="char").score("w0") > -2

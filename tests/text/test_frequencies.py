@@ -32,3 +32,9 @@ def test_numbers_at_both_ends_need_the_option(tmp_path):
 def test_a_bad_line_is_located(tmp_path, line):
     with pytest.raises(nc.InputError, match="line 2"):
         read(tmp_path, f"a\t1\n{line}\n")
+
+
+def test_numbers_are_neither_headers_nor_misread(tmp_path):
+    assert read(tmp_path, "  1 1,000\n  2 it\n") == {"1,000": 1, "it": 2}
+    with pytest.raises(nc.InputError, match="line 1"):
+        read(tmp_path, "a 0.5\nb 3\n")

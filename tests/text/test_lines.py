@@ -28,12 +28,12 @@ def test_only_line_feeds_make_rows(tmp_path):
 
 
 @pytest.mark.parametrize("size", [1, 2, 7, 64, 5000])
-def test_blocks_may_end_anywhere(size):
+def test_blocks_may_end_anywhere(tmp_path, size):
     rng = random.Random(size)
     rows = ["".join(rng.choices("ab 中", k=rng.choice([0, 0, 3, 150]))) for _ in range(300)]
     content = "".join(row + "\r\n" for row in rows).encode("utf-8-sig")
-    blocks = [content[at : at + size] for at in range(0, len(content), size)]
-    chunks = lines.decode_lines(blocks, "name", "utf-8")
+    (tmp_path / "text.txt").write_bytes(content)
+    chunks = nc.read_texts(tmp_path / "text.txt").chunks(size)
     assert [line for chunk in chunks for line in chunk.tolist()] == rows
 
 
@@ -54,7 +54,7 @@ def test_an_unknown_encoding_is_named(tmp_path, encoding):
         read(tmp_path, b"text", encoding=encoding)
 
 
-def test_an_endless_line_is_refused(monkeypatch):
+def test_an_overlong_line_is_refused(monkeypatch, tmp_path):
     monkeypatch.setattr(lines, "MAX_TEXT_BYTES", 1000)
     with pytest.raises(nc.InputError, match="line 1: longer than the limit"):
-        list(lines.decode_lines(iter(lambda: b"x" * 99, None), "name", "utf-8"))
+        read(tmp_path, b"x" * 1001)

@@ -35,6 +35,12 @@ def test_tables_as_spreadsheets_save_them(tmp_path, name, delimiter, above):
     assert list(nc.read_texts(tmp_path / name)) == TEXTS
 
 
+def test_tabs_without_quoting(tmp_path):
+    texts = ['"I am here', "second row", 'he said so"', '"Well," she said', 'a 5" nail']
+    rows = "".join(f"{index}\t{text}\n" for index, text in enumerate(texts))
+    assert read(tmp_path / "a.tsv", "id\ttext\n" + rows) == texts
+
+
 def test_parquet(tmp_path):
     pq.write_table(pa.table({"n": range(4), "text": TEXTS}), tmp_path / "a.parquet", 3)
     assert list(nc.read_texts(tmp_path / "a.parquet")) == TEXTS

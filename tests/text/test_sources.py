@@ -39,6 +39,7 @@ FORMS = {
     "slice": lambda texts: pa.array(["x", None, "y", *with_nulls(texts), "z"])[3:-1],
     "stream": lambda texts: pa.chunked_array([texts[:5], [], texts[5:]], pa.string()),
     "dictionary": lambda texts: pa.array(with_nulls(texts)).dictionary_encode(),
+    "lists": lambda texts: pa.array([text.split() for text in texts]),
     "polars": pl.Series,
     "polars categorical": lambda texts: pl.Series(texts, dtype=pl.Categorical),
     "polars lists": lambda texts: pl.Series([text.split() for text in texts]),
@@ -62,6 +63,10 @@ def test_a_path_is_a_file_of_texts(model, tmp_path):
     np.testing.assert_array_equal(model.score_batch(tmp_path / "a.txt"), model.score_batch(TEXTS))
 
 
+def test_a_column_of_nothing_but_nulls(model):
+    assert model.score_batch(pa.array([None, None])).tolist() == [model.score("")] * 2
+
+
 @pytest.mark.parametrize("nothing", [[], pa.array([], pa.string()), nc.Corpus.from_texts([])])
 def test_no_texts_give_no_scores(model, nothing):
     assert model.score_batch(nothing).shape == (0,)
@@ -72,6 +77,7 @@ def test_no_texts_give_no_scores(model, nothing):
     [
         ("corpus.txt", r"\[text\].*pathlib\.Path"),
         (5, "not int"),
+        ({"text": ["a"]}, "not a mapping"),
         (["a", None], "item 1: .* not NoneType"),
         ([b"a"], "item 0: .* not bytes"),
         ([{"text": "a"}], "item 0: .* not dict"),

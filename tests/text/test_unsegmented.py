@@ -26,9 +26,14 @@ def test_a_few_lines_in_another_language_draw_a_warning():
 
 def test_a_model_of_chinese_words_refuses_to_score_it():
     model = train([*SEGMENTED])
-    for score in (lambda: model.score(RAW[0]), lambda: model.score_batch(RAW)):
+    for score in (lambda: model.score(RAW[1]), lambda: model.score_batch(RAW)):
         with pytest.raises(nc.InputError, match="tokenizer"):
             score()
+    with pytest.warns(nc.DataWarning, match="unsegmented"):
+        model.score(RAW[0])  # short enough to be a name
+    with pytest.warns(nc.DataWarning, match="unsegmented"):
+        assert len(model.score_batch(SEGMENTED * 9000 + RAW * 9000)) == 54_000
+    assert model.score("布宜诺斯艾利斯 。") == model.score("<unk> <unk>")
     assert model.score("中华人民共和国") == model.score(["中华人民共和国"])
 
 

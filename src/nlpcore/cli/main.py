@@ -30,7 +30,9 @@ def nlpcore() -> None:
 
 def main() -> NoReturn:
     # A polite kill unwinds as Ctrl-C does, so that drafts of output files are removed.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
     # Otherwise OpenBLAS's idle threads spin for 0.1 s when NumPy is imported, on our cores.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     warnings.formatwarning = lambda message, *_, **__: f"nlpcore: warning: {message}\n"

@@ -1,16 +1,13 @@
 """Options and output that commands share. Nothing here imports NumPy, so ``--help`` is quick."""
 
-import json
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
 import nlpcore as nc
-from nlpcore.core import files
 
 if TYPE_CHECKING:
     from nlpcore.text.readers import TextFile
@@ -46,25 +43,37 @@ def text_input(command: Command) -> Command:
 
 
 def tokenizer_option(default: str) -> Callable[[Command], Command]:
-    text = f"whitespace, char or char+space.  [default: {default}]"
-    return click.option("--tokenizer", metavar="KIND", help=text)
+    """The command receives `tokenizer`, or None if none was named."""
+    kinds = f"whitespace, char, char+space or a SentencePiece .model file.  [default: {default}]"
+
+    def decorate(command: Command) -> Command:
+        @click.option("--tokenizer", metavar="KIND", help=kinds)
+        @click.option("--normalize", metavar="PRESET", help="With --tokenizer: ccnet or datatrove.")
+        @wraps(command)
+        def tokenizing(tokenizer: str | None, normalize: str | None, **options: Any) -> None:
+            from nlpcore.text.tokenizer import as_tokenizer
+
+            if normalize and not tokenizer:
+                raise click.UsageError(
+                    "--normalize is part of a tokenizer: name the --tokenizer too"
+                )
+            command(tokenizer=tokenizer and as_tokenizer(tokenizer, normalize), **options)
+
+        return tokenizing
+
+    return decorate
 
 
-def like(texts: "TextFile", path: str | None) -> "TextFile | None":
-    """Another file, read with the same field and encoding."""
-    return None if path is None else nc.read_texts(path, texts.field, texts.encoding)
+def like(texts: "TextFile", path: str) -> "TextFile":
+    """Another file, read with the options that were given for `texts`, as far as they apply."""
+    from nlpcore.text.readers import format_of
+
+    was_named = texts.format != format_of(texts.path)
+    format = texts.format if was_named and format_of(path) == "lines" else format_of(path)
+    return nc.read_texts(path, texts.field, texts.encoding, format)
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-
-
-def check_output(output: str, inputs: Iterable[files.PathLike | None]) -> None:
-    """Refuse an output that cannot be written or is an input, before any work is done."""
-    files.check_writable(output)
-    if Path(output).is_file() and any(
-        source and Path(source).exists() and Path(source).samefile(output) for source in inputs
-    ):
-        raise ValueError(f"{output} is an input too: choose another output")
 
 
 def print_line(*fields: object) -> None:
@@ -91,7 +100,9 @@ def list_of(kind: Callable[[str], Any]) -> Callable[[click.Context, click.Parame
 
 def print_facts(facts: dict[str, Any], as_json: bool) -> None:
     if as_json:
-        click.echo(json.dumps({name.replace(" ", "_"): value for name, value in facts.items()}))
+        import orjson  # which writes null where json would write Infinity
+
+        click.echo(orjson.dumps({name.replace(" ", "_"): value for name, value in facts.items()}))
         return
     width = max(map(len, facts)) + 1
     for name, value in facts.items():

@@ -58,6 +58,11 @@ class Estimator(Storable):
         )
         return f"{type(self).__name__}({', '.join(changed)})"
 
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags  # only scikit-learn calls this
+
+        return Tags(None, TargetTags(required=False), input_tags=InputTags(string=True))
+
     def __sklearn_is_fitted__(self) -> bool:
         return self._is_fitted
 

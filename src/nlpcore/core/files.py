@@ -1,10 +1,11 @@
 """Opening files: compression by name or content, ``-`` for the standard streams, atomic output."""
 
 import errno
+import mmap
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from io import BufferedIOBase
 from pathlib import Path
@@ -73,12 +74,48 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
         raise
 
 
+def map_file(path: PathLike) -> mmap.mmap:
+    with Path(path).open("rb") as file:
+        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    with suppress(AttributeError, OSError):  # a hint that only some systems take
+        mapping.madvise(mmap.MADV_HUGEPAGE)
+    return mapping
+
+
+def starts_with(path: PathLike, magic: bytes) -> bool:
+    if not Path(path).is_file():  # reading a pipe would consume it
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(len(magic)) == magic
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those that a process left when it was killed outright."""
+    for draft in folder.glob(f"{_DRAFT}*"):
+        draft.unlink(missing_ok=True)
+
+
+def check_rereadable(path: PathLike) -> None:
+    if is_standard_stream(path) or (Path(path).exists() and not Path(path).is_file()):
+        raise ValueError(f"this takes two passes, so it needs a file and not {display_name(path)}")
+
+
+def check_output(output: PathLike, inputs: Iterable[PathLike | None]) -> None:
+    """Refuse an output that cannot be written or is an input, before any work is done."""
+    check_writable(output)
+    for source in filter(None, inputs if Path(output).is_file() else ()):
+        with suppress(OSError):
+            status = os.fstat(0) if is_standard_stream(source) else Path(source).stat()
+            if os.path.samestat(status, Path(output).stat()):
+                raise ValueError(f"{os.fspath(output)} is an input too: choose another output")
+
+
 def check_writable(path: PathLike) -> None:
     """Fail now as `writing` would fail after a long job."""
     if is_standard_stream(path):
         return
     target = Path(path)
-    if target.is_dir():
+    if target.is_dir() or os.fspath(path).endswith(("/", os.sep)):
         code = errno.EISDIR
     elif not target.parent.is_dir():
         code = errno.ENOENT
@@ -96,8 +133,9 @@ def _open_input(path: PathLike) -> AbstractContextManager[BinaryIO]:
 def _open_output(path: PathLike) -> AbstractContextManager[BinaryIO]:
     if is_standard_stream(path):
         return nullcontext(sys.stdout.buffer)
-    if Path(path).exists() and not Path(path).is_file():
-        return Path(path).open("wb")  # a device or a pipe, which a rename would destroy
+    is_descriptor = os.fspath(path).startswith(("/dev/std", "/dev/fd/"))
+    if is_descriptor or (Path(path).exists() and not Path(path).is_file()):
+        return Path(path).open("ab")  # a device or a pipe, which a rename would destroy
     return _replacing(path)
 
 

@@ -15,7 +15,7 @@ DEFAULT_SHARE = 0.75
 _ASSUMED_MEMORY = 8 << 30
 
 _LEAST = 64 << 10
-_SIZE = re.compile(r"(\d+\.?\d*)\s*(?:([kmgt])i?b?|(%)|b)", re.IGNORECASE)
+_SIZE = re.compile(r"(\d+\.?\d*)\s*(?:([kmgt])i?b?|(%)|b?)", re.IGNORECASE)
 
 _CGROUPS = Path("/sys/fs/cgroup")
 _OWN_CGROUPS = Path("/proc/self/cgroup")

@@ -10,11 +10,9 @@ All numbers are little-endian::
 
 import json
 import math
-import mmap
 import os
 import struct
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -40,18 +38,27 @@ _CHECKSUM_SIZE = 8
 class Contents(NamedTuple):
     metadata: Any
     arrays: list[NDArray[Any]]
-    fingerprint: bytes  # equal only for files with the same content
 
 
 def is_model_file(path: PathLike) -> bool:
-    if not Path(path).is_file():  # reading a pipe would consume it
-        return False
-    with Path(path).open("rb") as file:
-        return file.read(len(MAGIC)) == MAGIC
+    return files.starts_with(path, MAGIC)
 
 
 def write(path: PathLike, metadata: Any, arrays: list[Column]) -> None:
     check_name(path)
+    with files.writing(path) as stream:
+        stream.write(b"".join(_write_body(stream, _body(metadata, arrays))))
+
+
+def fingerprint(metadata: Any, arrays: list[Column]) -> str:
+    """Equal only for equal content."""
+    hasher = xxhash.xxh3_128()
+    for piece in _body(metadata, arrays):
+        hasher.update(piece)
+    return hasher.hexdigest()
+
+
+def _body(metadata: Any, arrays: list[Column]) -> Iterator[memoryview]:
     layout = [[array.dtype.str, array.shape] for array in arrays]
     header = json.dumps({"metadata": metadata, "arrays": layout}).encode()
     size = _PRELUDE.size + len(header)
@@ -60,16 +67,12 @@ def write(path: PathLike, metadata: Any, arrays: list[Column]) -> None:
         paddings.append(bytes(-size % CACHE_LINE))
         size += len(paddings[-1]) + array.nbytes
 
-    def pieces() -> Iterator[memoryview]:
-        yield memoryview(_PRELUDE.pack(MAGIC, VERSION, len(header), size) + header)
-        for padding, array in zip(paddings, arrays, strict=True):
-            yield memoryview(padding)
-            flat = array if isinstance(array, DiskArray) else array.ravel()
-            for chunk in slices(len(flat), _BLOCK):
-                yield flat[chunk].view(np.uint8).data
-
-    with files.writing(path) as stream:
-        stream.write(b"".join(_write_body(stream, pieces())))
+    yield memoryview(_PRELUDE.pack(MAGIC, VERSION, len(header), size) + header)
+    for padding, array in zip(paddings, arrays, strict=True):
+        yield memoryview(padding)
+        flat = array if isinstance(array, DiskArray) else array.ravel()
+        for chunk in slices(len(flat), _BLOCK):
+            yield flat[chunk].view(np.uint8).data
 
 
 def check_name(path: PathLike) -> None:
@@ -86,9 +89,7 @@ def read(path: PathLike) -> Contents:
             raise ModelFileError(f"{name} is not an nlpcore model file")
         if len(prelude) < _PRELUDE.size:
             raise ModelFileError(f"{name} is cut short")
-        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    with suppress(AttributeError, OSError):  # a hint that only some systems take
-        mapping.madvise(mmap.MADV_HUGEPAGE)
+    mapping = files.map_file(path)
 
     _, version, header_size, body_size = _PRELUDE.unpack(prelude)
     if version != VERSION:
@@ -110,7 +111,7 @@ def read(path: PathLike) -> Contents:
     try:
         header = json.loads(bytes(body[_PRELUDE.size : header_end]))
         arrays = list(_view_arrays(body, header_end, header["arrays"]))
-        return Contents(header["metadata"], arrays, xxhash.xxh3_128_digest(checksums))
+        return Contents(header["metadata"], arrays)
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
         raise ModelFileError(f"{name} has an invalid header: {error}") from error
 

@@ -5,6 +5,7 @@ A file can therefore name nothing that is not on this list.
 """
 
 from importlib import import_module
+from typing import Any
 
 PUBLIC = {
     "config": "core.config",
@@ -15,11 +16,14 @@ PUBLIC = {
     "load": "core.storable",
     "Corpus": "text.corpus",
     "read_texts": "text.readers",
+    "SentencePiece": "text.sentencepiece",
     "Tokenizer": "text.tokenizer",
     "Vocabulary": "text.vocabulary",
     "NgramCounts": "lm.counting.counts",
     "NgramModel": "lm.model",
     "compare_models": "lm.comparison",
+    "score_records": "lm.filtering.records",
+    "select_texts": "lm.filtering.selection",
     "simple_good_turing": "lm.smoothing.good_turing",
 }
 
@@ -27,10 +31,11 @@ PUBLIC = {
 PARTS = {
     "HashedNgrams": "lm.storage.hashed",
     "PackedNgrams": "lm.storage.packed",
+    "ProbingNgrams": "lm.kenlm.probing",
 }
 
 MODULES = PUBLIC | PARTS
 
 
-def resolve(name: str) -> object:
+def resolve(name: str) -> Any:
     return getattr(import_module(f"nlpcore.{MODULES[name]}"), name)

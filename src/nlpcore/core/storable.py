@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 from nlpcore.core import modelfile, registry
@@ -17,19 +18,31 @@ from nlpcore.core.files import PathLike
 # Values are JSON scalars, arrays, other Storables, and lists and dicts of those.
 State: TypeAlias = dict[str, Any]
 
+# Enough for the checksums of a 64 GiB model file.
+_DIGESTED_BYTES = 64 << 10
 
-class _Source(NamedTuple):
-    """The file that an object was loaded from."""
+
+class Source(NamedTuple):
+    """The file that an object was loaded from, and how."""
 
     path: str
-    stamp: tuple[int, ...] | None
-    fingerprint: bytes
+    stamp: tuple[int, ...] | None  # changes when the file does, on this machine
+    digest: bytes  # of the file's ends, which hold its header and checksums, on any machine
+    options: dict[str, Any]
+
+    @classmethod
+    def of(cls, path: PathLike, **options: Any) -> Self:
+        with Path(path).open("rb") as file:
+            start = file.read(_DIGESTED_BYTES)
+            file.seek(max(file.seek(0, os.SEEK_END) - _DIGESTED_BYTES, 0))
+            digest = xxhash.xxh3_128_digest(start + file.read())
+        return cls(str(Path(path).resolve()), _stamp(path), digest, options)
 
 
 class Storable(ABC):
     """A subclass gives its state, rebuilds itself from it, and is listed in `registry`."""
 
-    _source: _Source | None = None
+    _source: Source | None = None
 
     @abstractmethod
     def _state(self) -> State: ...
@@ -47,8 +60,8 @@ class Storable(ABC):
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Map a file that `save` wrote, and verify its checksums."""
-        stamp = _stamp(path)
-        metadata, arrays, fingerprint = modelfile.read(path)
+        source = Source.of(path)
+        metadata, arrays = modelfile.read(path)
         try:
             kind = _class_of(metadata["$kind"])
             if not issubclass(kind, cls) and not issubclass(cls, kind):
@@ -57,20 +70,28 @@ class Storable(ABC):
             loaded = builder._from_state(_inflate(metadata["state"], arrays))
         except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
             raise ModelFileError(f"{os.fspath(path)} cannot be loaded: {error}") from error
-        loaded._source = _Source(str(Path(path).resolve()), stamp, fingerprint)
+        loaded._source = source
         return loaded
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
         # A file that is still as it was loaded is mapped again, so that processes share it.
-        if self._source and _stamp(self._source.path) == self._source.stamp:
-            return self._reopen, (self._source.path, self._source.fingerprint)
+        if source := self._unchanged_source():
+            return self._reopen, (source,)
         return self._from_state, (self._state(),)
 
+    def _unchanged_source(self) -> Source | None:
+        source = self._source
+        return source if source and _stamp(source.path) == source.stamp else None
+
+    def _fingerprint(self) -> str:
+        arrays: list[Column] = []
+        return modelfile.fingerprint(_flatten(self, arrays), arrays)
+
     @classmethod
-    def _reopen(cls, path: str, fingerprint: bytes) -> Self:
-        loaded = cls.load(path)
-        if not loaded._source or loaded._source.fingerprint != fingerprint:
-            raise ModelFileError(f"{path} has changed since the model in it was pickled")
+    def _reopen(cls, source: Source) -> Self:
+        loaded = cls.load(source.path, **source.options)
+        if not loaded._source or loaded._source.digest != source.digest:
+            raise ModelFileError(f"{source.path} has changed since the model in it was pickled")
         return loaded
 
 

@@ -10,12 +10,12 @@ found. The lookups of a pass are independent, so their cache misses overlap.
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memchr, memcpy, memset
 
-from nlpcore.core._native cimport regain_gil, release_gil_for, select, select_float
+from nlpcore.core._native cimport Span, regain_gil, release_gil_for, select, select_float
 from nlpcore.core._simd cimport NGRAM_BATCH, ngram_key
 from nlpcore.lm.storage._lookup cimport Lookup, Queries, Weights
-from nlpcore.lm._symbols cimport END, MAX_ORDER, START
+from nlpcore.lm._symbols cimport END, MAX_ORDER, START, UNKNOWN
 from nlpcore.text._encoder cimport Encoded, Encoder
 
 import numpy as np
@@ -62,19 +62,20 @@ cdef struct Output:
 
 @cython.final
 cdef class Scorer:
-    cdef Lookup lookup
-    cdef Encoder encoder
-
     def __cinit__(self, Lookup lookup not None, Encoder encoder not None):
         if encoder.table.words.count != lookup.vocabulary_size:
             raise ValueError("the vocabulary does not fit the n-grams")
         self.lookup, self.encoder = lookup, encoder
 
     def score(self, text, bint bos, bint eos):
+        cdef Encoded encoded = self.encoder.encode_one(text)
+        if not isinstance(text, str) and looks_like_sentences(encoded):
+            raise TypeError("this is a list of sentences, not of words: use score_batch")
+        return self.total(encoded, bos, eos)
+
+    cdef double total(self, Encoded text, bint bos, bint eos) noexcept:
         cdef double total = 0
-        score_encoded(
-            self.lookup, self.encoder.encode_one(text), bos, eos, Output(&total, NULL, NULL, NULL)
-        )
+        score_encoded(self.lookup, text, bos, eos, Output(&total, NULL, NULL, NULL))
         return total
 
     def logprob(self, list words):
@@ -95,6 +96,17 @@ cdef class Scorer:
     def score_tokens(self, Encoded encoded not None, bint bos, bint eos):
         """The log probability, matched length and id of every scored token."""
         return score_tokens(self.lookup, encoded, bos, eos)
+
+
+cdef bint looks_like_sentences(Encoded words) noexcept:
+    """Most of them, and more than one, are unknown and have a space inside."""
+    cdef size_t count = 0, i
+    cdef Span word
+    for i in range(words.count):
+        if words.ids[i] == UNKNOWN:
+            word = words.tokens.spans[i]
+            count += memchr(words.tokens.data + word.start, 32, word.end - word.start) != NULL
+    return count > 1 and 2 * count > words.count
 
 
 def score_last_words(Lookup lookup not None, rows):

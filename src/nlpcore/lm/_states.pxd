@@ -1,5 +1,4 @@
-cimport cython
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from nlpcore.lm._symbols cimport MAX_ORDER
 from nlpcore.lm.storage._lookup cimport Lookup
@@ -37,11 +36,12 @@ cdef inline float backed_off(
     return logprob + lookup.penalty * <int> (length - matched)
 
 
-@cython.final
 cdef class State:
     cdef Lookup lookup
+    cdef uint64_t signature
     cdef size_t length
     cdef Entry *entries
 
     cdef int assign(self, Lookup lookup, const Context *context) except -1
     cdef int read(self, Lookup lookup, Context *context) except -1
+    cdef Step step_to(self, State after, Lookup lookup, int32_t word) except *

@@ -1,6 +1,5 @@
 """Scoring one word at a time, from a state that holds all that matters of the words before."""
 
-cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.stdint cimport int32_t, uint16_t, uint64_t
 from libc.string cimport memcpy
@@ -12,19 +11,20 @@ from nlpcore.text._encoder cimport Encoded
 from nlpcore.text._word_table cimport WordTable
 
 
-@cython.final
 cdef class State:
     """The last words of a text, as far back as the model can tell them apart.
 
     Texts with equal states give every continuation the same score, so a beam search can merge them.
     """
 
-    def __init__(self, word_ids=()):
+    def __init__(self, word_ids=(), uint64_t signature=0):
         cdef Context context
         context.length = min(len(word_ids), MAX_ORDER)
         for i in range(context.length):
             context.entries[i] = Entry(word_ids[i], 0, 0)
-        self.assign(None, &context)
+        if context.length:
+            self.assign(None, &context)
+        self.signature = signature
 
     def __dealloc__(self):
         PyMem_Free(self.entries)
@@ -55,7 +55,7 @@ cdef class State:
         return True
 
     def __reduce__(self):
-        return State, (self.word_ids,)
+        return type(self), (self.word_ids, self.signature)
 
     def __repr__(self):
         return f"State({self.word_ids})"
@@ -66,6 +66,7 @@ cdef class State:
             raise MemoryError()
         memcpy(entries, context.entries, context.length * sizeof(Entry))
         self.lookup, self.length, self.entries = lookup, context.length, <Entry *> entries
+        self.signature = 0 if lookup is None else lookup.signature
         return 0
 
     cdef int read(self, Lookup lookup, Context *context) except -1:
@@ -77,10 +78,20 @@ cdef class State:
             return 0
         context.length = 0
         for i in reversed(range(self.length)):
-            if <size_t> self.entries[i].word >= lookup.vocabulary_size:
+            if (
+                self.signature != lookup.signature
+                or <size_t> self.entries[i].word >= lookup.vocabulary_size
+            ):
                 raise ValueError("the state belongs to another model")
             step(lookup, context.entries, context.length, self.entries[i].word, context)
         return 0
+
+    cdef Step step_to(self, State after, Lookup lookup, int32_t word) except *:
+        cdef Context context
+        self.read(lookup, &context)
+        cdef Step found = step(lookup, context.entries, context.length, word, &context)
+        after.assign(lookup, &context)
+        return found
 
 
 def state_after(Lookup lookup not None, Encoded words not None):
@@ -95,13 +106,8 @@ def state_after(Lookup lookup not None, Encoded words not None):
 
 
 def advance(Lookup lookup not None, WordTable table not None, State state not None, word):
-    cdef Context context
     cdef State after = State.__new__(State)
-    cdef int32_t word_id = table.id_of(word, UNKNOWN)
-    state.read(lookup, &context)
-    logprob = step(lookup, context.entries, context.length, word_id, &context).logprob
-    after.assign(lookup, &context)
-    return logprob, after
+    return state.step_to(after, lookup, table.id_of(word, UNKNOWN)).logprob, after
 
 
 cdef Step step(

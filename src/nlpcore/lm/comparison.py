@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nlpcore.core.arrays import Mask, offsets_of
 from nlpcore.core.checks import check_choice, check_integer
 from nlpcore.core.errors import DataWarning, InputError
 from nlpcore.lm.counting.counts import NgramCounts
@@ -15,7 +14,7 @@ from nlpcore.lm.results import Evaluation
 from nlpcore.lm.symbols import MAX_ORDER
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.sources import Texts
-from nlpcore.text.tokenizer import BaseTokenizer
+from nlpcore.text.tokenizer import TokenizerLike
 
 COMPARED = ("kneser-ney", "katz", "witten-bell", "interpolation", "add-k", "laplace", "mle")
 
@@ -35,7 +34,7 @@ def compare_models(
     *,
     orders: Iterable[int] = (1, 2, 3, 4, 5),
     smoothings: Iterable[str] = COMPARED,
-    tokenizer: BaseTokenizer | str | None = None,
+    tokenizer: TokenizerLike = None,
     **options: Any,
 ) -> list[Comparison]:
     """Train each estimator at each order from one set of counts, and evaluate it.
@@ -55,9 +54,9 @@ def compare_models(
     with_perplexity = [name for name in SMOOTHINGS if name != "stupid-backoff"]
     smoothings = [check_choice("a smoothing", name, with_perplexity) for name in smoothings]
     if test is None:
-        texts, test = _split(_as_corpus(texts, tokenizer))
+        texts, test = _split(Corpus.from_texts(texts, tokenizer))
     counts = NgramCounts(max(orders, default=1), tokenizer=tokenizer, **options).fit(texts)
-    test = _as_corpus(test, counts.tokenizer_)
+    test = Corpus.from_texts(test, counts.tokenizer_)
     limits: dict[str, Any] = {name: options.get(name) for name in ("memory", "temp_dir")}
 
     def tried(smoothing: str, order: int) -> Comparison:
@@ -69,18 +68,8 @@ def compare_models(
     return sorted(results, key=lambda result: result.evaluation.perplexity_without_oov)
 
 
-def _as_corpus(texts: Texts, tokenizer: BaseTokenizer | str | None) -> Corpus:
-    return texts if isinstance(texts, Corpus) else Corpus.from_texts(texts, tokenizer)
-
-
 def _split(corpus: Corpus) -> tuple[Corpus, Corpus]:
     if len(corpus) < _TEST_EVERY:
         raise InputError(f"holding text out needs {_TEST_EVERY} sentences: give a test text")
-    lengths = np.diff(corpus.offsets)
-
-    def only(rows: Mask) -> Corpus:
-        ids = corpus.ids[rows.repeat(lengths)]
-        return Corpus(ids, offsets_of(lengths[rows]), corpus.vocabulary, corpus.tokenizer)
-
     is_test = np.arange(1, len(corpus) + 1) % _TEST_EVERY == 0
-    return only(~is_test), only(is_test)
+    return corpus.take(~is_test), corpus.take(is_test)

@@ -4,10 +4,13 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
+import numpy as np
+
 from nlpcore.core import files, modelfile
 from nlpcore.core.checks import check_choice, check_integer
+from nlpcore.core.errors import InputError
 from nlpcore.core.files import PathLike
-from nlpcore.core.storable import State
+from nlpcore.core.storable import Source, State
 from nlpcore.core.workspace import Workspace
 from nlpcore.lm.counting import cutoffs
 from nlpcore.lm.counting.count_trie import CountTrie, merge_tries
@@ -21,11 +24,12 @@ from nlpcore.lm.smoothing.katz import Katz
 from nlpcore.lm.smoothing.kneser_ney import KneserNey
 from nlpcore.lm.storage.ngrams import Ngrams
 from nlpcore.lm.storage.packed import PackedNgrams
-from nlpcore.lm.symbols import UNKNOWN, check_vocabulary
+from nlpcore.lm.symbols import END, START, UNKNOWN, check_vocabulary
 from nlpcore.lm.trie import BackoffTrie
 from nlpcore.text.encoding import TextEncoder
+from nlpcore.text.readers import KENLM_MAGIC
 from nlpcore.text.sources import Texts
-from nlpcore.text.tokenizer import BaseTokenizer, as_tokenizer
+from nlpcore.text.tokenizer import WHITESPACE, BaseTokenizer, TokenizerLike, as_tokenizer
 from nlpcore.text.vocabulary import Vocabulary
 
 SMOOTHINGS: dict[str, Callable[["NgramModel", Texts | None], Smoothing]] = {
@@ -86,7 +90,7 @@ class NgramModel(PredictingModel):
         order: int = 3,
         smoothing: str = "kneser-ney",
         *,
-        tokenizer: BaseTokenizer | str | None = None,
+        tokenizer: TokenizerLike = None,
         prune: Sequence[int] | None = None,
         min_count: int = 1,
         vocabulary: WordList | None = None,
@@ -110,19 +114,26 @@ class NgramModel(PredictingModel):
         self.add_k: float = add_k
         self.backoff_factor: float = backoff_factor
 
-    def fit(self, texts: Texts | NgramCounts, *, held_out: Texts | None = None) -> Self:
+    def fit(
+        self, texts: Texts | NgramCounts, y: None = None, *, held_out: Texts | None = None
+    ) -> Self:
         """Train.
 
         Args:
             texts: One sentence each, or their unpruned counts.
+            y: For scikit-learn's sake.
             held_out: Other text, on which interpolation tunes its weights. Without it, they are
                 tuned by leaving training n-grams out one at a time.
         """
+        if y is not None:
+            raise TypeError("a language model has no labels; held-out text goes in held_out=")
         order, method = self._checked_order(), self._method(held_out)
         prune = method.default_prune[:order] if self.prune is None else self.prune
         thresholds = cutoffs.check_thresholds(prune, order)
         with self._workspace() as workspace:
             counts = self._counts_of(texts, workspace)
+            if not np.delete(counts.levels[0].counts[:], [START, END]).any():
+                raise InputError("the corpus is empty: there is no word to train on")
             weights = method.prepare(counts)
             trie, vocabulary, discounts = estimate(counts, method, thresholds, workspace)
         return self._adopt(trie, vocabulary, counts.tokenizer, self.smoothing, discounts, weights)
@@ -193,29 +204,41 @@ class NgramModel(PredictingModel):
         cls,
         path: PathLike,
         *,
-        tokenizer: BaseTokenizer | str | None = None,
+        tokenizer: TokenizerLike = None,
         encoding: str = "utf-8",
     ) -> Self:
-        """Open a model file or an ARPA file, whatever its name.
+        """Open a model file, an ARPA file or a KenLM binary, whatever its name.
 
         Args:
             path: The file. ARPA may be compressed.
-            tokenizer: Replaces the model's own. ARPA from other tools has white space.
+            tokenizer: Replaces the model's own. Files from other tools have white space.
             encoding: The encoding of an ARPA file.
         """
         chosen = None if tokenizer is None else as_tokenizer(tokenizer)
         if modelfile.is_model_file(path):
             model = super().load(path)
-            if chosen is not None:
-                model.set_params(tokenizer=tokenizer)
-                model.tokenizer_ = chosen
-                model._adopt(**model._fitted_state())
-            return model
-        from nlpcore.lm.arpa.reader import read_arpa
+            if chosen is None:
+                return model
+            model.tokenizer = model.tokenizer_ = chosen
+            model._adopt(**model._fitted_state())
+        elif files.starts_with(path, KENLM_MAGIC):
+            from nlpcore.lm.kenlm.reader import read_kenlm
 
-        ngrams, vocabulary, noted = read_arpa(path, encoding)
-        model = cls(ngrams.lookup.order, tokenizer=tokenizer or noted)
-        return model._adopt(ngrams, vocabulary, chosen or as_tokenizer(noted), "ARPA file")
+            model = cls._imported(*read_kenlm(path), chosen or WHITESPACE, "KenLM binary")
+        else:
+            from nlpcore.lm.arpa.reader import read_arpa
+
+            # Parsing it again in each process would be slower than pickling its tables.
+            return cls._imported(*read_arpa(path, encoding, chosen), "ARPA file")
+        model._source = Source.of(path, tokenizer=chosen)
+        return model
+
+    @classmethod
+    def _imported(
+        cls, ngrams: Ngrams, vocabulary: Vocabulary, tokenizer: BaseTokenizer, origin: str
+    ) -> Self:
+        model = cls(len(ngrams.sizes), tokenizer=None if tokenizer == WHITESPACE else tokenizer)
+        return model._adopt(ngrams, vocabulary, tokenizer, origin)
 
     def summary(self) -> dict[str, Any]:
         form = "hashed" if isinstance(self._ngrams, BackoffTrie) else self._ngrams.form

@@ -21,7 +21,8 @@ from nlpcore.lm.storage.hashed import HashedNgrams
 from nlpcore.lm.storage.ngrams import Ngrams
 from nlpcore.lm.symbols import END, MARKERS, START, UNKNOWN
 from nlpcore.lm.trie import BackoffTrie
-from nlpcore.text._encoder import Encoded
+from nlpcore.text._encoder import Encoded, Encoder
+from nlpcore.text._strings import Strings, lines_within
 from nlpcore.text.encoding import TextEncoder
 from nlpcore.text.sources import Text, Texts
 
@@ -116,9 +117,20 @@ class ScoringModel(CountingEstimator):
             raise InputError("there is no text to evaluate")
         return Evaluation(int(sentences), int(tokens), int(oovs), known + unknown, known)
 
+    def document_perplexity(self, documents: Texts) -> Float64s:
+        """The perplexity of each document: 10 ** -(log10 P of its lines / (words + lines)).
+
+        Blank lines count. A tokenizer that normalises removes line breaks, as CCNet does, and so
+        makes one line of the document. A list of tokens is one line too.
+        """
+        self._check_normalised("perplexity")
+        return joined(
+            list(self._encoder.map_raw(self._perplexities, documents, "Scoring")), np.float64
+        )
+
     def start(self, context: Text = (MARKERS[START],)) -> State:
         """The state for `advance` at the start of a sentence, or after any other `context`."""
-        return state_after(self._lookup, self._encoder.kernel.encode_one(context))
+        return self._state_after(self._lookup, context)
 
     def advance(self, state: State, word: str) -> tuple[float, State]:
         """The log10 probability of `word` in a state, and the state after it.
@@ -144,7 +156,8 @@ class ScoringModel(CountingEstimator):
             word_bonus: Offsets the preference of any language model for short sentences.
         """
         candidates = candidates if isinstance(candidates, str) else list(candidates)
-        totals = check_number("weight", weight, 0) * self.score_batch(candidates)
+        totals = self.score_batch(candidates)
+        totals = weight * totals if check_number("weight", weight, 0) else np.zeros(len(totals))
         if check_number("word_bonus", word_bonus):
             totals += word_bonus * np.array([len(self._words_of(text)) for text in candidates])
         if scores is not None:
@@ -154,8 +167,23 @@ class ScoringModel(CountingEstimator):
         order = np.argsort(-totals, kind="stable").tolist()
         return [Ranked(candidates[index], float(totals[index]), index) for index in order]
 
+    def _perplexities(self, documents: Strings | Encoded, encoder: Encoder) -> Float64s:
+        lines, firsts = documents, None
+        if type(documents) is Strings and self.tokenizer_.normalize is None:
+            lines, firsts = lines_within(documents)
+        rows = encoder.encode(lines)
+        logprobs, tokens = self._scorer.score_rows(rows, True, True), rows.row_lengths() + 1
+        if firsts is not None:
+            logprobs, tokens = np.add.reduceat(logprobs, firsts), np.add.reduceat(tokens, firsts)
+        with np.errstate(over="ignore"):
+            return 10 ** (-logprobs / tokens)
+
+    def _state_after(self, lookup: Lookup, context: Text) -> State:
+        return state_after(lookup, self._encoder.kernel.encode_one(self._words_of(context)))
+
     def _words_of(self, text: Text) -> list[str]:
-        return self.tokenizer_.tokenize(text) if isinstance(text, str) else list(text)
+        """For a context, or any other text that will go on."""
+        return self.tokenizer_.tokenize_beginning(text) if isinstance(text, str) else list(text)
 
     def _check_normalised(self, what: str) -> None:
         ngrams = self._ngrams

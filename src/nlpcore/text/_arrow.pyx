@@ -116,7 +116,7 @@ cdef class Column:
     @property
     def holds_strings(self):
         cdef ArrowSchema *values = self.schema.dictionary
-        return (&self.schema if values == NULL else values).format in (b"u", b"U", b"vu")
+        return (&self.schema if values == NULL else values).format in (b"u", b"U", b"vu", b"n")
 
     def chunks(self, size_t chunk_bytes):
         """Yield the rows as `Strings` of about `chunk_bytes`."""
@@ -169,6 +169,8 @@ cdef class Column:
 
 
 cdef Text text_at(const ArrowSchema *schema, const ArrowArray *array, int64_t row) noexcept:
+    if schema.format[0] == b"n":  # all null, and without buffers
+        return Text("", 0)
     cdef int64_t at = array.offset + row, start, end
     cdef const uint8_t *validity = <const uint8_t *> array.buffers[0]
     cdef bint is_null = validity != NULL and not validity[at >> 3] >> (at & 7) & 1

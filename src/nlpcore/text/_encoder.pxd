@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t
 
 from nlpcore.core._native cimport Memory
-from nlpcore.text._strings cimport Strings, Tokens
+from nlpcore.text._strings cimport Tokens
 from nlpcore.text._word_table cimport WordTable
 
 
@@ -24,5 +24,5 @@ cdef class Encoder:
     cdef int32_t unknown
     cdef object on_unsegmented
 
-    cpdef Encoded encode(self, Strings chunk)
+    cpdef Encoded encode(self, object chunk)
     cpdef Encoded encode_one(self, object text)

@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport free
 
 from nlpcore.core._native cimport regain_gil, release_gil_for, reserve
-from nlpcore.text._strings cimport Strings, Tokens, one_text
+from nlpcore.text._strings cimport Tokens, one_text
 from nlpcore.text._unsegmented cimport RunOn, example_of, measure_run_on
 from nlpcore.text._word_table cimport WordTable
 
@@ -42,7 +42,10 @@ cdef class Encoder:
         self.split, self.table, self.unknown = split, table, unknown
         self.on_unsegmented = on_unsegmented
 
-    cpdef Encoded encode(self, Strings chunk):
+    cpdef Encoded encode(self, object chunk):
+        """`chunk` is `Strings`, `Tokens`, or `Encoded` already."""
+        if isinstance(chunk, Encoded):
+            return chunk
         cdef bint is_tokenized = isinstance(chunk, Tokens)
         cdef Tokens tokens = chunk if is_tokenized else self.split(chunk)
         cdef Encoded encoded = Encoded.__new__(Encoded)

@@ -8,7 +8,7 @@ cimport cython
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.stdlib cimport free
-from libc.string cimport memcpy
+from libc.string cimport memchr, memcpy
 
 from nlpcore.core._native cimport reserve
 from nlpcore.core._simd cimport SCAN_SLACK, simd
@@ -47,6 +47,19 @@ cdef class Strings:
 
     def tolist(self):
         return [self.at(index) for index in range(self.count)]
+
+    def to_bytes(self):
+        return [self.data[self.spans[i].start:self.spans[i].end] for i in range(self.count)]
+
+    def to_lines(self):
+        """As bytes with their endings. Only for the result of `split_lines`."""
+        cdef size_t i, end
+        lines = []
+        for i in range(self.count):
+            end = self.spans[i].end
+            end += end < self.size and self.data[end] == b"\r"
+            lines.append(self.data[self.spans[i].start:min(end + 1, self.size)])
+        return lines
 
     def part(self, size_t start, size_t stop):
         """Strings `start` to `stop`, sharing the bytes."""
@@ -234,6 +247,27 @@ def pack(items, size_t chunk_bytes):
         rows_in_chunk += 1
     if chunk is not None:
         yield chunk
+
+
+def lines_within(Strings texts not None):
+    """The lines of all the texts, and the index of each text's first."""
+    cdef Strings lines = Strings.__new__(Strings)
+    firsts = np.empty(texts.count, np.int64)
+    cdef int64_t[::1] first = firsts
+    cdef size_t row, start, end
+    cdef const char *found
+    lines.borrow(texts, texts.data, texts.size)
+    with nogil:
+        for row in range(texts.count):
+            first[row], start = lines.count, texts.spans[row].start
+            while start <= texts.spans[row].end:
+                found = <const char *> memchr(texts.data + start, 10, texts.spans[row].end - start)
+                end = texts.spans[row].end if found == NULL else found - texts.data
+                lines.reserve_spans(lines.count + 1)
+                lines.spans[lines.count] = Span(start, end)
+                lines.count += 1
+                start = end + 1
+    return lines, firsts
 
 
 def split_lines(bytes text not None, bint is_last):

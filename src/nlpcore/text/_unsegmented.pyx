@@ -41,7 +41,7 @@ cdef RunOn measure_run_on(Tokens tokens, const int32_t *ids, int32_t unknown) no
     """Find the rows whose Han characters come in long runs. A known word is no such run."""
     cdef RunOn result = RunOn(0, 0, 0)
     cdef const Span *spans = tokens.spans
-    cdef size_t row, size, han, han_in_row, han_words
+    cdef size_t row, size, han, han_in_row
     cdef int64_t first, last, i
     cdef bint has_long_token
     for row in range(tokens.rows):
@@ -55,12 +55,11 @@ cdef RunOn measure_run_on(Tokens tokens, const int32_t *ids, int32_t unknown) no
             has_long_token |= spans[i].end - spans[i].start >= RUN_ON_CHARACTERS * HAN_BYTES
         if not has_long_token:
             continue
-        han_in_row = han_words = 0
+        han_in_row = 0
         for i in range(first, last):
             han = count_han(tokens.data, spans[i])
             han_in_row += han if ids == NULL or ids[i] == unknown else min(han, <size_t> 1)
-            han_words += han > 0
-        if han_words and han_in_row >= RUN_ON_CHARACTERS * han_words:
+        if han_in_row >= RUN_ON_CHARACTERS * <size_t> (last - first):
             if not result.size:
                 result.first_row = row
             result.size += size

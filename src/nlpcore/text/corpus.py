@@ -12,7 +12,7 @@ from nlpcore.core.storable import State, Storable
 from nlpcore.core.threads import run_chunks, slices_between
 from nlpcore.text.numbering import Piece, number_words
 from nlpcore.text.sources import Texts
-from nlpcore.text.tokenizer import BaseTokenizer, as_tokenizer
+from nlpcore.text.tokenizer import TokenizerLike, as_tokenizer
 from nlpcore.text.vocabulary import Vocabulary
 
 _PIECE_TOKENS = 1 << 16
@@ -27,7 +27,8 @@ class Corpus(Storable):
         ids: The id of every token, text after text.
         offsets: Where each text starts, and where the last one ends.
         vocabulary: The words that the ids stand for.
-        tokenizer: How the texts were cut. A model trained on the corpus cuts queries with it.
+        tokenizer: How the texts were cut. A model trained on the corpus cuts queries with it,
+            and models with another refuse the corpus. None if the texts came as tokens.
     """
 
     def __init__(
@@ -35,7 +36,7 @@ class Corpus(Storable):
         ids: ArrayLike,
         offsets: ArrayLike,
         vocabulary: Vocabulary,
-        tokenizer: BaseTokenizer | str | None = None,
+        tokenizer: TokenizerLike = None,
     ) -> None:
         ids, offsets = np.asarray(ids), np.asarray(offsets)
         if any(a.ndim != 1 or (a.size and a.dtype.kind not in "iu") for a in (ids, offsets)):
@@ -48,14 +49,17 @@ class Corpus(Storable):
         self.ids: Int32s = arrays.read_only(ids.astype(np.int32, "C", copy=ids.flags.writeable))
         self.offsets: Int64s = arrays.read_only(offsets.astype(np.int64, "C"))
         self.vocabulary = vocabulary
-        self.tokenizer = as_tokenizer(tokenizer)
+        self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
 
     @classmethod
-    def from_texts(cls, texts: Texts, tokenizer: BaseTokenizer | str | None = None) -> Self:
+    def from_texts(cls, texts: Texts, tokenizer: TokenizerLike = None) -> Self:
         """Tokenize `texts`. Words get their ids in order of first occurrence."""
-        tokenizer = as_tokenizer(tokenizer)
-        vocabulary = Vocabulary()
-        pieces = list(number_words(texts, tokenizer, vocabulary))
+        if isinstance(texts, cls):
+            texts._check_tokenizer(tokenizer)
+            return texts
+        vocabulary, chosen = Vocabulary(), as_tokenizer(tokenizer)
+        pieces = list(number_words(texts, chosen, vocabulary))
+        is_known = tokenizer is not None or any(piece.was_split for piece in pieces)
         starts = arrays.offsets_of(np.array([len(piece.local_ids) for piece in pieces], np.int64))
         ids = np.empty(starts[-1], np.int32)
 
@@ -64,7 +68,21 @@ class Corpus(Storable):
 
         run_chunks(gather, range(len(pieces)))
         offsets = arrays.offsets_of(arrays.joined([piece.lengths for piece in pieces], np.int64))
-        return cls(arrays.read_only(ids), offsets, vocabulary, tokenizer)
+        return cls(arrays.read_only(ids), offsets, vocabulary, chosen if is_known else None)
+
+    def take(self, rows: ArrayLike) -> Self:
+        """The texts at some indices, or where a mask is true, with the same vocabulary."""
+        starts, lengths = (
+            self.offsets[:-1][np.asarray(rows)],
+            np.diff(self.offsets)[np.asarray(rows)],
+        )
+        offsets = arrays.offsets_of(lengths)
+        places = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths)
+        return type(self)(self.ids[places], offsets, self.vocabulary, self.tokenizer)
+
+    def _check_tokenizer(self, wanted: TokenizerLike) -> None:
+        if wanted is not None and self.tokenizer not in (None, other := as_tokenizer(wanted)):
+            raise ValueError(f"the corpus was cut by the tokenizer {self.tokenizer}, not {other}")
 
     def _pieces(self, new_ids: Int32s) -> Iterator[Piece]:
         """The texts, a few at a time, with word i renumbered as ``new_ids[i]``."""

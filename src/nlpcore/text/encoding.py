@@ -1,6 +1,7 @@
 """Running a kernel over texts in the ids of a model's vocabulary."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, repeat
 from typing import TypeVar
 
 from nlpcore.core.arrays import offsets_of
@@ -8,7 +9,7 @@ from nlpcore.core.progress import Progress
 from nlpcore.core.threads import map_chunks
 from nlpcore.text import unsegmented
 from nlpcore.text._encoder import Encoded, Encoder
-from nlpcore.text._strings import Strings
+from nlpcore.text._strings import Strings, Tokens
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.numbering import Piece
 from nlpcore.text.readers import CHUNK_BYTES
@@ -16,6 +17,7 @@ from nlpcore.text.sources import Texts, chunks_of, known_length
 from nlpcore.text.tokenizer import WHITESPACE, BaseTokenizer
 from nlpcore.text.vocabulary import Vocabulary
 
+Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
 
 
@@ -23,32 +25,42 @@ class TextEncoder:
     """A model's view of text: its tokenizer, its vocabulary, and the id of any other word."""
 
     def __init__(self, tokenizer: BaseTokenizer, vocabulary: Vocabulary, unknown: int) -> None:
-        self._vocabulary, self._unknown = vocabulary, unknown
-        is_checked = tokenizer == WHITESPACE and unsegmented.is_chinese(vocabulary)
-        self.kernel = Encoder(
-            tokenizer.split, vocabulary._table, unknown, unsegmented.report if is_checked else None
-        )
+        self._tokenizer, self._vocabulary, self._unknown = tokenizer, vocabulary, unknown
+        parts = (tokenizer.split, vocabulary._table, unknown)
+        self.kernel = self._lenient = Encoder(*parts)
+        if tokenizer.kind == WHITESPACE.kind and unsegmented.is_chinese(vocabulary):
+            self.kernel = Encoder(*parts, unsegmented.report_in_query)
+            self._lenient = Encoder(*parts, unsegmented.mention)
 
     def map(
         self, work: Callable[[Encoded], Result], texts: Texts, description: str
     ) -> Iterator[Result]:
         """Yield ``work(chunk)`` for successive chunks of `texts`, in constant memory."""
+        return self.map_raw(lambda chunk, encoder: work(encoder.encode(chunk)), texts, description)
 
-        def counted(encoded: Encoded) -> tuple[int, Result]:
-            return encoded.rows, work(encoded)
+    def map_raw(
+        self, work: Callable[[Strings | Encoded, Encoder], Result], texts: Texts, description: str
+    ) -> Iterator[Result]:
+        """`map` for work that wants to see text before it is encoded."""
 
-        def from_text(chunk: Strings) -> tuple[int, Result]:
-            return counted(self.kernel.encode(chunk))
+        def from_text(job: tuple[Strings, Encoder]) -> tuple[int, Result]:
+            return job[0].rows if isinstance(job[0], Tokens) else len(job[0]), work(*job)
 
         def from_ids(piece: Piece) -> tuple[int, Result]:
-            return counted(Encoded(piece.ids(), offsets_of(piece.lengths)))
+            encoded = Encoded(piece.ids(), offsets_of(piece.lengths))
+            return encoded.rows, work(encoded, self.kernel)
 
         if isinstance(texts, Corpus):
+            texts._check_tokenizer(self._tokenizer)
             own_ids = self._vocabulary.ids(texts.vocabulary, self._unknown)
             results = map_chunks(from_ids, texts._pieces(own_ids))
         else:
-            results = map_chunks(from_text, chunks_of(texts, CHUNK_BYTES))
+            results = map_chunks(from_text, self.paired(chunks_of(texts, CHUNK_BYTES)))
         with Progress(description, "texts", known_length(texts)) as progress:
             for rows, result in results:
                 progress.advance(rows)
                 yield result
+
+    def paired(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, Encoder]]:
+        """Each chunk with its kernel. Only the first may be refused, so no job dies halfway."""
+        return zip(chunks, chain([self.kernel], repeat(self._lenient)), strict=False)

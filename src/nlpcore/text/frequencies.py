@@ -18,6 +18,8 @@ _LAYOUTS = {
 # 1,234 may be one number, or the item 1 and its count.
 _GROUPED_DIGITS = re.compile(r"[\s;\"]\d{1,3}(?:,\d{3})+\"?$")
 
+_NUMBER_AT_AN_END = re.compile(r'^"?-?[\d.]*\d"?[\s,;]|[\s,;]"?-?[\d.]*\d"?$')
+
 
 def read_frequencies(path: PathLike, counts: str | None, encoding: str) -> Counter[str]:
     """`counts` says whether they come ``"first"`` or ``"last"``, if both would be possible.
@@ -29,14 +31,15 @@ def read_frequencies(path: PathLike, counts: str | None, encoding: str) -> Count
     lines = enumerate(map(str.strip, read_texts(path, encoding=encoding, format="lines")), 1)
     rows = [(number, line) for number, line in lines if line.strip(",; \t")]
     layouts = [_LAYOUTS[counts]] if counts else list(_LAYOUTS.values())
-    while rows and not any(layout.fullmatch(rows[0][1]) for layout in layouts):
+    while rows and not _NUMBER_AT_AN_END.search(rows[0][1]):
         del rows[0]
     if not rows:
         raise InputError(f"{name} has no line with an item and its count")
     for number, line in rows:
         if fitting := [layout for layout in layouts if layout.fullmatch(line)]:
             layouts = fitting
-        if (not fitting and not line.startswith("#")) or _GROUPED_DIGITS.search(line):
+        is_grouped = _LAYOUTS["first"] not in layouts and _GROUPED_DIGITS.search(line)
+        if is_grouped or not (fitting or line.startswith("#")):
             raise InputError(
                 f"{name}, line {number}: expected an item and a count in plain digits, "
                 f"not {line!r:.50}"

@@ -4,61 +4,73 @@ import codecs
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
+from nlpcore.core import files
 from nlpcore.core.errors import InputError
+from nlpcore.core.files import PathLike
 from nlpcore.text._strings import MAX_TEXT_BYTES, Strings, split_lines
 
 
-def decode_lines(
-    blocks: Iterable[bytes], name: str, encoding: str, validates: Callable[[], bool] = lambda: True
-) -> Iterator[Strings]:
-    """Yield the lines that each block completes. They end at LF or CRLF, as ``wc -l`` has it.
+class LineFile:
+    """Lines end at LF or CRLF, as ``wc -l`` has it, and at CR only in a file that has no LF.
 
-    A CR alone ends lines only in a file that has no LF at all. UTF-8 needs no conversion, so it
-    is decoded only to validate it, and only while `validates` says so.
+    Args:
+        check_start: Sees the first bytes, and may object to the kind of file that they show.
     """
-    codec = _codec_name(encoding)
-    decoder = codecs.getincrementaldecoder(codec)()
-    lines_done = 0
-    unfinished: list[bytes] = []
-    unfinished_size = 0
-    for block in chain(blocks, [b""]):
-        is_last = not block
+
+    def __init__(self, path: PathLike, encoding: str, check_start: Callable[[bytes], None]) -> None:
         try:
-            data = block if codec == "utf-8" else decoder.decode(block, is_last).encode()
-            if codec == "utf-8" and validates():
-                decoder.decode(block, is_last)
-        except UnicodeError as error:
-            raise _undecodable(error, name, lines_done, encoding) from None
-        unfinished.append(data)
-        unfinished_size += len(data)
-        if unfinished_size > MAX_TEXT_BYTES:
-            raise InputError(
-                f"{name}, line {lines_done + 1}: longer than the limit of {MAX_TEXT_BYTES:,} bytes"
-            )
-        if is_last or b"\n" in data:
-            data = b"".join(unfinished)
-            if not lines_done:
-                data = data.removeprefix(codecs.BOM_UTF8)
-                data = data.replace(b"\r", b"\n") if is_last else data
-            lines, rest = split_lines(data, is_last)
-            unfinished, unfinished_size = [rest], len(rest)
-            lines_done += len(lines)
-            if len(lines):
-                yield lines
+            " ".encode(encoding)  # refuses codecs that are not for text, too
+        except LookupError:
+            raise ValueError(f"unknown encoding {encoding!r}") from None
+        self.path, self.name = path, files.display_name(path)
+        self.encoding = codecs.lookup(encoding).name
+        self.mark = b""  # the byte-order mark, if reading finds one that the codec leaves
+        self._check_start = check_start
 
+    def chunks(
+        self, chunk_bytes: int, validates: Callable[[], bool] = lambda: True
+    ) -> Iterator[Strings]:
+        """UTF-8 needs no conversion, so it is decoded only to validate it, while `validates`."""
+        blocks = files.read_blocks(self.path, chunk_bytes)
+        if first := next(blocks, b""):
+            self._check_start(first[:4096])
+            yield from self._lines(chain([first], blocks, [b""]), validates)
 
-def _codec_name(encoding: str) -> str:
-    try:
-        " ".encode(encoding)  # refuses codecs that are not for text, too
-    except LookupError:
-        raise ValueError(f"unknown encoding {encoding!r}") from None
-    return codecs.lookup(encoding).name
+    def undecodable(self, line: int) -> InputError:
+        return InputError(
+            f"{self.name}, line {line}: not valid {self.encoding}. Name the file's encoding with "
+            "encoding= or --encoding, such as gbk, big5, cp1252 or utf-16"
+        )
 
-
-def _undecodable(error: UnicodeError, name: str, lines_done: int, encoding: str) -> InputError:
-    good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-    line = lines_done + good.count(b"\n") + 1
-    return InputError(
-        f"{name}, line {line}: not valid {encoding}. Name the file's encoding with "
-        "encoding= or --encoding, such as gbk, big5, cp1252 or utf-16"
-    )
+    def _lines(self, blocks: Iterable[bytes], validates: Callable[[], bool]) -> Iterator[Strings]:
+        decoder, is_utf8 = codecs.getincrementaldecoder(self.encoding)(), self.encoding == "utf-8"
+        lines_done = 0
+        unfinished: list[bytes] = []
+        unfinished_size = 0
+        for block in blocks:
+            is_last = not block
+            try:
+                data = block if is_utf8 else decoder.decode(block, is_last).encode()
+                if is_utf8 and validates():
+                    decoder.decode(block, is_last)
+            except UnicodeError as error:
+                good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+                raise self.undecodable(lines_done + good.count(b"\n") + 1) from None
+            unfinished.append(data)
+            unfinished_size += len(data)
+            if unfinished_size > MAX_TEXT_BYTES:
+                raise InputError(
+                    f"{self.name}, line {lines_done + 1}: "
+                    f"longer than the limit of {MAX_TEXT_BYTES:,} bytes"
+                )
+            if is_last or b"\n" in data:
+                data = b"".join(unfinished)
+                if not lines_done:
+                    self.mark = codecs.BOM_UTF8 * data.startswith(codecs.BOM_UTF8)
+                    data = data.removeprefix(self.mark)
+                    data = data.replace(b"\r", b"\n") if is_last else data
+                lines, rest = split_lines(data, is_last)
+                unfinished, unfinished_size = [rest], len(rest)
+                lines_done += len(lines)
+                if len(lines):
+                    yield lines

@@ -25,6 +25,7 @@ class Piece(NamedTuple):
     local_ids: Int32s
     global_ids: Int32s
     lengths: Int64s
+    was_split: bool = False  # by a tokenizer, rather than given as tokens
 
     def ids(self) -> Int32s:
         return self.global_ids.take(self.local_ids)
@@ -37,20 +38,21 @@ def number_words(texts: Texts, tokenizer: BaseTokenizer, growing: Vocabulary) ->
     """
     split = tokenizer.split
 
-    def number(chunk: Strings) -> tuple[Int32s, Strings, Int64s, tuple[str | None, int, int]]:
+    def number(chunk: Strings) -> tuple[Piece, Strings, tuple[str | None, int, int]]:
         tokens = chunk if isinstance(chunk, Tokens) else split(chunk)
-        is_checked = tokens is not chunk and tokenizer == WHITESPACE
+        is_checked = tokens is not chunk and tokenizer.kind == WHITESPACE.kind
         run_on = find_unsegmented(tokens) if is_checked else (None, 0, chunk.size)
         table = WordTable()
-        return table.add(tokens), table.words, row_lengths(tokens), run_on
+        ids = table.add(tokens)
+        return Piece(ids, ids, row_lengths(tokens), tokens is not chunk), table.words, run_on
 
     first_example, run_on_size, total_size = None, 0, 0
     with Progress("Reading", "texts", known_length(texts)) as progress:
-        for ids, words, lengths, run_on in map_chunks(number, chunks_of(texts, _CHUNK_BYTES)):
+        for piece, words, run_on in map_chunks(number, chunks_of(texts, _CHUNK_BYTES)):
             first_example = first_example or run_on[0]
             run_on_size += run_on[1]
             total_size += run_on[2]
-            progress.advance(len(lengths))
-            yield Piece(ids, growing._table.add(words), lengths)
+            progress.advance(len(piece.lengths))
+            yield piece._replace(global_ids=growing._table.add(words))
     if first_example:
         unsegmented.report(first_example, run_on_size, total_size)

@@ -1,18 +1,23 @@
 """Files of texts."""
 
+import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 
+import numpy as np
+
 from nlpcore.core import files, modelfile
+from nlpcore.core.arrays import Int64s
 from nlpcore.core.checks import check_choice
 from nlpcore.core.errors import InputError
 from nlpcore.core.files import PathLike
-from nlpcore.text import records
-from nlpcore.text._arrow import Column
-from nlpcore.text._strings import Strings, pack
-from nlpcore.text.lines import decode_lines
+from nlpcore.text._strings import Strings
+from nlpcore.text.lines import LineFile
+from nlpcore.text.records.base import Records
+from nlpcore.text.records.tables import Csv, Tsv
+from nlpcore.text.records.textual import Lines
 
 FORMATS = ("lines", "jsonl", "csv", "tsv", "parquet")
 _FORMAT_OF_SUFFIX = {
@@ -41,45 +46,60 @@ class TextFile:
     format: str
 
     def __iter__(self) -> Iterator[str]:
-        return _each(self.chunks(CHUNK_BYTES))
+        return chain.from_iterable(chunk.tolist() for chunk in self.chunks(CHUNK_BYTES))
 
     def chunks(self, chunk_bytes: int) -> Iterator[Strings]:
-        if self.format == "parquet":
-            return self._parquet_chunks(chunk_bytes)
-        name = files.display_name(self.path)
-        lines = decode_lines(self._blocks(chunk_bytes), name, self.encoding)
-        if self.format == "lines":
-            return lines
-        if self.format == "jsonl":
-            texts = records.jsonl_field(_each(lines), name, self.field)
-        else:
-            texts = records.table_field(_each(lines), name, self.field, self.format == "tsv")
-        return pack(texts, chunk_bytes)
+        for batch in self.records().batches(chunk_bytes):
+            if batch.bad:
+                raise batch.bad[0].error
+            yield from filter(len, batch.texts)
 
-    def _blocks(self, size: int) -> Iterator[bytes]:
-        blocks = files.read_blocks(self.path, size)
-        if first := next(blocks, b""):
-            self._check_is_text(first[:4096])
-            yield first
-            yield from blocks
+    def copy(self, target: PathLike, rows: Int64s) -> None:
+        """Write the records at some ascending indices, as they are."""
+        self.check_target(target)
+        records, first = self.records({}), 0
+        with files.writing(target) as stream, records.writer(stream) as write:
+            for batch in records.batches(CHUNK_BYTES):
+                kept = np.zeros(batch.size, np.bool_)
+                kept[rows[slice(*rows.searchsorted([first, first + batch.size]))] - first] = True
+                write(batch, {}, kept)
+                first += batch.size
+
+    def check_target(self, target: PathLike) -> None:
+        if format_of(target) not in (self.format, "lines"):
+            raise ValueError(
+                f"records are written as they were read, so {target} would be {self.format}"
+            )
+
+    def records(self, added: Mapping[str, type] | None = None) -> Records:
+        """See `Records` for `added`."""
+        options = (self.field, added)
+        if self.format == "parquet":
+            from nlpcore.text.records.parquet import Parquet
+
+            return Parquet(self.path, *options)
+        file = LineFile(self.path, self.encoding, self._check_is_text)
+        if self.format == "lines":
+            return Lines(file, *options)
+        if self.format == "jsonl":
+            from nlpcore.text.records.jsonl import JsonLines
+
+            return JsonLines(file, *options)
+        return (Tsv if self.format == "tsv" else Csv)(file, *options)
 
     def _check_is_text(self, start: bytes) -> None:
         name = files.display_name(self.path)
         if start.startswith((modelfile.MAGIC, KENLM_MAGIC)) or _ARPA_HEADER.search(start):
             raise InputError(f"{name} is a model, where text was expected")
+        if start[257:262] == b"ustar" and b"\0" in start[:100]:
+            raise InputError(f"{name} is a tar archive: unpack it first")
         # UTF-16 without a byte-order mark is often valid UTF-8, with a NUL after every letter.
-        if self.encoding == "utf-8" and start.count(0) > max(len(start) // 4, 1):
+        is_utf8 = codecs.lookup(self.encoding).name.startswith("utf-8")
+        if is_utf8 and start.count(0) > max(len(start) // 4, 1):
             raise InputError(
                 f"{name}, line 1: not utf-8 text. If it is UTF-16, say so with encoding= or "
                 "--encoding (utf-16, or utf-16-le if it has no byte-order mark)"
             )
-
-    def _parquet_chunks(self, chunk_bytes: int) -> Iterator[Strings]:
-        for array in records.parquet_field(self.path, self.field):
-            column = Column(array)
-            if not column.holds_strings:
-                raise InputError(f"{self.path}: {self.field!r} holds {array.type}, not strings")
-            yield from column.chunks(chunk_bytes)
 
 
 def read_texts(
@@ -95,7 +115,7 @@ def read_texts(
             suffix decides, and a file with any other suffix has one text a line.
     """
     if format is None:
-        format = _FORMAT_OF_SUFFIX.get(files.format_suffix(path), "lines")
+        format = format_of(path)
         if format == "lines" and field != "text":
             raise ValueError(
                 f"{files.display_name(path)} would be read as plain lines, which have no field "
@@ -104,5 +124,5 @@ def read_texts(
     return TextFile(path, field, encoding, check_choice("format", format, FORMATS))
 
 
-def _each(chunks: Iterator[Strings]) -> Iterator[str]:
-    return chain.from_iterable(chunk.tolist() for chunk in chunks)
+def format_of(path: PathLike) -> str:
+    return _FORMAT_OF_SUFFIX.get(files.format_suffix(path), "lines")

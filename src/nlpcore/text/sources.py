@@ -1,7 +1,7 @@
 """Every way of passing many texts, as one stream of chunks."""
 
 import os
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from typing import Any, Protocol, TypeAlias
 
@@ -32,12 +32,16 @@ def chunks_of(texts: Texts, chunk_bytes: int) -> Iterator[Strings]:
             f"expected many texts, not one {type(texts).__name__}: "
             "pass [text] for one text, or pathlib.Path(name) for a file"
         )
+    if isinstance(texts, Mapping):
+        raise TypeError("expected many texts, not a mapping: pass its values, or one column of it")
     if isinstance(texts, os.PathLike):
         texts = read_texts(texts)
     if isinstance(texts, TextFile):
         return texts.chunks(chunk_bytes)
     if column := _string_column(texts):
         return column.chunks(chunk_bytes)
+    if hasattr(texts, "to_pylist"):  # pyarrow iterates scalars of its own
+        texts = texts.to_pylist()
     if not isinstance(texts, Iterable):
         raise TypeError(
             "expected an iterable of str or of token lists, a pathlib.Path, an Arrow string "

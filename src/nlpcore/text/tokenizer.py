@@ -1,10 +1,13 @@
 """Cutting texts into tokens."""
 
+import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
-from typing import Self
+from typing import Self, TypeAlias
 
+from nlpcore.core import registry
 from nlpcore.core.checks import check_choice
+from nlpcore.core.files import PathLike
 from nlpcore.core.storable import State, Storable
 from nlpcore.text import _splitters
 from nlpcore.text._strings import Strings, Tokens
@@ -20,18 +23,52 @@ KINDS = tuple(_SPLITTERS)
 class BaseTokenizer(Storable):
     """What a model needs of a tokenizer: it splits a chunk, and it is stored with the model."""
 
+    def __init__(self, normalize: str | None) -> None:
+        self._normalize, self._normalizer = normalize, None
+        if normalize is not None:
+            from nlpcore.text.normalization import normalizer
+
+            self._normalizer = normalizer(normalize)
+
     @property
     @abstractmethod
+    def kind(self) -> str:
+        """Equal for tokenizers that split alike."""
+
+    @property
+    def normalize(self) -> str | None:
+        return self._normalize
+
+    @property
     def split(self) -> Callable[[Strings], Tokens]:
         """A function from a chunk of texts to their tokens. It is called on many threads."""
+        split, normalizer = self._splitter(), self._normalizer
+        return split if normalizer is None else lambda texts: split(normalizer.apply(texts))
 
     def tokenize(self, text: str) -> list[str]:
         """The tokens of one text."""
         return self.split(Strings([text])).tolist()
 
+    def tokenize_beginning(self, text: str) -> list[str]:
+        """The tokens of a text that will go on."""
+        return self.tokenize(text)
+
     @abstractmethod
     def join(self, tokens: Iterable[str]) -> str:
         """A text that has these tokens."""
+
+    @abstractmethod
+    def _splitter(self) -> Callable[[Strings], Tokens]:
+        """`split` for texts that are already normalised."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, BaseTokenizer) and str(other) == str(self)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __str__(self) -> str:
+        return self.kind if self.normalize is None else f"{self.kind},{self.normalize}"
 
 
 class Tokenizer(BaseTokenizer):
@@ -43,47 +80,50 @@ class Tokenizer(BaseTokenizer):
     Args:
         kind: ``"whitespace"`` gives the runs between white space. ``"char"`` gives each code
             point that is not white space. ``"char+space"`` also gives ``▁`` between words.
+        normalize: ``"ccnet"`` or ``"datatrove"``, to normalise each text first.
     """
 
-    def __init__(self, kind: str = "whitespace") -> None:
+    def __init__(self, kind: str = "whitespace", normalize: str | None = None) -> None:
+        super().__init__(normalize)
         self._kind = check_choice("tokenizer", kind, KINDS)
 
     @property
     def kind(self) -> str:
         return self._kind
 
-    @property
-    def split(self) -> Callable[[Strings], Tokens]:
-        return _SPLITTERS[self._kind]
+    def tokenize_beginning(self, text: str) -> list[str]:
+        # A last space is between words only if one follows.
+        return self.tokenize(text + "a")[:-1] if self.kind == "char+space" else self.tokenize(text)
 
     def join(self, tokens: Iterable[str]) -> str:
         text = (" " if self.kind == "whitespace" else "").join(tokens)
         return text.replace("▁", " ") if self.kind == "char+space" else text
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Tokenizer) and other.kind == self.kind
-
-    def __hash__(self) -> int:
-        return hash(self.kind)
+    def _splitter(self) -> Callable[[Strings], Tokens]:
+        return _SPLITTERS[self._kind]
 
     def __repr__(self) -> str:
-        return f"Tokenizer({self.kind!r})"
-
-    def __str__(self) -> str:
-        return self.kind
+        return f"Tokenizer({self.kind!r}{f', {self.normalize!r}' if self.normalize else ''})"
 
     def _state(self) -> State:
-        return {"kind": self.kind}
+        return {"kind": self.kind, "normalize": self.normalize}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        return cls(state["kind"])
+        return cls(**state)
 
 
 WHITESPACE = Tokenizer()
 
+# A tokenizer, the kind of a built-in one, or the path of a SentencePiece model.
+TokenizerLike: TypeAlias = BaseTokenizer | PathLike | None
 
-def as_tokenizer(option: BaseTokenizer | str | None) -> BaseTokenizer:
-    if option is None:
-        return WHITESPACE
-    return option if isinstance(option, BaseTokenizer) else Tokenizer(option)
+
+def as_tokenizer(option: TokenizerLike, normalize: str | None = None) -> BaseTokenizer:
+    """`normalize` goes with a kind or a path."""
+    if isinstance(option, BaseTokenizer):
+        return option
+    if isinstance(option, os.PathLike) or (isinstance(option, str) and option.endswith(".model")):
+        found: BaseTokenizer = registry.resolve("SentencePiece")(option, normalize)
+        return found
+    return Tokenizer("whitespace" if option is None else option, normalize)

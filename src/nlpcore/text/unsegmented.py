@@ -12,13 +12,27 @@ _REMEDY = (
 # Segmented text has the odd line that is one long name, but never this share of its bytes.
 _REFUSED_SHARE = 0.25
 
+# A query of under ten characters may well be one unknown name.
+_LONGEST_NAME_BYTES = 30
+
 
 def report(example: str, size: int, total_size: int) -> None:
     """Object to `size` bytes of unsegmented Chinese in `total_size` bytes of text."""
     if size >= _REFUSED_SHARE * total_size:
         raise InputError(f"{example!r} is unsegmented Chinese, and {_REMEDY}")
+    mention()
+
+
+def report_in_query(example: str, size: int, total_size: int) -> None:
+    if size < _LONGEST_NAME_BYTES:
+        mention()
+    else:
+        report(example, size, total_size)
+
+
+def mention(*found: object) -> None:
     # The same words every time, so that Python shows them once.
-    warn(f"some lines are unsegmented Chinese, and {_REMEDY}")
+    warn(f"some lines look like unsegmented Chinese, and {_REMEDY}")
 
 
 def is_chinese(vocabulary: Vocabulary) -> bool:

@@ -1,12 +1,13 @@
 import click
 
-from nlpcore.cli.lm import editing, prediction, scoring, training
+from nlpcore.cli.lm import editing, filtering, prediction, scoring, training
 
 
 @click.group(
     commands=[
         *(training.train, training.count, training.merge, training.compare, training.good_turing),
         *(scoring.score, scoring.perplexity, scoring.rerank),
+        *(filtering.filter_records, filtering.select),
         *(prediction.predict, prediction.sample),
         *(editing.convert, editing.compact, editing.prune, editing.mix),
     ]

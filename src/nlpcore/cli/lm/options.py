@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 import nlpcore as nc
-from nlpcore.cli.options import Command, check_output, tokenizer_option
-from nlpcore.core.files import PathLike
+from nlpcore.cli.options import Command, tokenizer_option
+from nlpcore.core.files import PathLike, check_output
 
 if TYPE_CHECKING:
     from nlpcore.lm.model import NgramModel
+    from nlpcore.text.tokenizer import TokenizerLike
 
 
 class ModelFile(NamedTuple):
     path: str
-    tokenizer: str | None
+    tokenizer: "TokenizerLike"
 
     def load(self, encoding: str = "utf-8") -> "NgramModel":
         return nc.NgramModel.load(self.path, tokenizer=self.tokenizer, encoding=encoding)
@@ -28,7 +29,9 @@ def model_input(command: Command) -> Command:
     @click.argument("model")
     @tokenizer_option("the model's")
     @wraps(command)
-    def naming(model: str, tokenizer: str | None, **options: Any) -> None:
+    def naming(model: str, tokenizer: "TokenizerLike", **options: Any) -> None:
+        if model == "-" and "-" in (options.get("text"), options.get("source")):
+            raise click.UsageError("the model and the text cannot both be standard input")
         command(model=ModelFile(model, tokenizer), **options)
 
     return naming

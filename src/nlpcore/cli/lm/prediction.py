@@ -1,5 +1,6 @@
 """Commands that predict and generate."""
 
+import sys
 from typing import Any
 
 import click
@@ -32,13 +33,14 @@ def predict(model: ModelFile, beginning: str | None, k: int, complete: bool, bos
     loaded = model.load()
     k = k or len(loaded.vocabulary_)
     for text in nc.read_texts("-") if beginning is None else [beginning]:
-        context = ["<s>"] * bos + loaded.tokenizer_.tokenize(text)
+        context = ["<s>"] * bos + loaded.tokenizer_.tokenize_beginning(text)
         for word, logprob in (
             loaded.complete(text, k) if complete else loaded.next_words(context, k)
         ):
             print_line(word, f"{logprob:.6f}")
         if beginning is None:
             print_line()
+            sys.stdout.flush()
 
 
 @click.command()

@@ -11,17 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nlpcore.core.arrays import Float32s, Int32s, Mask, UInt32s
+from nlpcore.core.arrays import Float32s
 from nlpcore.core.errors import ModelFileError, warn
 from nlpcore.core.files import PathLike
 from nlpcore.core.progress import Progress
 from nlpcore.core.threads import map_chunks
-from nlpcore.lm import trie
 from nlpcore.lm.arpa._parsing import BadLine, parse_entries
 from nlpcore.lm.arpa.sections import ArpaFile, Lines
 from nlpcore.lm.storage.hashed import HashedNgrams
+from nlpcore.lm.storage.insertion import DuplicateError, Entries, Inserter
 from nlpcore.lm.symbols import END, LOG_ZERO, MARKERS, START, UNKNOWN
 from nlpcore.text._strings import Strings
+from nlpcore.text.tokenizer import KINDS, WHITESPACE, BaseTokenizer, Tokenizer
 from nlpcore.text.vocabulary import Vocabulary
 
 # What KenLM uses where there is no such line.
@@ -34,25 +35,27 @@ _TRUSTED_SHARE = 1 / 32
 class ArpaModel(NamedTuple):
     ngrams: HashedNgrams
     vocabulary: Vocabulary
-    tokenizer: str | None
+    tokenizer: BaseTokenizer
 
 
-class _Entries(NamedTuple):
-    """N-grams of one order."""
-
-    rows: Int32s
-    logprobs: Float32s
-    backoffs: Float32s
-    prefixes: UInt32s  # nodes, or 0 where the prefix is absent
-
-    def only(self, kept: Mask) -> "_Entries":
-        return _Entries._make(column[kept] for column in self)
-
-
-def read_arpa(path: PathLike, encoding: str) -> ArpaModel:
+def read_arpa(path: PathLike, encoding: str, tokenizer: BaseTokenizer | None) -> ArpaModel:
     file = ArpaFile(path, encoding)
+    tokenizer = tokenizer or _noted_tokenizer(file)
     with Progress("Loading", "n-grams", sum(file.sizes)) as progress:
-        return _Reader(file, progress).read()
+        try:
+            return ArpaModel(*_Reader(file, progress).read(), tokenizer)
+        except DuplicateError as error:
+            raise ModelFileError(f"{file.name} is ambiguous: {error}") from None
+
+
+def _noted_tokenizer(file: ArpaFile) -> BaseTokenizer:
+    kind, _, normalize = file.notes.get("tokenizer", WHITESPACE.kind).partition(",")
+    if kind not in KINDS:
+        raise ModelFileError(
+            f"{file.name} was trained with a tokenizer that ARPA cannot hold ({kind}): "
+            "give it with tokenizer= or --tokenizer"
+        )
+    return Tokenizer(kind, normalize or None)
 
 
 class _Reader:
@@ -60,16 +63,14 @@ class _Reader:
         self.file, self.progress = file, progress
         self.spellings, unigrams = self._read_unigrams()
         is_padded = file.notes.get("order") == "1" and file.sizes[1:] == [0]
-        self.ngrams = HashedNgrams(1 if is_padded else len(file.sizes), unigrams)
-        self.orphans: list[_Entries] = []  # n-grams whose prefix is absent
+        self.inserter = Inserter(1 if is_padded else len(file.sizes), unigrams, self.spellings)
+        self.ngrams = self.inserter.ngrams
         self.unreachable = 0  # n-grams with a word that is no unigram
 
-    def read(self) -> ArpaModel:
+    def read(self) -> tuple[HashedNgrams, Vocabulary]:
         for order in range(2, len(self.file.sizes) + 1):
             self._read_order(order)
         self.file.finish()
-        if self.orphans:
-            self._adopt_orphans()
         if self.unreachable:
             warn(
                 f"{self.file.name}: {self.unreachable:,} n-grams are left out, "
@@ -79,7 +80,7 @@ class _Reader:
         if vocabulary.word(UNKNOWN) != MARKERS[UNKNOWN]:
             others = vocabulary._words.part(len(MARKERS), len(vocabulary))
             vocabulary = Vocabulary._of(Strings(MARKERS), others)
-        return ArpaModel(self.ngrams, vocabulary, self.file.notes.get("tokenizer"))
+        return self.inserter.finish(), vocabulary
 
     def _parse(self, order: int, run: Lines) -> tuple[Strings, Float32s, Float32s]:
         try:
@@ -97,7 +98,7 @@ class _Reader:
         listed = Vocabulary._of(*(words for words, _, _ in parsed))
         if len(listed) != self.file.sizes[0]:
             ids = np.concatenate([listed._table.find(words, -1) for words, _, _ in parsed])
-            raise self._duplicate([listed.word(int(np.bincount(ids).argmax()))])
+            raise DuplicateError(listed.word(int(np.bincount(ids).argmax())))
 
         unknown = "<UNK>" if "<UNK>" in listed and "<unk>" not in listed else "<unk>"
         spellings = Vocabulary._of(Strings([unknown, *MARKERS[1:]]), listed._words)
@@ -124,21 +125,18 @@ class _Reader:
                 is_reachable = entries.rows.min(axis=1) >= 0
                 self._leave_out(order, len(is_reachable) - int(is_reachable.sum()))
                 entries = entries.only(is_reachable)
-            if not entries.prefixes.all():
-                self.orphans.append(entries.only(entries.prefixes == 0))
-                entries = entries.only(entries.prefixes != 0)
-            self._insert_new(entries)
+            self.inserter.add(entries)
 
     def _leave_out(self, order: int, count: int) -> None:
         self.unreachable += count
         self.ngrams.sizes[order - 1] -= count
 
-    def _resolve(self, order: int, run: Lines) -> _Entries:
+    def _resolve(self, order: int, run: Lines) -> Entries:
         words, logprobs, backoffs = self._parse(order, run)
         rows = self.spellings._table.find(words, -1).reshape(-1, order)
-        return _Entries(rows, logprobs, backoffs, self.ngrams.nodes_of(rows[:, :-1]))
+        return self.inserter.resolve(rows, logprobs, backoffs)
 
-    def _counted(self, order: int, batches: Iterable[_Entries]) -> Iterator[_Entries]:
+    def _counted(self, order: int, batches: Iterable[Entries]) -> Iterator[Entries]:
         """Pass on no more n-grams than the table has room for."""
         count = 0
         for entries in batches:
@@ -155,40 +153,8 @@ class _Reader:
                 f"but its header declares {declared:,}"
             )
 
-    def _insert(self, entries: _Entries) -> UInt32s:
-        rows, logprobs, backoffs, prefixes = entries
-        return self.ngrams.lookup.insert(rows.shape[1], prefixes, rows[:, -1], logprobs, backoffs)
 
-    def _insert_new(self, entries: _Entries) -> None:
-        if not (nodes := self._insert(entries)).all():
-            raise self._duplicate(map(self.spellings.word, entries.rows[nodes.argmin()]))
-
-    def _duplicate(self, words: Iterable[str]) -> ModelFileError:
-        return ModelFileError(f"{self.file.name} lists {' '.join(words)!r:.80} twice")
-
-    def _adopt_orphans(self) -> None:
-        """Rebuild the tables with a blank entry for each missing prefix."""
-        old = self.ngrams
-        levels = old.to_trie().levels
-        self.ngrams = HashedNgrams(len(levels), old.unigrams)
-        for order, level in enumerate(levels[1:], 2):
-            longer = [e.rows[:, :order] for e in self.orphans if e.rows.shape[1] > order]
-            needed = np.unique(np.concatenate([np.empty((0, order), np.int32), *longer]), axis=0)
-            self.ngrams.add_table(old.sizes[order - 1], spare=len(needed))
-            rows = trie.spell(levels[:order], slice(None))
-            self._insert(self._entries(rows, level.logprobs[:], level.backoffs[:]))
-            for entries in self.orphans:
-                if entries.rows.shape[1] == order:
-                    self._insert_new(self._entries(*entries[:3]))
-            # Where a needed prefix exists after all, its blank is a duplicate and is dropped.
-            zeros = np.zeros(len(needed), np.float32)
-            self._insert(self._entries(needed, np.full_like(zeros, np.nan), zeros))
-
-    def _entries(self, rows: Int32s, logprobs: Float32s, backoffs: Float32s) -> _Entries:
-        return _Entries(rows, logprobs, backoffs, self.ngrams.nodes_of(rows[:, :-1]))
-
-
-def _at_least(count: float, batches: Iterator[_Entries]) -> list[_Entries]:
+def _at_least(count: float, batches: Iterator[Entries]) -> list[Entries]:
     taken = []
     for entries in batches:
         taken.append(entries)

@@ -12,7 +12,7 @@ from nlpcore.lm.arpa._parsing import next_heading
 from nlpcore.lm.arpa.notes import parse_notes
 from nlpcore.lm.symbols import MAX_NGRAMS, MAX_ORDER
 from nlpcore.text._strings import Strings
-from nlpcore.text.lines import decode_lines
+from nlpcore.text.lines import LineFile
 from nlpcore.text.readers import KENLM_MAGIC
 
 _CHUNK_BYTES = 1 << 20
@@ -40,10 +40,8 @@ class ArpaFile:
         self.sizes: list[int] = []
         # Words above order 1 count only if they equal a unigram, so their UTF-8 needs no check.
         self._has_unigrams = False
-        lines = decode_lines(
-            self._blocks(path), self.name, encoding, lambda: not self._has_unigrams
-        )
-        self._runs = _runs(lines)
+        file = LineFile(path, encoding, self._check_start)
+        self._runs = _runs(file.chunks(_CHUNK_BYTES, lambda: not self._has_unigrams))
         self._early: dict[int, list[Lines]] = defaultdict(list)
         self._current: int | None = None  # the order being read; None after \end\
         self._read_preamble()
@@ -73,18 +71,11 @@ class ArpaFile:
     def error(self, line: int, message: str) -> ModelFileError:
         return ModelFileError(f"{self.name}, line {line}: {message}")
 
-    def _blocks(self, path: PathLike) -> Iterator[bytes]:
-        blocks = files.read_blocks(path, _CHUNK_BYTES)
-        first = next(blocks, b"")
-        if first.startswith(KENLM_MAGIC):
-            raise ModelFileError(f"{self.name} is a KenLM binary: load its ARPA file instead")
-        if first.startswith(modelfile.MAGIC):
+    def _check_start(self, start: bytes) -> None:
+        if start.startswith((KENLM_MAGIC, modelfile.MAGIC)):
             raise ModelFileError(f"{self.name} must be a plain file to be mapped: unpack it first")
-        if b"\0" in first[:32] and not first.startswith((b"\xff\xfe", b"\xfe\xff")):
+        if b"\0" in start[:32] and not start.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise self._not_a_model()
-        if first:
-            yield first
-            yield from blocks
 
     def _not_a_model(self) -> ModelFileError:
         return ModelFileError(

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from nlpcore.core import columns, files
-from nlpcore.core.errors import InputError
+from nlpcore.core.errors import InputError, warn
 from nlpcore.core.files import PathLike
 from nlpcore.core.progress import Progress
 from nlpcore.core.threads import map_chunks, slices_between
@@ -28,6 +28,8 @@ def write_arpa(
             "ARPA cannot hold stupid back-off's rule for unseen contexts: save as .nlpc"
         )
     _check_words(vocabulary)
+    if "<UNK>" in vocabulary:
+        warn("the model has the word <UNK>, which KenLM will take for <unk> and score differently")
     header = "" if tokenizer == WHITESPACE else format_note("tokenizer", tokenizer)
     levels, sizes = trie.levels, trie.sizes
     if len(levels) == 1:  # KenLM refuses order 1, but takes an empty order 2

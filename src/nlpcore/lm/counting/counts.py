@@ -22,7 +22,7 @@ from nlpcore.lm.symbols import check_vocabulary
 from nlpcore.lm.trie import CountLevel
 from nlpcore.text.encoding import TextEncoder
 from nlpcore.text.sources import Text, Texts
-from nlpcore.text.tokenizer import BaseTokenizer
+from nlpcore.text.tokenizer import TokenizerLike, as_tokenizer
 
 
 class NgramCounts(CountingEstimator):
@@ -50,7 +50,7 @@ class NgramCounts(CountingEstimator):
         self,
         order: int = 3,
         *,
-        tokenizer: BaseTokenizer | str | None = None,
+        tokenizer: TokenizerLike = None,
         prune: Sequence[int] | None = None,
         min_count: int = 1,
         vocabulary: WordList | None = None,
@@ -65,8 +65,8 @@ class NgramCounts(CountingEstimator):
         self.memory = memory
         self.temp_dir = temp_dir
 
-    def fit(self, texts: Texts) -> Self:
-        """Count the n-grams of `texts`, each of which is one sentence."""
+    def fit(self, texts: Texts, y: None = None) -> Self:
+        """Count the n-grams of `texts`, each one sentence. `y` is for scikit-learn's sake."""
         thresholds = self._thresholds()
         with self._workspace() as workspace:
             return self._adopt_pruned(self._count(texts, workspace), thresholds, workspace)
@@ -91,6 +91,8 @@ class NgramCounts(CountingEstimator):
             raise ValueError(
                 "a shard cannot tell which words are rare: give min_count to the merge"
             )
+        if len({p.vocabulary is not None and frozenset(p.vocabulary_) for p in loaded}) > 1:
+            raise ValueError("the counts were made with different vocabularies")
         tries = [part._unpruned(len(thresholds), merged.tokenizer) for part in loaded]
         if len(tokenizers := {str(part.tokenizer) for part in tries}) > 1:
             raise ValueError(f"the counts have different tokenizers: {sorted(tokenizers)}")
@@ -151,11 +153,11 @@ class NgramCounts(CountingEstimator):
         levels = self._trie.levels
         return levels[: None if order is None else check_integer("order", order, 1, len(levels))]
 
-    def _unpruned(self, order: int, tokenizer: BaseTokenizer | str | None) -> CountTrie:
+    def _unpruned(self, order: int, tokenizer: TokenizerLike) -> CountTrie:
         """The counts up to an order, for an estimator that has this `tokenizer` option."""
         if self._is_pruned:
             raise ValueError("this needs unpruned counts: give prune= to the last step instead")
-        if tokenizer is not None and str(tokenizer) != str(self.tokenizer_):
+        if tokenizer is not None and as_tokenizer(tokenizer) != self.tokenizer_:
             raise ValueError(f"the counts were made with the tokenizer {self.tokenizer_}")
         return self._trie._replace(levels=self._up_to(order))
 

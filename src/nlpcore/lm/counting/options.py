@@ -13,13 +13,13 @@ from nlpcore.lm.counting.count_trie import CountTrie, WordChoice, count_texts
 from nlpcore.lm.counting.sentences import choose_tokenizer
 from nlpcore.lm.symbols import MAX_ORDER
 from nlpcore.text.sources import Texts
-from nlpcore.text.tokenizer import BaseTokenizer
+from nlpcore.text.tokenizer import KINDS, BaseTokenizer, TokenizerLike
 from nlpcore.text.vocabulary import Vocabulary
 
 
 class CountingEstimator(Estimator):
     order: int
-    tokenizer: BaseTokenizer | str | None
+    tokenizer: TokenizerLike
     prune: Sequence[int] | None
     min_count: int
     vocabulary: word_lists.WordList | None
@@ -50,7 +50,9 @@ class CountingEstimator(Estimator):
     def _stored_params(self) -> State:
         # How much memory training had is no property of its result.
         listed = None if self.vocabulary is None else self.vocabulary_
-        return self.get_params() | {"vocabulary": listed, "memory": None, "temp_dir": None}
+        tokenizer = self.tokenizer if self.tokenizer in (None, *KINDS) else self.tokenizer_
+        resolved = {"vocabulary": listed, "tokenizer": tokenizer, "memory": None, "temp_dir": None}
+        return self.get_params() | resolved
 
     def _size_summary(self) -> State:
         sizes = {f"{order}-grams": size for order, size in enumerate(self.sizes_, 1)}

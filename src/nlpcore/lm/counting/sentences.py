@@ -15,16 +15,17 @@ from nlpcore.lm.symbols import END, MARKERS, MAX_SHARD_TOKENS, START
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.numbering import Piece, number_words
 from nlpcore.text.sources import Texts
-from nlpcore.text.tokenizer import BaseTokenizer, as_tokenizer
+from nlpcore.text.tokenizer import BaseTokenizer, TokenizerLike, as_tokenizer
 from nlpcore.text.vocabulary import Vocabulary
 
 # Large enough that malloc gives a freed slab back to the system.
 _SLAB_TOKENS = 1 << 24
 
 
-def choose_tokenizer(option: BaseTokenizer | str | None, texts: object) -> BaseTokenizer:
-    if option is None and isinstance(texts, Corpus):
-        return texts.tokenizer
+def choose_tokenizer(option: TokenizerLike, texts: object) -> BaseTokenizer:
+    if isinstance(texts, Corpus):
+        texts._check_tokenizer(option)
+        option = texts.tokenizer or option
     return as_tokenizer(option)
 
 
@@ -78,17 +79,16 @@ def _pieces_of(texts: Texts, tokenizer: BaseTokenizer, growing: Vocabulary) -> I
 
 
 def _checked(pieces: Iterable[Piece]) -> Iterator[Piece]:
-    rows = words = 0
+    rows = 0
     for piece in pieces:
         # Look at whichever is shorter first: a piece of a Corpus maps its whole vocabulary.
         is_short = len(piece.global_ids) < len(piece.local_ids)
         if _marker_indices(piece.global_ids if is_short else piece.ids()).size:
             _refuse_markers(piece, rows)
         rows += len(piece.lengths)
-        words += len(piece.local_ids)
         yield piece
-    if not words:
-        raise InputError("the corpus is empty: there is no word to train on")
+    if not rows:
+        raise InputError("the corpus is empty")
 
 
 def _marker_indices(ids: Int32s) -> Int64s:
@@ -114,6 +114,6 @@ def _marked(pieces: Iterable[Piece], slab_size: int) -> Iterator[Int32s]:
             if filled:
                 yield slab[:filled]
             slab, filled = np.empty(max(size, slab_size), np.int32), 0
-        _sorting.mark_sentences(*piece, slab[filled : filled + size])
+        _sorting.mark_sentences(*piece[:3], slab[filled : filled + size])
         filled += size
     yield slab[:filled]

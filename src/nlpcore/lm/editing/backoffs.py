@@ -17,6 +17,8 @@ from nlpcore.lm.trie import BackoffLevel, BackoffTrie
 # Sums of float32 probabilities are good to about 1e-7, so they cannot show less being left.
 LEAST_MASS = 1e-9
 
+UNSET = np.float32(np.nan)
+
 
 class Masses(NamedTuple):
     """For a run of whole contexts h of one order, with h' for h without its first word."""
@@ -41,7 +43,7 @@ def masses(levels: list[BackoffLevel], chunk: slice, below: Lookup) -> Masses:
 
 
 def renormalise(model: BackoffTrie) -> None:
-    """Replace the back-off weights, from the lowest order up, since each rests on those below."""
+    """Set the weights that are `UNSET`, from the lowest order up, as each rests on those below."""
     with Progress("Normalising", "n-grams", sum(model.sizes[1:])) as progress:
         for order in range(2, len(model.levels) + 1):
             _renormalise_top(model.levels[:order])
@@ -49,7 +51,7 @@ def renormalise(model: BackoffTrie) -> None:
 
 
 def _renormalise_top(levels: list[BackoffLevel]) -> None:
-    backoffs = levels[-2].backoffs = np.zeros(len(levels[-2]), np.float32)
+    backoffs = np.zeros(len(levels[-2]), np.float32)
     below = HashedNgrams.from_trie(BackoffTrie(levels[:-1], has_suffixes=False)).lookup
 
     def weigh(chunk: slice) -> None:
@@ -57,3 +59,5 @@ def _renormalise_top(levels: list[BackoffLevel]) -> None:
         backoffs[first : first + len(found.own_left)] = np.log10(found.own_left / found.lower_left)
 
     run_chunks(weigh, levels[-1].context_chunks())
+    old = levels[-2].backoffs[:]
+    levels[-2].backoffs = np.where(np.isnan(old), backoffs, old)

@@ -5,6 +5,7 @@ before and after is that change, weighted by the probability of h. Each n-gram i
 """
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -43,6 +44,10 @@ def entropy_prune(model: ScoringModel, threshold: float | None, size: int | None
         masks = [worth >= least for worth in worths]
     else:
         masks = _best(worths, size - len(levels[0]))
+    for (level, above), mask in zip(pairwise(levels), masks, strict=True):
+        # Kept suffixes keep their probabilities, so only a context that loses a word changes.
+        level.backoffs = weights = np.where(has_suffixes, level.backoffs[:], backoffs.UNSET)
+        weights[above.parents[:][~mask]] = backoffs.UNSET
     trie.prune(levels, [None, *masks], Workspace())
     pruned = BackoffTrie(levels, has_suffixes)
     backoffs.renormalise(pruned)
@@ -66,6 +71,7 @@ def _worths(levels: list[BackoffLevel], lookup: Lookup) -> list[Float32s]:
 def _worth(levels: list[BackoffLevel], history: Float32s, lookup: Lookup) -> Float32s:
     worth = np.empty(len(history), np.float32)
 
+    @np.errstate(all="ignore")
     def weigh(chunk: slice) -> None:
         contexts, own, lower, own_left, lower_left = backoffs.masses(levels, chunk, lookup)
         own_left, lower_left = own_left[contexts], lower_left[contexts]
@@ -76,7 +82,8 @@ def _worth(levels: list[BackoffLevel], history: Float32s, lookup: Lookup) -> Flo
         worth[chunk] = probabilities(history[chunk]) * np.maximum(change, 0)
 
     run_chunks(weigh, levels[-1].context_chunks())
-    return worth
+    # Absurd weights in a file give NaN, which would let an n-gram outlive its prefix.
+    return np.nan_to_num(worth, copy=False, nan=np.inf)
 
 
 def _protect(levels: list[BackoffLevel], worths: list[Float32s]) -> bool:

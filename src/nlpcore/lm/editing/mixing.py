@@ -24,7 +24,7 @@ from nlpcore.lm.scoring import ScoringModel
 from nlpcore.lm.smoothing._smoothing import log10
 from nlpcore.lm.storage.hashed import HashedNgrams
 from nlpcore.lm.symbols import START, UNKNOWN
-from nlpcore.lm.trie import NO_BACKOFFS, BackoffLevel, BackoffTrie, CountLevel, Level
+from nlpcore.lm.trie import BackoffLevel, BackoffTrie, CountLevel, Level
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.encoding import TextEncoder
 from nlpcore.text.sources import Texts
@@ -119,7 +119,8 @@ def _mixed(models: Sequence[ScoringModel], weights: list[float]) -> Mixture:
     with Progress("Mixing", "n-grams", sum(map(len, shapes))) as progress:
         for order, shape in enumerate(shapes, 1):
             logprobs = _average(shapes[:order], sources)
-            levels.append(BackoffLevel(shape.parents, shape.words, logprobs, NO_BACKOFFS))
+            unset = np.full(len(shape) if order < len(shapes) else 0, backoffs.UNSET)
+            levels.append(BackoffLevel(shape.parents, shape.words, logprobs, unset))
             progress.advance(len(shape))
     levels[0].logprobs[:][START] = 0
     mixture = BackoffTrie(levels, has_suffixes)

@@ -6,6 +6,7 @@ context alone, so the long lists are summed once.
 """
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, M_LN10, exp, log
 from libc.stdint cimport int32_t, uint32_t
 
@@ -53,6 +54,7 @@ cdef class Sampler:
         cdef list words = []
         state.read(self.trie, &context)
         while <size_t> len(words) < most_words and (word := self.draw(&context)) != END:
+            PyErr_CheckSignals()
             words.append(word)
             step(self.trie, context.entries, context.length, word, &context)
         return words

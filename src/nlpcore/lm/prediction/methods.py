@@ -9,7 +9,7 @@ import numpy as np
 from nlpcore.core.arrays import Float32s, Float64s, Int32s
 from nlpcore.core.checks import check_integer, check_number
 from nlpcore.core.progress import Progress
-from nlpcore.lm._states import State, state_after
+from nlpcore.lm._states import State
 from nlpcore.lm.prediction import _successors
 from nlpcore.lm.prediction._sampling import Sampler
 from nlpcore.lm.results import probabilities
@@ -58,8 +58,8 @@ class PredictingModel(ScoringModel):
         If `text` ends within a word, they are the words that start with those letters. They are
         never markers, and their log10 probabilities are not renormalised.
         """
-        words = self.tokenizer_.tokenize(text)
-        is_within_word = self.tokenizer_ == WHITESPACE and words and text.endswith(words[-1])
+        words = self._words_of(text)
+        is_within_word = self.tokenizer_.kind == WHITESPACE.kind and words and text == text.rstrip()
         prefix = words.pop() if is_within_word else ""
         spellings, ranks = self._alphabetical
         first = bisect_left(spellings, prefix)
@@ -92,7 +92,7 @@ class PredictingModel(ScoringModel):
             max_words: A sentence is cut off once this many words have been drawn.
             random_state: A seed, for the same sentences again.
         """
-        n, max_words = check_integer("n", n, 0), check_integer("max_words", max_words, 0)
+        n, max_words = check_integer("n", n, 0), check_integer("max_words", max_words, 0, 2**31)
         temperature = max(check_number("temperature", temperature, 0), _COLDEST)
         sampler = Sampler(self._packed.lookup, temperature, np.random.default_rng(random_state))
         given = self._words_of(prompt)
@@ -117,7 +117,7 @@ class PredictingModel(ScoringModel):
     def _state_in_index(self, context: Text | State) -> State:
         if isinstance(context, State):
             return context
-        return state_after(self._packed.lookup, self._encoder.kernel.encode_one(context))
+        return self._state_after(self._packed.lookup, context)
 
     def _spelled(self, ids: Int32s, logprobs: Float32s) -> list[tuple[str, float]]:
         return list(zip(self.vocabulary_._words.take(ids).tolist(), logprobs.tolist(), strict=True))

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from nlpcore.core.arrays import Float64s, Int32s, Int64s, offsets_of
+from nlpcore.core import columns
+from nlpcore.core.arrays import Float64s, Int32s, Int64s, UInt32s, joined
 from nlpcore.core.checks import check_number
-from nlpcore.core.errors import InputError
+from nlpcore.core.errors import InputError, warn
 from nlpcore.lm import trie
 from nlpcore.lm.counting._counts import CountLookup
 from nlpcore.lm.counting.count_trie import CountTrie
@@ -24,6 +25,10 @@ _LARGEST_WEIGHT = 1 - 1e-6
 
 # Training n-grams that stand in for held-out text. They fix a weight to about 0.002.
 _SAMPLED_NGRAMS = 100_000
+
+# An n-gram that is left out is still found this often only if the text has copies of it.
+_SUSPECT_WEIGHT = 0.999
+_FALLBACK = 0.5
 
 _MAX_ITERATIONS = 500
 _TOLERANCE = 1e-6
@@ -46,6 +51,12 @@ class Interpolation(Smoothing):
             else:
                 found = frequencies.of_texts(self._held_out)
             self._weights = _tune(found, 1 / (len(counts.vocabulary) - 1))
+            if self._held_out is None and self._weights[1:] and self._weights[-1] > _SUSPECT_WEIGHT:
+                warn(
+                    "the training text repeats itself, so it cannot tune the interpolation weights "
+                    f"and {_FALLBACK} is used: give held-out text"
+                )
+                self._weights = [_FALLBACK] * len(self._weights)
         return self._weights
 
     def formula(self, order: Order) -> Formula:
@@ -70,20 +81,21 @@ class _Frequencies:
         return np.hstack(found)
 
     def of_training_sample(self) -> Float64s:
-        """Evenly spread tokens of the training text, each left out of the counts in turn."""
-        levels = [level for level in self._levels if len(level)]
-        chunks = levels[-1].context_chunks()
-        totals = offsets_of(np.array([levels[-1].counts[c].sum(dtype=np.int64) for c in chunks]))
-        tokens = np.arange(0, totals[-1], max(totals[-1] // _SAMPLED_NGRAMS, 1))
-        nodes = [
-            chunk.start + levels[-1].counts[chunk].cumsum().searchsorted(picked - before, "right")
-            for chunk, before, picked in zip(
-                chunks, totals, np.split(tokens, tokens.searchsorted(totals[1:-1])), strict=False
-            )
-        ]
-        rows = trie.spell(levels, np.concatenate(nodes).astype(np.uint32))
-        padding = ((0, 0), (len(self._levels) - len(levels), 0))
-        return self._of(np.pad(rows[rows[:, -1] != START], padding, constant_values=-1), 1)
+        """Evenly spread tokens of the training text, each left out of the counts in turn.
+
+        A token ends either an n-gram of the top order or a shorter one that starts a sentence.
+        """
+        order, step = len(self._levels), max(self._tokens // _SAMPLED_NGRAMS, 1)
+        windows, starting = [], [START, START + 1]
+        for length, level in enumerate(self._levels, 1):
+            if length > 1:
+                starting = columns.search(level.parents, starting).tolist()
+            first, stop = (0, len(level)) if length == order else starting
+            nodes = first + _every(step, level.counts[first:stop])
+            rows = trie.spell(self._levels[:length], nodes.astype(np.uint32))
+            padding = ((0, 0), (order - length, 0))
+            windows.append(np.pad(rows[rows[:, -1] != START], padding, constant_values=-1))
+        return self._of(np.concatenate(windows), 1)
 
     def _windows(self, rows: Encoded) -> Int32s:
         """Each token after its context, where -1 stands before the start of the sentence."""
@@ -104,6 +116,17 @@ class _Frequencies:
     def _count(self, ngrams: Int32s) -> Int64s:
         offsets = np.arange(0, ngrams.size + 1, ngrams.shape[1], dtype=np.int64)
         return self._lookup.count(Encoded(ngrams.ravel(), offsets))
+
+
+def _every(step: int, counts: UInt32s) -> Int64s:
+    """The index of every `step`-th occurrence, where index i occurs ``counts[i]`` times."""
+    found, before = [], 0
+    for chunk in columns.chunks(len(counts)):
+        ends = before + counts[chunk].cumsum(dtype=np.int64)
+        picked = np.arange(before + -before % step, ends[-1], step)
+        found.append(chunk.start + ends.searchsorted(picked, "right"))
+        before = int(ends[-1])
+    return joined(found, np.int64)
 
 
 def _tune(frequencies: Float64s, uniform: float) -> list[float]:

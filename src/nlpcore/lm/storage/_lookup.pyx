@@ -6,6 +6,7 @@ from nlpcore.core._simd cimport NGRAM_BATCH, ngram_key
 from nlpcore.lm._symbols cimport END, MAX_ORDER
 
 import numpy as np
+import xxhash
 
 
 cdef class Lookup:
@@ -23,6 +24,7 @@ cdef class Lookup:
             raise ValueError("the order or the unigrams are invalid")
         self.order, self.vocabulary_size = order, unigrams.shape[0]
         self.has_suffixes, self.penalty = has_suffixes, penalty
+        self.signature = xxhash.xxh3_64_intdigest(unigrams)
         self.unigram_owner, self.unigrams = unigrams, <const Weights *> &unigrams[0, 0]
 
     cdef void find(

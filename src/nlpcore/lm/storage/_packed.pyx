@@ -138,7 +138,7 @@ def pack_first_children(const uint32_t[::1] first_children):
         for g in range(groups):
             first = first_children[min(g * GROUP, last)]
             children, magnitudes = first_children[min((g + 1) * GROUP, last)] - first, 0
-            for rank in range(GROUP):
+            for rank in range(<size_t> GROUP):
                 deviation = <int64_t> (first_children[min(g * GROUP + rank, last)] - first)
                 deviation -= <int64_t> (children * rank // GROUP)
                 deviations[rank] = <uint32_t> deviation
@@ -147,7 +147,7 @@ def pack_first_children(const uint32_t[::1] first_children):
             while magnitudes >> width and width < 32:  # at 32, sums wrap round to the right value
                 width += 1
             out[g] = Group(first, at)
-            for rank in range(GROUP):
+            for rank in range(<size_t> GROUP):
                 shifted = <uint32_t> (deviations[rank] + (<uint64_t> 1 << width >> 1))
                 shifted <<= rank * width % 32
                 bits[at + rank * width // 32] |= <uint32_t> shifted

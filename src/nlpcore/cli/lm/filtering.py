@@ -1,0 +1,85 @@
+"""Commands that choose among records."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import nlpcore as nc
+from nlpcore.cli.lm.options import ModelFile, model_input
+from nlpcore.cli.options import like, list_of, runtime_options, text_input, tokenizer_option
+from nlpcore.core import files
+
+if TYPE_CHECKING:
+    from nlpcore.text.readers import TextFile
+
+
+@click.command("filter")
+@model_input
+@click.argument("source", default="-")
+@click.option("-o", "--output", default="-", help="A file, or a folder if SOURCE is one.")
+@click.option("--field", default="text", show_default=True, help="The field with the text.")
+@click.option("--score-field", default="perplexity", show_default=True, help="The field to add.")
+@click.option("--min-perplexity", type=float, help="Drop the records below this.")
+@click.option("--max-perplexity", type=float, help="Drop the records above this.")
+@click.option("--min-percentile", type=float, help="Drop this percentage, from the lowest up.")
+@click.option("--max-percentile", type=float, help="Keep this percentage, from the lowest up.")
+@click.option(
+    "--buckets",
+    callback=list_of(float),
+    metavar="P,P",
+    help="Add a field bucket: head, middle or tail, split at two percentiles such as 30,60.",
+)
+@click.option(
+    "--bad-records",
+    type=click.Choice(["stop", "skip"]),
+    default="stop",
+    show_default=True,
+    help="Skipped ones are counted, and kept in _OUTPUT.bad.",
+)
+@click.option("--encoding", default="utf-8", show_default=True, help="Of SOURCE and the output.")
+@click.option(
+    "--format", metavar="NAME", help="jsonl, csv, tsv, parquet or lines.  [default: suffix]"
+)
+@runtime_options
+def filter_records(model: ModelFile, source: str, output: str, **options: Any) -> None:
+    """Add the perplexity to each record of SOURCE, a file or a folder, and filter by it.
+
+    Run again after an interruption, it skips the shards that are complete.
+
+    \b
+    Example:
+      nlpcore lm filter en.arpa.bin crawl/ -o clean/ --max-percentile 30 \\
+          --tokenizer en.sp.model --normalize ccnet --field raw_content
+    """
+    if not Path(source).is_dir():
+        files.check_output(output, [model.path])
+    report = nc.score_records(model.load(), source, output, **options)
+    facts = [f"{report.records:,} records scored", f"{report.written:,} written"]
+    facts += [f"{report.bad:,} bad ones set aside"] * (options["bad_records"] == "skip")
+    if report.skipped_shards:
+        facts.append(f"{report.skipped_shards:,} of {report.shards:,} shards already complete")
+    click.echo(", ".join(facts), err=True)
+
+
+@click.command()
+@click.argument("domain")
+@click.option("-o", "--output", default="-", help="Where the chosen records go.")
+@click.option("--fraction", type=float, help="The share of TEXT's tokens to choose.")
+@click.option("--size", type=int, help="Or the number of records.  [default: all that fit better]")
+@click.option("--order", default=3, show_default=True, help="Of the two models.")
+@click.option("--seed", "random_state", default=0, type=click.IntRange(min=0), help="For sampling.")
+@tokenizer_option("whitespace")
+@text_input
+@runtime_options
+def select(domain: str, texts: "TextFile", output: str, **options: Any) -> None:
+    """Choose the records of TEXT that are most like DOMAIN (Moore-Lewis), in their own order.
+
+    \b
+    Example:
+      nlpcore lm select medical.txt crawl.txt --fraction 0.1 -o chosen.txt
+    """
+    files.check_output(output, [domain, texts.path])
+    files.check_rereadable(texts.path)
+    selection = nc.select_texts(like(texts, domain), texts, **options)
+    texts.copy(output, selection.indices)

@@ -1,0 +1,1 @@
+"""Ways into nlpcore from other tools."""

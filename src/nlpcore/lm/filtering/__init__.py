@@ -1,0 +1,1 @@
+"""Choosing training text by what language models make of it."""

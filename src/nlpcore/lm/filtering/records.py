@@ -1,0 +1,189 @@
+"""Scoring files of records by perplexity, and filtering them."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from nlpcore.core import files
+from nlpcore.core.arrays import Float64s, joined
+from nlpcore.core.checks import check_choice
+from nlpcore.core.files import PathLike
+from nlpcore.core.progress import Progress
+from nlpcore.core.threads import map_chunks
+from nlpcore.lm.filtering import percentiles
+from nlpcore.lm.filtering.rules import Cutoffs, Rule
+from nlpcore.lm.filtering.shards import Shard, shards_in
+from nlpcore.lm.model import NgramModel
+from nlpcore.text._encoder import Encoder
+from nlpcore.text.readers import CHUNK_BYTES, TextFile, read_texts
+from nlpcore.text.records.base import Added, Batch, Records
+
+BUCKET_FIELD = "bucket"
+
+
+class Report(NamedTuple):
+    records: int  # that were scored
+    written: int
+    bad: int
+    shards: int
+    skipped_shards: int  # complete from an earlier run, and included in the counts
+    cutoffs: Cutoffs
+
+
+def score_records(
+    model: NgramModel,
+    source: PathLike,
+    target: PathLike,
+    *,
+    field: str = "text",
+    score_field: str = "perplexity",
+    min_perplexity: float | None = None,
+    max_perplexity: float | None = None,
+    min_percentile: float | None = None,
+    max_percentile: float | None = None,
+    buckets: Sequence[float] | None = None,
+    bad_records: str = "stop",
+    encoding: str = "utf-8",
+    format: str | None = None,
+) -> Report:
+    """Copy records in order, each with its `NgramModel.document_perplexity`, in constant memory.
+
+    Args:
+        model: What scores the texts.
+        source: A file of JSONL, CSV, TSV, Parquet or lines, or a folder of shards.
+        target: The file or folder to write. A rerun skips a folder's shards that are complete.
+        field: The field that holds the text.
+        score_field: The field to add.
+        min_perplexity: Drop the records below this.
+        max_perplexity: Drop the records above this.
+        min_percentile: Drop this percentage of all records, from the lowest perplexity up.
+        max_percentile: Keep only this percentage of all records, from the lowest perplexity up.
+        buckets: Two percentiles, such as CCNet's ``(30, 60)``. Adds the field ``bucket``, with
+            ``head`` below the first, ``middle`` below the second, and ``tail``.
+        bad_records: ``"stop"`` at the first, or ``"skip"`` them into ``_<target>.bad``.
+        encoding: As for `read_texts`. The output has the same.
+        format: As for `read_texts`. The output has the same.
+    """
+    model._check_normalised("perplexity")
+    rule = Rule(min_perplexity, max_perplexity, min_percentile, max_percentile, buckets)
+    skips = check_choice("bad_records", bad_records, ("stop", "skip")) == "skip"
+    if buckets is not None and score_field == BUCKET_FIELD:
+        raise ValueError(
+            f"the field {BUCKET_FIELD!r} is for the buckets: choose another score_field"
+        )
+    added = {score_field: float, **({} if buckets is None else {BUCKET_FIELD: str})}
+    job = _Job(
+        model, partial(read_texts, field=field, encoding=encoding, format=format), added, skips
+    )
+    if Path(source).is_dir():
+        settings = [model._fingerprint(), field, encoding, format, skips]
+        return job.run(shards_in(Path(source), Path(target), format), rule, settings)
+    _check_one_file(job.texts_of(source), target, rule, skips)
+    with tempfile.TemporaryDirectory() as scratch:
+        return job.run([Shard(source, target, Path(scratch, "shard"), resumes=False)], rule, None)
+
+
+def _check_one_file(source: TextFile, target: PathLike, rule: Rule, skips: bool) -> None:
+    files.check_output(target, [source.path])
+    if rule.needs_percentiles:
+        files.check_rereadable(source.path)
+    if skips and files.is_standard_stream(target):
+        raise ValueError("bad records are set aside next to the output, so that must be a file")
+    source.check_target(target)
+
+
+@dataclass
+class _Job:
+    model: NgramModel
+    texts_of: Callable[[PathLike], TextFile]
+    added: dict[str, type]
+    skips: bool
+
+    def run(self, shards: list[Shard], rule: Rule, settings: object) -> Report:
+        if rule.needs_percentiles:
+            for shard in shards:
+                shard.once("scored", settings, [shard.scores], partial(self._store_scores, shard))
+        cutoffs = rule.cutoffs(partial(percentiles.cutoff, [shard.scores for shard in shards]))
+        results = [
+            shard.once(
+                "written",
+                [settings, list(self.added), cutoffs],
+                [shard.target, shard.set_aside],
+                partial(self._write, shard, cutoffs, rule.needs_percentiles),
+            )
+            for shard in shards
+        ]
+        records, written, bad = map(sum, zip(*(counts for counts, _ in results), strict=True))
+        return Report(records, written, bad, len(shards), sum(s for _, s in results), cutoffs)
+
+    def _store_scores(self, shard: Shard) -> list[int]:
+        with files.writing(shard.scores) as stream:
+            for _, scores in self._scored(self._records(shard)):
+                stream.write(scores.tobytes())
+        return []
+
+    def _write(self, shard: Shard, cutoffs: Cutoffs, has_scores: bool) -> list[int]:
+        """Returns how many records were scored, written and set aside."""
+        records, counts, bad_stream = self._records(shard), np.zeros(3, np.int64), None
+        with ExitStack() as stack:
+            write = stack.enter_context(
+                records.writer(stack.enter_context(files.writing(shard.target)))
+            )
+            for batch, scores in (
+                self._recalled(records, shard) if has_scores else self._scored(records)
+            ):
+                kept = cutoffs.keeps(scores)
+                write(batch, self._additions(scores, cutoffs), kept)
+                for bad in batch.bad:
+                    bad_stream = bad_stream or stack.enter_context(files.writing(shard.set_aside))
+                    bad_stream.write(bad.raw)
+                counts += len(scores), kept.sum(), len(batch.bad)
+        if self.skips and bad_stream is None:
+            shard.set_aside.unlink(missing_ok=True)
+        return [int(count) for count in counts]
+
+    def _additions(self, scores: Float64s, cutoffs: Cutoffs) -> Added:
+        columns = [scores, cutoffs.buckets(scores)] if cutoffs.edges else [scores]
+        return dict(zip(self.added, columns, strict=True))
+
+    def _records(self, shard: Shard) -> Records:
+        return self.texts_of(shard.source).records(self.added)
+
+    def _batches(self, records: Records, description: str) -> Iterator[Batch]:
+        first_bad, has_good = None, False
+        with Progress(f"{description} {Path(records.name).name}", "records") as progress:
+            for batch in records.batches(CHUNK_BYTES):
+                first_bad = first_bad or next((bad.error for bad in batch.bad), None)
+                if first_bad and not self.skips:
+                    raise first_bad
+                has_good |= batch.size > 0
+                progress.advance(batch.size)
+                yield batch
+        # Not one good record means a wrong field, format or encoding.
+        if first_bad and not has_good:
+            raise first_bad
+
+    def _scored(self, records: Records) -> Iterator[tuple[Batch, Float64s]]:
+        def score(job: tuple[Batch, Encoder]) -> tuple[Batch, Float64s]:
+            batch, encoder = job
+            scores = [self.model._perplexities(texts, encoder) for texts in batch.texts]
+            return batch, joined(scores, np.float64)
+
+        return map_chunks(score, self.model._encoder.paired(self._batches(records, "Scoring")))
+
+    def _recalled(self, records: Records, shard: Shard) -> Iterator[tuple[Batch, Float64s]]:
+        with shard.scores.open("rb") as file:
+            for batch in self._batches(records, "Writing"):
+                if len(scores := np.frombuffer(file.read(8 * batch.size))) < batch.size:
+                    break
+                yield batch, scores
+            else:
+                if not file.read(1):
+                    return
+        raise ValueError(f"{records.name} changed while it was being read")

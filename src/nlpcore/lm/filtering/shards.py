@@ -1,0 +1,97 @@
+"""The shards of a job, and the receipts by which a rerun knows what is already done."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from nlpcore.core import files
+from nlpcore.core.errors import InputError
+from nlpcore.core.files import PathLike
+from nlpcore.text.readers import format_of
+
+STATE_FOLDER = ".nlpcore"
+
+
+class Shard:
+    """`state` is where its receipts and scores go, once a suffix is added."""
+
+    def __init__(self, source: PathLike, target: PathLike, state: Path, resumes: bool) -> None:
+        self.source, self.target, self._state, self._resumes = source, target, state, resumes
+
+    @property
+    def scores(self) -> Path:
+        return self._state.with_name(self._state.name + ".scores")
+
+    @property
+    def set_aside(self) -> Path:
+        # Spark and pyarrow skip names that start with an underscore.
+        return Path(self.target).with_name(f"_{Path(self.target).name}.bad")
+
+    def once(
+        self, step: str, settings: Any, outputs: Sequence[PathLike], work: Callable[[], list[int]]
+    ) -> tuple[list[int], bool]:
+        """The counts that `work` returns, and whether an earlier run spared it.
+
+        It did if the content of the source, the settings and the outputs are all as they were then.
+        """
+        if not self._resumes:
+            return work(), False
+        receipt = self._state.with_name(f"{self._state.name}.{step}.json")
+        inputs = xxhash.xxh3_128_hexdigest(repr([self._source_digest, settings]).encode())
+        with suppress(OSError, ValueError, LookupError):
+            earlier = json.loads(receipt.read_text())
+            if earlier["inputs"] == inputs and earlier["outputs"] == list(map(_digest, outputs)):
+                return earlier["counts"], True
+        counts = work()
+        with files.writing(receipt) as stream:
+            done = {"inputs": inputs, "outputs": list(map(_digest, outputs)), "counts": counts}
+            stream.write(json.dumps(done).encode())
+        return counts, False
+
+    @cached_property
+    def _source_digest(self) -> str | None:
+        return _digest(self.source)
+
+
+def shards_in(source: Path, target: Path, format: str | None) -> list[Shard]:
+    """Each file of records below `source`, to be written to the same place below `target`."""
+    inside, outside = source.resolve(), target.resolve()
+    if files.is_standard_stream(target) or inside == outside or outside in inside.parents:
+        raise ValueError(f"the output for the folder {source} must be another folder")
+    names = []
+    for folder, folders, found in os.walk(source, followlinks=True, onerror=_raise):
+        folders[:] = [n for n in filter(_is_data, folders) if Path(folder, n).resolve() != outside]
+        paths = (Path(folder, name) for name in filter(_is_data, found))
+        names += [p.relative_to(source) for p in paths if format or format_of(p) != "lines"]
+    if not names:
+        raise InputError(
+            f"{source} has no JSONL, CSV, TSV or Parquet file: see format= or --format"
+        )
+    for parent in {name.parent for name in names}:
+        for place in (target / parent, target / STATE_FOLDER / parent):
+            place.mkdir(parents=True, exist_ok=True)
+            files.remove_drafts(place)
+    return [Shard(source / n, target / n, target / STATE_FOLDER / n, True) for n in sorted(names)]
+
+
+def _is_data(name: str) -> bool:
+    return not name.startswith((".", "_"))
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def _digest(path: PathLike) -> str | None:
+    hasher = xxhash.xxh3_128()
+    with suppress(FileNotFoundError), Path(path).open("rb") as file:
+        while block := file.read(1 << 20):
+            hasher.update(block)
+        return hasher.hexdigest()
+    return None

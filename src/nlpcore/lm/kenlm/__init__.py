@@ -1,0 +1,1 @@
+"""Reading the binary files that KenLM's ``build_binary`` writes."""

@@ -1,0 +1,66 @@
+"""KenLM's default structure. It keeps only hashes of n-grams, so it is scored where it lies."""
+
+from typing import Self
+
+import numpy as np
+
+from nlpcore.core.arrays import Float32s, Int32s, UInt8s
+from nlpcore.core.storable import State
+from nlpcore.lm.kenlm._probing import INNER_SLOT_BYTES, TOP_SLOT_BYTES, ProbingTables
+from nlpcore.lm.kenlm.header import Cursor, Header, read_words
+from nlpcore.lm.storage.ngrams import Ngrams
+from nlpcore.lm.trie import BackoffTrie
+from nlpcore.text.vocabulary import Vocabulary
+
+_WORD_SLOT_BYTES = 12
+
+
+class ProbingNgrams(Ngrams):
+    def __init__(
+        self, tables: list[UInt8s], unigrams: Float32s, their_ids: Int32s, sizes: list[int]
+    ) -> None:
+        self._tables, self._their_ids = tables, their_ids
+        self.unigrams, self.sizes = unigrams, sizes
+        self.lookup = ProbingTables(tables, unigrams, their_ids)
+
+    @property
+    def form(self) -> str:
+        return "KenLM probing"
+
+    def to_trie(self) -> BackoffTrie:
+        raise ValueError(
+            "a KenLM probing file keeps only hashes of its n-grams, so it can score text "
+            "and nothing else: use the ARPA file that it was built from"
+        )
+
+    def _state(self) -> State:
+        return {
+            "tables": self._tables,
+            "unigrams": self.unigrams,
+            "their_ids": self._their_ids,
+            "sizes": self.sizes,
+        }
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        return cls(**state)
+
+
+def read_probing(cursor: Cursor, header: Header) -> tuple[ProbingNgrams, Vocabulary]:
+    def take_table(entries: int, width: int) -> UInt8s:
+        # KenLM sizes its tables in float32.
+        return cursor.take(width * max(entries + 1, int(header.spread * np.float32(entries))))
+
+    words, *inner, top = header.sizes
+    _, word_count = cursor.take(2, "<u4").tolist()
+    take_table(words, _WORD_SLOT_BYTES)
+    # One row is spare, for a <unk> that the ARPA file lacked.
+    weights = cursor.take(2 * (words + 1), "<f4").reshape(-1, 2)
+    tables = [
+        *(take_table(size, INNER_SLOT_BYTES) for size in inner),
+        take_table(top, TOP_SLOT_BYTES),
+    ]
+    vocabulary, their_ids = read_words(cursor, min(word_count, len(weights)))
+    unigrams = weights[their_ids]
+    unigrams[:, 0] = -np.abs(unigrams[:, 0])
+    return ProbingNgrams(tables, unigrams, their_ids, [len(vocabulary), *inner, top]), vocabulary

@@ -1,0 +1,78 @@
+"""The text normalisation of CCNet and datatrove, which their published models were trained on.
+
+Both lower-case, drop accents and control characters (line breaks too), and put ASCII for some
+punctuation. CCNet turns each digit into 0, and datatrove each whole number. Nearly all of that
+depends on one character at a time, so Python says once what becomes of each, for a kernel to apply.
+"""
+
+import unicodedata
+from functools import cache
+
+from nlpcore.core.checks import check_choice
+from nlpcore.text._normalizer import Kind, Normalizer
+
+_ASCII_FOR = {
+    ",": "，、",
+    ".": "。",
+    '"': "„”“«»１」「《》",
+    "'": "´’",
+    ":": "∶：",
+    "?": "？",
+    "!": "！",
+    "(": "（",
+    ")": "）",
+    ";": "；",
+    "-": "–━►",
+    " - ": "—",
+    ". ": "．",
+    "~": "～",
+    "...": "…",
+    "<": "〈",
+    ">": "〉",
+    "[": "【",
+    "]": "】",
+    "%": "％",
+}
+_CONTROLS = [*range(32), *range(127, 160)]
+_LAST_STEP = dict.fromkeys(_CONTROLS, "") | {
+    ord(mark): plain for plain, marks in _ASCII_FOR.items() for mark in marks
+}
+
+_DECIMAL_POINTS = ".,\u060c\u066b\u2396\u2397\u2398"
+
+
+def _ccnet(character: str) -> tuple[str, int]:
+    plain = "".join("0" if part.isdecimal() else part for part in _unaccented(character))
+    return plain.translate(_LAST_STEP), _kind(character, character.isspace())
+
+
+def _datatrove(character: str) -> tuple[str, int]:
+    if character.isdecimal():
+        return "0", Kind.DIGIT
+    # It strips the text after dropping accents, so those at its ends go with the white space.
+    plain = _unaccented(character)
+    kind = _kind(character, not plain.strip())
+    return plain.translate(_LAST_STEP), kind | Kind.POINT * (character in _DECIMAL_POINTS)
+
+
+def _unaccented(character: str) -> str:
+    parts = unicodedata.normalize("NFD", character.lower())
+    return "".join(part for part in parts if unicodedata.category(part) != "Mn")
+
+
+def _kind(character: str, is_stripped: bool) -> int:
+    # Σ has two lower cases, and NFD sorts marks, of which a few are kept.
+    in_context = character == "Σ" or any(map(unicodedata.combining, _unaccented(character)))
+    return Kind.STRIPPED * is_stripped | Kind.IN_CONTEXT * in_context
+
+
+def _settle_context(text: str) -> str:
+    return unicodedata.normalize("NFD", text.lower())
+
+
+_PRESETS = {"ccnet": _ccnet, "datatrove": _datatrove}
+
+
+@cache
+def normalizer(preset: str) -> Normalizer:
+    return Normalizer(_PRESETS[check_choice("normalize", preset, _PRESETS)], _settle_context)

@@ -1,0 +1,1 @@
+"""Files of records, read for one text field and written back with more."""

@@ -1,0 +1,68 @@
+"""SentencePiece models as tokenizers."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import xxhash
+
+from nlpcore.core.errors import ModelFileError
+from nlpcore.core.files import PathLike
+from nlpcore.core.storable import State
+from nlpcore.text import _pieces
+from nlpcore.text._strings import Strings, Tokens
+from nlpcore.text.tokenizer import BaseTokenizer
+
+
+class SentencePiece(BaseTokenizer):
+    """The pieces of a SentencePiece model. Needs the extra ``sentencepiece``.
+
+    Args:
+        model: A ``.model`` file, or its content. It is stored in any model that uses it.
+        normalize: ``"ccnet"`` or ``"datatrove"``, to normalise each text first.
+    """
+
+    def __init__(self, model: PathLike | bytes, normalize: str | None = None) -> None:
+        super().__init__(normalize)
+        try:
+            from sentencepiece import SentencePieceProcessor
+        except ImportError:
+            raise ImportError("this tokenizer needs the extra nlpcore[sentencepiece]") from None
+
+        self._model = model if isinstance(model, bytes) else Path(model).read_bytes()
+        self._processor = SentencePieceProcessor()
+        try:
+            self._processor.LoadFromSerializedProto(self._model)
+        except (RuntimeError, ValueError):
+            name = "the tokenizer" if isinstance(model, bytes) else os.fspath(model)
+            raise ModelFileError(f"{name} is not a SentencePiece model") from None
+        self._pieces = Strings(self._processor.id_to_piece(list(range(len(self._processor)))))
+
+    @property
+    def kind(self) -> str:
+        return f"sentencepiece-{xxhash.xxh3_64_hexdigest(self._model)}"
+
+    def join(self, tokens: Iterable[str]) -> str:
+        return str(self._processor.decode_pieces(list(tokens)))
+
+    def _splitter(self) -> Callable[[Strings], Tokens]:
+        return self._split
+
+    def _split(self, texts: Strings) -> Tokens:
+        processor, encoded = self._processor, texts.to_bytes()
+        rows = processor.encode_as_numpy(encoded, num_threads=1) if encoded else []
+        unknown = processor.unk_id()
+        spelt = {i: processor.normalize(encoded[i]) for i in _pieces.unknown_rows(rows, unknown)}
+        return _pieces.spell(rows, self._pieces, unknown, spelt)
+
+    def __repr__(self) -> str:
+        return f"<SentencePiece of {len(self._pieces):,} pieces, normalize={self.normalize!r}>"
+
+    def _state(self) -> State:
+        return {"model": np.frombuffer(self._model, np.uint8), "normalize": self.normalize}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        return cls(state["model"].tobytes(), state["normalize"])

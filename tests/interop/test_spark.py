@@ -1,0 +1,75 @@
+import shutil
+import sys
+
+import pytest
+
+import nlpcore as nc
+
+from support import train
+
+pyspark = pytest.importorskip("pyspark", reason="needs pyspark, which dev.py installs beside Java")
+pytestmark = [
+    pytest.mark.skipif(not shutil.which("java"), reason="needs Java"),
+    pytest.mark.filterwarnings("ignore::FutureWarning"),
+]
+
+from nlpcore.interop import spark  # noqa: E402
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("spark"))
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("SPARK_HOME", pyspark.__path__[0])
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        builder = pyspark.sql.SparkSession.builder.master("local-cluster[2,1,1024]")
+        settings = {
+            "spark.ui.enabled": "false",
+            "spark.driver.host": "127.0.0.1",
+            "spark.scheduler.minRegisteredResourcesRatio": "1",
+            "spark.sql.execution.arrow.maxRecordsPerBatch": "30",
+        }
+        with builder.config(map=settings).getOrCreate() as started:
+            yield started
+
+
+def frame_of(session, texts, partitions):
+    rows = session.sparkContext.parallelize(list(enumerate(texts)), partitions)
+    return session.createDataFrame(rows, "id long, text string")
+
+
+def test_scores_are_added_with_the_model_shipped_once(session, model, corpus):
+    frame = spark.with_scores(frame_of(session, [*corpus, None], 4), model)
+    frame = spark.with_scores(frame, model, output="logprob", method="score_batch")
+    rows = frame.collect()
+    assert [row.id for row in rows] == list(range(len(corpus) + 1))
+    assert [row.perplexity for row in rows] == [*model.document_perplexity(corpus), None]
+    assert [row.logprob for row in rows] == [*model.score_batch(corpus), None]
+    assert len(session.sparkContext.listFiles) == 1
+
+
+def test_any_batch_call_will_do(session, corpus):
+    counts = nc.NgramCounts().fit(corpus)
+    frame = spark.with_scores(
+        frame_of(session, ["w0 w1"], 2), counts, output="n", method="count_batch"
+    )
+    assert frame.dtypes[-1] == ("n", "bigint")
+    assert frame.first().n == counts["w0 w1"]
+
+
+@pytest.mark.parametrize("shape", ["many", "few"])
+def test_counts_give_the_single_machine_model(session, corpus, tmp_path, shape):
+    texts = corpus if shape == "many" else ["a b", "", "b c a"]  # leaves partitions empty or blank
+    counts = spark.count_ngrams(frame_of(session, texts, 5), order=4, min_count=2)
+    train(counts, 4).save(tmp_path / "a.arpa")
+    train(texts, 4, min_count=2).save(tmp_path / "b.arpa")
+    assert (tmp_path / "a.arpa").read_bytes() == (tmp_path / "b.arpa").read_bytes()
+
+
+def test_mistakes_show_on_the_driver(session, model):
+    frame = frame_of(session, ["a"], 1)
+    with pytest.raises(TypeError, match="bigint, not strings"):
+        spark.with_scores(frame, model, "id")
+    with pytest.raises(ValueError, match="already"):
+        spark.with_scores(frame, model, output="id")
