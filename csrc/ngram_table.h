@@ -37,4 +37,52 @@ NC_INLINE uint64_t nc_ngram_key(uint32_t prefix, int32_t word) {
     return (uint64_t)prefix << 32 | (uint32_t)word;
 }
 
+/* Where the search for a key starts. */
+typedef struct {
+    uint32_t bucket;
+    uint32_t flag_lane; /* the key whose NC_OVERFLOW bit speaks for this one */
+} nc_home;
+
+NC_INLINE nc_home nc_home_of(const nc_ngram_table *table, uint64_t key) {
+    uint64_t hash = nc_mix(key);
+    nc_home home = {(uint32_t)((hash >> 32) * table->bucket_count >> 32), hash >> 30 & 3};
+    return home;
+}
+
+NC_INLINE uint64_t *nc_bucket(const nc_ngram_table *table, uint32_t index) {
+    return table->buckets + (size_t)index * NC_BUCKET_WORDS;
+}
+
+NC_INLINE uint32_t nc_next_bucket(const nc_ngram_table *table, uint32_t index) {
+    return index + 1 == table->bucket_count ? 0 : index + 1;
+}
+
+/* The line after a bucket comes almost free, and a quarter of all probes go on to need it. */
+NC_INLINE void nc_prefetch_bucket(const nc_ngram_table *table, uint32_t index) {
+    nc_prefetch(nc_bucket(table, index));
+    nc_prefetch(nc_bucket(table, index) + NC_BUCKET_WORDS);
+}
+
+/* One search, for callers that have no batch. Gives the node and, unless that is 0, the values. */
+NC_INLINE uint32_t nc_find_ngram(const nc_ngram_table *table, uint64_t key, nc_home at,
+                                 float *logprob, float *backoff) {
+    for (int round = 0; round < NC_LONGEST_PROBE; round++) {
+        const uint64_t *bucket = nc_bucket(table, at.bucket);
+        const float *values = (const float *)(bucket + table->lanes);
+        unsigned matches = 0;
+        for (unsigned lane = 0; lane < NC_TOP_LANES; lane++)
+            matches |= (unsigned)((bucket[lane] & ~NC_OVERFLOW) == key) << lane;
+        if (matches &= (1u << table->lanes) - 1) {
+            unsigned lane = nc_lowest_bit(matches);
+            *logprob = values[lane];
+            *backoff = table->lanes == NC_TOP_LANES ? 0 : values[NC_INNER_LANES + lane];
+            return at.bucket * table->lanes + lane + 1;
+        }
+        if (!(bucket[at.flag_lane] & NC_OVERFLOW))
+            break;
+        at.bucket = nc_next_bucket(table, at.bucket);
+    }
+    return 0;
+}
+
 #endif

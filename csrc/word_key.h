@@ -25,24 +25,39 @@ static uint64_t nc_hash_long_word(const char *word, size_t length, uint64_t seed
     return nc_mix(hash ^ nc_load64(word + length - 8));
 }
 
+/* Fewer than eight bytes, by overlapping loads. Loading a copy would stall on its stores. */
+NC_INLINE uint64_t nc_load_few(const char *text, size_t length) {
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (length >= 4)
+        return nc_load32(bytes) | (uint64_t)nc_load32(bytes + length - 4) << 8 * (length - 4);
+    if (length == 0)
+        return 0;
+    return bytes[0] | (uint64_t)bytes[length / 2] << 8 * (length / 2) |
+           (uint64_t)bytes[length - 1] << 8 * (length - 1);
+}
+
 /* `readable` counts the bytes from `word` to the end of its buffer. */
 NC_INLINE nc_word_key nc_make_word_key(const char *word, size_t length, size_t readable,
                                        uint64_t seed) {
     static const unsigned char padding[2 * NC_SHORT_WORD] = {
         0,    0,    0,    0,    0,    0,    0,    0,    0,    0,    0,    0,
         0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF};
-    char copy[NC_SHORT_WORD];
     nc_word_key key = {0, 0xFEFEFEFEu, 0};
     if (length > NC_SHORT_WORD) {
         key.head = nc_hash_long_word(word, length, seed);
         return key;
     }
-    if (readable < NC_SHORT_WORD) {
-        memset(copy, 0, sizeof copy);
-        word = (const char *)memcpy(copy, word, length);
+    key.head = nc_load64(padding + NC_SHORT_WORD - length);
+    key.tail = nc_load32(padding + NC_SHORT_WORD - length + 8);
+    if (readable >= NC_SHORT_WORD) {
+        key.head |= nc_load64(word);
+        key.tail |= nc_load32(word + 8);
+    } else if (length >= 8) {
+        key.head |= nc_load64(word);
+        key.tail |= (uint32_t)nc_load_few(word + 8, length - 8);
+    } else {
+        key.head |= nc_load_few(word, length);
     }
-    key.head = nc_load64(word) | nc_load64(padding + NC_SHORT_WORD - length);
-    key.tail = nc_load32(word + 8) | nc_load32(padding + NC_SHORT_WORD - length + 8);
     return key;
 }
 

@@ -1,3 +1,5 @@
+import shutil
+import sys
 from pydoc_data.topics import topics
 
 import pytest
@@ -44,3 +46,25 @@ def pieces_file(prose, tmp_path_factory):
         minloglevel=2,
     )
     return prefix.with_name("en.sp.model")
+
+
+@pytest.fixture(scope="session")
+def session(tmp_path_factory):
+    pyspark = pytest.importorskip("pyspark")
+    if not shutil.which("java"):
+        pytest.skip("needs Java")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("spark"))
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("SPARK_HOME", pyspark.__path__[0])
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        builder = pyspark.sql.SparkSession.builder.master("local-cluster[2,1,1024]")
+        settings = {
+            "spark.ui.enabled": "false",
+            "spark.driver.host": "127.0.0.1",
+            "spark.scheduler.minRegisteredResourcesRatio": "1",
+            "spark.sql.execution.arrow.maxRecordsPerBatch": "30",
+        }
+        started = builder.config(map=settings).getOrCreate()
+    with started:
+        yield started

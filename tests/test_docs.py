@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -22,7 +23,7 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_examples(page, tmp_path, monkeypatch):
+def test_examples(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     lines = re.findall(r"[a-z]+(?: [a-z]+){4,}", " ".join(topics.values()).lower())
@@ -31,6 +32,12 @@ def test_examples(page, tmp_path, monkeypatch):
         Path(f"{name}.txt").write_text("\n".join(part) + "\n")
 
     runner, names = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS), {}
+    if page.name == "filtering.md":
+        shutil.copy(request.getfixturevalue("pieces_file"), "en.sp.model")
+        Path("crawl").mkdir()
+        Path("crawl/0.jsonl").write_text("".join(f'{{"text": "{x}"}}\n' for x in parts["test"]))
+    if page.name == "spark.md":
+        names["spark"] = request.getfixturevalue("session")
     for kind, code in examples(page):
         if kind == "pycon":
             test = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), 0)

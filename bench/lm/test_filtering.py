@@ -113,6 +113,6 @@ def test_selection_against_a_random_sample(race):
     with quietly():
         models = [nc.NgramModel(vocabulary=domain.vocabulary).fit(t) for t in (chosen, sample)]
     ours, theirs = (m.evaluate(data("lm/ptb/ptb.test.txt")).perplexity_without_oov for m in models)
-    job = f"perplexity after selecting {len(chosen.ids) / 1e6:.1f}M of {len(pool.ids) / 1e6:.0f}M tokens"
+    job = f"perplexity after selecting 5% of {len(pool.ids) / 1e6:.0f}M tokens"
     race.rows.append(Row(job, f"{ours:.0f}", f"{theirs:.0f}, random", f"{ours / theirs:.2f} of it"))
     assert ours < theirs

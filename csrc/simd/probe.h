@@ -14,36 +14,26 @@
 typedef struct {
     uint32_t bucket;
     uint16_t item;      /* index into the batch */
-    uint16_t flag_lane; /* the key whose NC_OVERFLOW bit speaks for this one */
+    uint16_t flag_lane;
 } probe;
-
-NC_INLINE uint64_t *bucket_at(const nc_ngram_table *table, uint32_t index) {
-    return table->buckets + (size_t)index * NC_BUCKET_WORDS;
-}
-
-/* The line after a bucket comes almost free, and a quarter of all probes go on to need it. */
-NC_INLINE void prefetch_bucket(const nc_ngram_table *table, uint32_t index) {
-    nc_prefetch(bucket_at(table, index));
-    nc_prefetch(bucket_at(table, index) + NC_BUCKET_WORDS);
-}
 
 NC_INLINE void aim_probes(const nc_ngram_table *table, const uint64_t *keys, size_t count,
                           probe *probes) {
     for (size_t i = 0; i < count; i++) {
-        uint64_t hash = nc_mix(keys[i]);
-        probes[i].bucket = (uint32_t)((hash >> 32) * table->bucket_count >> 32);
+        nc_home home = nc_home_of(table, keys[i]);
+        probes[i].bucket = home.bucket;
         probes[i].item = (uint16_t)i;
-        probes[i].flag_lane = hash >> 30 & 3;
+        probes[i].flag_lane = (uint16_t)home.flag_lane;
     }
 }
 
 NC_INLINE void start_round(const nc_ngram_table *table, const probe *probes, size_t count) {
     for (size_t i = 0; i < count && i < PROBES_AHEAD; i++)
-        prefetch_bucket(table, probes[i].bucket);
+        nc_prefetch_bucket(table, probes[i].bucket);
 }
 
 NC_INLINE probe moved_on(const nc_ngram_table *table, probe current) {
-    current.bucket = current.bucket + 1 == table->bucket_count ? 0 : current.bucket + 1;
+    current.bucket = nc_next_bucket(table, current.bucket);
     return current;
 }
 
@@ -67,10 +57,10 @@ NC_INLINE void find_in_lanes(const nc_ngram_table table, const uint64_t *keys, s
         start_round(&table, probes, count);
         for (size_t i = 0; i < count; i++) {
             const probe current = probes[i];
-            const uint64_t *bucket = bucket_at(&table, current.bucket);
+            const uint64_t *bucket = nc_bucket(&table, current.bucket);
             const float *values = (const float *)(bucket + lanes);
             if (i + PROBES_AHEAD < count)
-                prefetch_bucket(&table, probes[i + PROBES_AHEAD].bucket);
+                nc_prefetch_bucket(&table, probes[i + PROBES_AHEAD].bucket);
 
             unsigned matches = lanes_with(bucket, keys[current.item], lanes);
             bool found = matches != 0;
@@ -109,9 +99,9 @@ NC_INLINE void insert_in_lanes(const nc_ngram_table table, const uint64_t *keys,
         for (size_t i = 0; i < count; i++) {
             const probe current = probes[i];
             const uint64_t key = keys[current.item];
-            uint64_t *bucket = bucket_at(&table, current.bucket);
+            uint64_t *bucket = nc_bucket(&table, current.bucket);
             if (i + PROBES_AHEAD < count)
-                prefetch_bucket(&table, probes[i + PROBES_AHEAD].bucket);
+                nc_prefetch_bucket(&table, probes[i + PROBES_AHEAD].bucket);
 
             unsigned empty = lanes_with(bucket, 0, lanes);
             bool is_new = !lanes_with(bucket, key, lanes);

@@ -1,5 +1,3 @@
-import shutil
-import sys
 
 import pytest
 
@@ -7,31 +5,7 @@ import nlpcore as nc
 
 from support import train
 
-pyspark = pytest.importorskip("pyspark", reason="needs pyspark, which dev.py installs beside Java")
-pytestmark = [
-    pytest.mark.skipif(not shutil.which("java"), reason="needs Java"),
-    pytest.mark.filterwarnings("ignore::FutureWarning"),
-]
-
-from nlpcore.interop import spark  # noqa: E402
-
-
-@pytest.fixture(scope="module")
-def session(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(tmp_path_factory.mktemp("spark"))
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        patch.setenv("SPARK_HOME", pyspark.__path__[0])
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        builder = pyspark.sql.SparkSession.builder.master("local-cluster[2,1,1024]")
-        settings = {
-            "spark.ui.enabled": "false",
-            "spark.driver.host": "127.0.0.1",
-            "spark.scheduler.minRegisteredResourcesRatio": "1",
-            "spark.sql.execution.arrow.maxRecordsPerBatch": "30",
-        }
-        with builder.config(map=settings).getOrCreate() as started:
-            yield started
+spark = pytest.importorskip("nlpcore.interop.spark", exc_type=ImportError)
 
 
 def frame_of(session, texts, partitions):

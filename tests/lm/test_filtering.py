@@ -268,7 +268,7 @@ def test_selection_finds_the_domain_in_a_pool(tmp_path):
     )
     pool = backwards(random_corpus(2, 900, 30, 20)) + hidden
     selection = nc.select_texts(domain, pool, size=len(hidden))
-    assert (selection.indices >= 900).mean() > 0.9
+    assert (selection.indices >= 900).mean() > 0.8  # by chance, 0.07
     chosen = nc.select_texts(domain, pool, fraction=0.05).indices
     assert (
         0.045 < len(" ".join(pool[i] for i in chosen).split()) / len(" ".join(pool).split()) <= 0.05

@@ -23,6 +23,15 @@ cdef extern from "simd/kernels.h" nogil:
 
     uint64_t ngram_key "nc_ngram_key"(uint32_t prefix, int32_t word)
 
+    ctypedef struct Home "nc_home":
+        uint32_t bucket
+
+    Home home_of "nc_home_of"(const NgramTable *table, uint64_t key)
+    void prefetch_bucket "nc_prefetch_bucket"(const NgramTable *table, uint32_t index)
+    uint32_t find_ngram "nc_find_ngram"(
+        const NgramTable *table, uint64_t key, Home home, float *logprob, float *backoff
+    )
+
     ctypedef struct Kernels "nc_kernels":
         const char *name
         size_t (*find_byte)(const char *, size_t, char, uint32_t *) noexcept nogil

@@ -2,14 +2,17 @@
 
 cimport cython
 from cpython.object cimport PyObject_RichCompare
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 
+from nlpcore.core._native cimport Span
+from nlpcore.core._simd cimport SCAN_SLACK, simd
 from nlpcore.lm._scoring cimport Scorer
 from nlpcore.lm._states cimport Context, Step, step
 from nlpcore.lm._states cimport State as Words
-from nlpcore.lm._symbols cimport START, UNKNOWN
+from nlpcore.lm._symbols cimport END, START, UNKNOWN
 from nlpcore.lm.storage._lookup cimport Lookup
 from nlpcore.text._encoder cimport Encoded, Encoder
+from nlpcore.text._strings cimport utf8
 from nlpcore.text._word_table cimport WordTable
 
 from collections import namedtuple
@@ -17,6 +20,9 @@ from collections import namedtuple
 from nlpcore.text._splitters import split_words
 
 FullScoreReturn = namedtuple("FullScoreReturn", "log_prob ngram_length oov", module=__name__)
+
+cdef enum:
+    PHRASE = 24  # up to this many bytes, going word by word beats setting up a block
 
 
 @cython.final
@@ -49,6 +55,12 @@ cdef class BaseModel:
 
     def score(self, sentence, bint bos=True, bint eos=True):
         """The log10 probability of a sentence."""
+        cdef const char *data
+        cdef Py_ssize_t size
+        if type(sentence) is str and len(<str> sentence) <= PHRASE:
+            _owner = utf8(<str> sentence, &data, &size)
+            if size <= PHRASE:
+                return self.score_phrase(data, size, bos, eos)
         return self.scorer.total(self.encode(sentence), bos, eos)
 
     def perplexity(self, sentence):
@@ -79,6 +91,24 @@ cdef class BaseModel:
 
     def __contains__(self, word):
         return self.table.id_of(as_str(word), UNKNOWN) != UNKNOWN
+
+    cdef double score_phrase(self, const char *data, size_t size, bint bos, bint eos) noexcept:
+        cdef Span whole = Span(0, size)
+        cdef Span words[PHRASE + SCAN_SLACK]
+        cdef int32_t ids[PHRASE]
+        cdef int64_t bounds[2]
+        cdef Context context
+        cdef double total = 0
+        cdef int64_t i
+        simd().split_words(data, size, &whole, 1, True, words, bounds)
+        for i in range(bounds[1]):
+            ids[i] = self.table.find_span(data, size, words[i], UNKNOWN)
+        ids[bounds[1]], context.length = END, 0
+        if bos:
+            step(self.lookup, NULL, 0, START, &context)
+        for i in range(bounds[1] + eos):
+            total += step(self.lookup, context.entries, context.length, ids[i], &context).logprob
+        return total
 
     cdef Encoded encode(self, sentence):
         return self.encoder.encode_one(as_str(sentence))

@@ -1,14 +1,7 @@
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint64_t
 
 from nlpcore.lm._symbols cimport MAX_ORDER
-from nlpcore.lm.storage._lookup cimport Lookup
-
-
-# Entry i of a context: the word that is i back, and the n-gram that starts there.
-cdef struct Entry:
-    int32_t word
-    uint32_t node
-    float backoff
+from nlpcore.lm.storage._lookup cimport Entry, Lookup
 
 
 cdef struct Context:
@@ -39,7 +32,8 @@ cdef inline float backed_off(
 cdef class State:
     cdef Lookup lookup
     cdef uint64_t signature
-    cdef size_t length
+    cdef unsigned length
+    cdef unsigned capacity
     cdef Entry *entries
 
     cdef int assign(self, Lookup lookup, const Context *context) except -1

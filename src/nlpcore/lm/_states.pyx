@@ -1,12 +1,12 @@
 """Scoring one word at a time, from a state that holds all that matters of the words before."""
 
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
-from libc.stdint cimport int32_t, uint16_t, uint64_t
+from libc.math cimport NAN
+from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
 
-from nlpcore.core._simd cimport ngram_key
 from nlpcore.lm._symbols cimport MAX_ORDER, UNKNOWN
-from nlpcore.lm.storage._lookup cimport Lookup, Queries
+from nlpcore.lm.storage._lookup cimport Entry, Lookup
 from nlpcore.text._encoder cimport Encoded
 from nlpcore.text._word_table cimport WordTable
 
@@ -61,11 +61,15 @@ cdef class State:
         return f"State({self.word_ids})"
 
     cdef int assign(self, Lookup lookup, const Context *context) except -1:
-        cdef void *entries = PyMem_Realloc(self.entries, context.length * sizeof(Entry))
-        if entries == NULL:
-            raise MemoryError()
-        memcpy(entries, context.entries, context.length * sizeof(Entry))
-        self.lookup, self.length, self.entries = lookup, context.length, <Entry *> entries
+        cdef void *entries
+        cdef size_t i
+        if context.length > self.capacity:
+            if (entries := PyMem_Realloc(self.entries, context.length * sizeof(Entry))) == NULL:
+                raise MemoryError()
+            self.entries, self.capacity = <Entry *> entries, context.length
+        for i in range(context.length):
+            self.entries[i] = context.entries[i]
+        self.lookup, self.length = lookup, context.length
         self.signature = 0 if lookup is None else lookup.signature
         return 0
 
@@ -88,8 +92,12 @@ cdef class State:
 
     cdef Step step_to(self, State after, Lookup lookup, int32_t word) except *:
         cdef Context context
-        self.read(lookup, &context)
-        cdef Step found = step(lookup, context.entries, context.length, word, &context)
+        cdef Step found
+        if self.lookup is lookup:
+            found = step(lookup, self.entries, self.length, word, &context)
+        else:
+            self.read(lookup, &context)
+            found = step(lookup, context.entries, context.length, word, &context)
         after.assign(lookup, &context)
         return found
 
@@ -115,26 +123,21 @@ cdef Step step(
 ) noexcept nogil:
     """Score `word` after a context, and write the context that follows, which may overlap it."""
     cdef Entry found[MAX_ORDER + 1]
-    cdef int32_t ids[MAX_ORDER]
-    cdef uint16_t last = MAX_ORDER - 1
-    cdef uint64_t key
-    cdef Queries query = Queries(0, 1, &key, &ids[0], &last)
-    cdef float logprob, best = lookup.unigrams[word].logprob
+    cdef float logprobs[MAX_ORDER]
+    cdef float best = lookup.unigrams[word].logprob
     cdef size_t matched = 0, kept = 1, i
-    found[0], ids[last] = Entry(word, word + 1, lookup.unigrams[word].backoff), word
+    found[0] = Entry(word, word + 1, lookup.unigrams[word].backoff)
     for i in range(length):
-        found[i + 1] = Entry(entries[i].word, 0, 0)
-        ids[last - 1 - i] = entries[i].word
-        if entries[i].node == 0 or (lookup.has_suffixes and kept <= i):
-            continue
-        query.order, key = i + 2, ngram_key(entries[i].node, word)
-        lookup.find(&query, &found[i + 1].node, &logprob, &found[i + 1].backoff)
+        found[i + 1], logprobs[i] = Entry(entries[i].word, 0, 0), NAN
+    lookup.extend(entries, length, word, &found[1], logprobs)
+    for i in range(length):
         if found[i + 1].node:
             kept = i + 2
-        if logprob == logprob:
-            best, matched = logprob, i + 1
+        if logprobs[i] == logprobs[i]:
+            best, matched = logprobs[i], i + 1
     best = backed_off(lookup, entries, length, matched, best)
     # Stupid back-off charges for every word of context, known or not.
     after.length = min(length + 1 if lookup.penalty else kept, <size_t> lookup.order - 1)
-    memcpy(after.entries, found, after.length * sizeof(Entry))
+    for i in range(after.length):
+        after.entries[i] = found[i]
     return Step(best, matched + 1)

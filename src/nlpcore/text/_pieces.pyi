@@ -1,5 +1,10 @@
-from nlpcore.core.arrays import Int32s
-from nlpcore.text._strings import Strings, Tokens
+from collections.abc import Callable
 
-def unknown_rows(rows: list[Int32s], unknown: int) -> list[int]: ...
-def spell(rows: list[Int32s], pieces: Strings, unknown: int, texts: dict[int, bytes]) -> Tokens: ...
+from nlpcore.core.arrays import Int32s
+from nlpcore.text._strings import Tokens
+
+class Speller:
+    def __init__(self, pieces: list[str], unknown: int) -> None: ...
+    def spell(
+        self, rows: list[Int32s], texts: list[bytes], normalize: Callable[[bytes], bytes]
+    ) -> Tokens: ...

@@ -28,6 +28,9 @@ cdef class WordTable:
 
     cdef int make_room(self, size_t words) except -1
     cdef int32_t id_of(self, object word, int32_t missing) except -2
+    cdef int32_t find_span(
+        self, const char *data, size_t size, Span span, int32_t missing
+    ) noexcept nogil
     cdef void find_spans(
         self, const char *data, size_t size, const Span *spans, size_t count,
         int32_t missing, int32_t *ids,

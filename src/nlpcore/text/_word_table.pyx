@@ -84,11 +84,16 @@ cdef class WordTable:
     cdef int32_t id_of(self, object word, int32_t missing) except -2:
         cdef const char *data
         cdef Py_ssize_t size
-        cdef int32_t found = missing
         _owner = utf8(as_word(word), &data, &size)
-        cdef Span span = Span(0, size)
-        self.find_spans(data, size, &span, 1, missing, &found)
-        return found
+        return self.find_span(data, size, Span(0, size), missing)
+
+    cdef int32_t find_span(
+        self, const char *data, size_t size, Span span, int32_t missing
+    ) noexcept nogil:
+        cdef Batch batch
+        aim(self, data, size, &span, 1, &batch)
+        cdef int32_t found = probe(self, &batch, 0, data, span).id
+        return missing if found == EMPTY else found
 
     cdef void find_spans(
         self, const char *data, size_t size, const Span *spans, size_t count,

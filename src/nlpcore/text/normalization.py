@@ -6,7 +6,8 @@ depends on one character at a time, so Python says once what becomes of each, fo
 """
 
 import unicodedata
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 
 from nlpcore.core.checks import check_choice
 from nlpcore.text._normalizer import Kind, Normalizer
@@ -70,9 +71,17 @@ def _settle_context(text: str) -> str:
     return unicodedata.normalize("NFD", text.lower())
 
 
+def _rule(preset: Callable[[str], tuple[str, int]], character: str) -> tuple[str, int]:
+    # Letters without case or accents, such as Han, are most of Unicode and stay as they are.
+    if unicodedata.category(character) == "Lo" and unicodedata.is_normalized("NFD", character):
+        return character, 0
+    return preset(character)
+
+
 _PRESETS = {"ccnet": _ccnet, "datatrove": _datatrove}
 
 
 @cache
 def normalizer(preset: str) -> Normalizer:
-    return Normalizer(_PRESETS[check_choice("normalize", preset, _PRESETS)], _settle_context)
+    rule = partial(_rule, _PRESETS[check_choice("normalize", preset, _PRESETS)])
+    return Normalizer(rule, _settle_context)

@@ -11,7 +11,7 @@ import xxhash
 from nlpcore.core.errors import ModelFileError
 from nlpcore.core.files import PathLike
 from nlpcore.core.storable import State
-from nlpcore.text import _pieces
+from nlpcore.text._pieces import Speller
 from nlpcore.text._strings import Strings, Tokens
 from nlpcore.text.tokenizer import BaseTokenizer
 
@@ -38,7 +38,8 @@ class SentencePiece(BaseTokenizer):
         except (RuntimeError, ValueError):
             name = "the tokenizer" if isinstance(model, bytes) else os.fspath(model)
             raise ModelFileError(f"{name} is not a SentencePiece model") from None
-        self._pieces = Strings(self._processor.id_to_piece(list(range(len(self._processor)))))
+        pieces = self._processor.id_to_piece(list(range(len(self._processor))))
+        self._speller = Speller(pieces, self._processor.unk_id())
 
     @property
     def kind(self) -> str:
@@ -53,12 +54,10 @@ class SentencePiece(BaseTokenizer):
     def _split(self, texts: Strings) -> Tokens:
         processor, encoded = self._processor, texts.to_bytes()
         rows = processor.encode_as_numpy(encoded, num_threads=1) if encoded else []
-        unknown = processor.unk_id()
-        spelt = {i: processor.normalize(encoded[i]) for i in _pieces.unknown_rows(rows, unknown)}
-        return _pieces.spell(rows, self._pieces, unknown, spelt)
+        return self._speller.spell(rows, encoded, processor.normalize)
 
     def __repr__(self) -> str:
-        return f"<SentencePiece of {len(self._pieces):,} pieces, normalize={self.normalize!r}>"
+        return f"<SentencePiece of {len(self._processor):,} pieces, normalize={self.normalize!r}>"
 
     def _state(self) -> State:
         return {"model": np.frombuffer(self._model, np.uint8), "normalize": self.normalize}

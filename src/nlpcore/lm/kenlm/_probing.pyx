@@ -9,15 +9,15 @@ from libc.math cimport NAN, fabsf
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from nlpcore.core._native cimport load64, prefetch
+from nlpcore.core._native cimport load64, prefetch, select_float
 from nlpcore.core._simd cimport NGRAM_BATCH
 from nlpcore.lm._symbols cimport MAX_ORDER
-from nlpcore.lm.storage._lookup cimport Lookup, Queries
+from nlpcore.lm.storage._lookup cimport Entry, Lookup, Queries
 
 cdef enum:
     INNER_SLOT = 16
     TOP_SLOT = 12
-    AHEAD = 32  # prefetch distance, in queries
+    AHEAD = 48  # prefetch distance, in queries
 
 INNER_SLOT_BYTES, TOP_SLOT_BYTES = INNER_SLOT, TOP_SLOT
 
@@ -26,6 +26,11 @@ cdef struct Table:
     const char *slots
     uint64_t count
     size_t width
+
+
+cdef struct Probe:
+    uint64_t key
+    const char *slot
 
 
 @cython.final
@@ -52,54 +57,76 @@ cdef class ProbingTables(Lookup):
         self, const Queries *queries, uint32_t *nodes, float *logprobs, float *backoffs
     ) noexcept nogil:
         cdef Table table = self.tables[queries.order]
-        cdef uint64_t hashes[NGRAM_BATCH]
-        cdef const char *homes[NGRAM_BATCH]
-        cdef const char *slot
+        cdef Probe probes[NGRAM_BATCH]
+        cdef const int32_t *last
+        cdef uint64_t value
         cdef size_t i
+        cdef int back
         for i in range(queries.count):
-            hashes[i] = hash_ngram(self.their_ids, queries.ids + queries.ends[i], queries.order)
-            homes[i] = table.slots + hashes[i] % table.count * table.width
+            last = queries.ids + queries.ends[i]
+            value = self.their_ids[last[0]]
+            for back in range(1, queries.order):
+                value = hash_leftwards(value, self.their_ids[(last - back)[0]])
+            probes[i] = aim(&table, value)
             if i < AHEAD:
-                prefetch_run(homes[i])
+                prefetch_run(probes[i])
         for i in range(queries.count):
             if i + AHEAD < queries.count:
-                prefetch_run(homes[i + AHEAD])
-            slot = probe(&table, homes[i], hashes[i])
-            nodes[i], logprobs[i], backoffs[i] = slot != NULL, NAN, 0
-            if slot != NULL:
-                memcpy(&logprobs[i], slot + 8, 4)
-                logprobs[i] = -fabsf(logprobs[i])
-                if table.width == INNER_SLOT:
-                    memcpy(&backoffs[i], slot + 12, 4)
+                prefetch_run(probes[i + AHEAD])
+            nodes[i] = search(&table, probes[i], &logprobs[i], &backoffs[i])
+
+    cdef void extend(
+        self, const Entry *context, size_t length, int32_t word, Entry *found, float *logprobs
+    ) noexcept nogil:
+        cdef Probe probes[MAX_ORDER]
+        cdef uint64_t value = self.their_ids[word]
+        cdef size_t i
+        for i in range(length):
+            value = hash_leftwards(value, self.their_ids[context[i].word])
+            probes[i] = aim(&self.tables[i + 2], value)
+            prefetch_run(probes[i])
+        for i in range(length):
+            found[i].node = search(&self.tables[i + 2], probes[i], &logprobs[i], &found[i].backoff)
+            if not found[i].node:
+                break
 
 
-cdef inline uint64_t hash_ngram(
-    const int32_t *their_ids, const int32_t *last, int order
+cdef inline uint64_t hash_leftwards(uint64_t suffix, uint64_t word) noexcept nogil:
+    """An n-gram's hash starts as the id of its last word."""
+    return suffix * 8978948897894561157ULL ^ (word + 1) * 17894857484156487943ULL
+
+
+cdef inline Probe aim(const Table *table, uint64_t key) noexcept nogil:
+    return Probe(key, table.slots + key % table.count * table.width)
+
+
+cdef inline void prefetch_run(Probe probe) noexcept nogil:
+    prefetch(probe.slot)
+    prefetch(probe.slot + 64)
+
+
+cdef inline bint search(
+    const Table *table, Probe probe, float *logprob, float *backoff
 ) noexcept nogil:
-    """From the last word leftwards."""
-    cdef uint64_t value = their_ids[last[0]], word
-    cdef int back
-    for back in range(1, order):
-        word = <uint64_t> their_ids[(last - back)[0]] + 1
-        value = value * 8978948897894561157ULL ^ word * 17894857484156487943ULL
-    return value
+    cdef const char *slot = end_of_search(table, probe)
+    cdef bint is_found = load64(slot) == probe.key
+    cdef float first, last
+    memcpy(&first, slot + 8, 4)
+    memcpy(&last, slot + table.width - 4, 4)
+    logprob[0] = select_float(is_found, -fabsf(first), NAN)
+    backoff[0] = select_float(is_found & (table.width == INNER_SLOT), last, 0)
+    return is_found
 
 
-cdef inline void prefetch_run(const char *slot) noexcept nogil:
-    prefetch(slot)
-    prefetch(slot + 64)
-
-
-cdef inline const char *probe(const Table *table, const char *slot, uint64_t wanted) noexcept nogil:
+cdef inline const char *end_of_search(const Table *table, Probe probe) noexcept nogil:
+    """The slot with the key, or else the first empty one."""
     cdef const char *end = table.slots + table.count * table.width
-    cdef uint64_t key, _
+    cdef const char *slot = probe.slot
+    cdef uint64_t _
     for _ in range(table.count):  # a damaged table may have no empty slot
-        key = load64(slot)
-        if key == wanted:
-            return slot
-        if key == 0:
+        if (load64(slot) == probe.key) | (load64(slot) == 0):
             break
         slot += table.width
         if slot == end:
             slot = table.slots
-    return NULL
+    return slot

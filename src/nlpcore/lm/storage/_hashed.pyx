@@ -9,11 +9,15 @@ from nlpcore.core._simd cimport (
     NGRAM_BATCH,
     OVERFLOW_BIT,
     TOP_LANES,
+    Home,
     NgramTable,
+    find_ngram,
+    home_of,
     ngram_key,
+    prefetch_bucket,
     simd,
 )
-from nlpcore.lm.storage._lookup cimport KeyedLookup, Queries
+from nlpcore.lm.storage._lookup cimport Entry, KeyedLookup, Queries
 from nlpcore.lm._symbols cimport MAX_ORDER
 
 import numpy as np
@@ -56,6 +60,23 @@ cdef class HashTables(KeyedLookup):
         simd().find_ngrams(
             &self.tables[queries.order], queries.keys, queries.count, nodes, logprobs, backoffs
         )
+
+    cdef void extend(
+        self, const Entry *context, size_t length, int32_t word, Entry *found, float *logprobs
+    ) noexcept nogil:
+        cdef Home homes[MAX_ORDER]
+        cdef size_t i
+        for i in range(length):
+            homes[i] = home_of(&self.tables[i + 2], ngram_key(context[i].node, word))
+            prefetch_bucket(&self.tables[i + 2], homes[i].bucket)
+        for i in range(length):
+            if context[i].node:
+                found[i].node = find_ngram(
+                    &self.tables[i + 2], ngram_key(context[i].node, word), homes[i],
+                    &logprobs[i], &found[i].backoff,
+                )
+            if self.has_suffixes and not found[i].node:
+                break
 
     def insert(
         self,

@@ -16,6 +16,13 @@ cdef struct Queries:
     const uint16_t *ends
 
 
+# Entry i of a context: the word that is i back, and the n-gram that starts there.
+cdef struct Entry:
+    int32_t word
+    uint32_t node
+    float backoff
+
+
 cdef class Lookup:
     cdef readonly int order
     cdef readonly bint has_suffixes
@@ -27,6 +34,9 @@ cdef class Lookup:
 
     cdef void find(
         self, const Queries *queries, uint32_t *nodes, float *logprobs, float *backoffs
+    ) noexcept nogil
+    cdef void extend(
+        self, const Entry *context, size_t length, int32_t word, Entry *found, float *logprobs
     ) noexcept nogil
 
 

@@ -34,9 +34,30 @@ cdef class Lookup:
         back-off weight 0. One that is only the prefix of others has a node, and NaN.
         """
 
+    cdef void extend(
+        self, const Entry *context, size_t length, int32_t word, Entry *found, float *logprobs
+    ) noexcept nogil:
+        """`find` for one word: item i of the results is for `word` after ``context[:i + 1]``.
+
+        They arrive filled in as absent, so a search may stop at the first that is.
+        """
+
 
 cdef class KeyedLookup(Lookup):
     """One that finds n-grams by their keys alone."""
+
+    cdef void extend(
+        self, const Entry *context, size_t length, int32_t word, Entry *found, float *logprobs
+    ) noexcept nogil:
+        cdef uint64_t key
+        cdef Queries query = Queries(0, 1, &key, NULL, NULL)
+        cdef size_t i
+        for i in range(length):
+            if context[i].node:
+                query.order, key = i + 2, ngram_key(context[i].node, word)
+                self.find(&query, &found[i].node, &logprobs[i], &found[i].backoff)
+            if self.has_suffixes and not found[i].node:
+                break
 
     def find_all(self, int order, const uint32_t[::1] prefixes, const int32_t[:] words):
         """The nodes, log probabilities and back-off weights of any number of n-grams."""

@@ -1,9 +1,9 @@
 """One JSON object a line."""
 
 import json
-import math
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterator
+from itertools import repeat
+from operator import contains, itemgetter
 from typing import Any
 
 import orjson
@@ -15,25 +15,40 @@ from nlpcore.text.records.textual import TextualRecords
 
 
 class JsonLines(TextualRecords):
+    _is_json = True
+
     def batches(self, chunk_bytes: int) -> Iterator[Batch]:
-        number = 0
+        first = 1
         # The parser checks each line's UTF-8, so one bad line spoils no other.
         for chunk in self.file.chunks(chunk_bytes, validates=lambda: False):
-            texts, records, bad = [], [], []
-            for line in chunk.to_lines():
-                number += 1
-                if line.isspace():
-                    continue
-                try:
-                    record = self._parse(line, number)
-                    texts.append(self._text_of(record, number))
-                except InputError as error:
-                    bad.append(BadRecord(error, line))
-                    continue
-                records.append(line)
-                if not self.added.keys().isdisjoint(record):
-                    self._check_new(f"{self.name}, line {number},", record)
-            yield Batch([Strings(texts)], records, bad)
+            lines = chunk.to_lines()
+            yield self._all_good(lines) or self._one_by_one(lines, first)
+            first += len(lines)
+
+    def _all_good(self, lines: list[bytes]) -> Batch | None:
+        """The usual case, with no Python code run for each record."""
+        try:
+            records = list(map(orjson.loads, lines))
+            texts = Strings(map(itemgetter(self.field), records))
+        except (ValueError, TypeError, KeyError):
+            return None
+        has_added = any(any(map(contains, records, repeat(name))) for name in self.added)
+        return None if has_added else Batch([texts], lines)
+
+    def _one_by_one(self, lines: list[bytes], first: int) -> Batch:
+        texts, good, bad = [], [], []
+        for number, line in enumerate(lines, first):
+            if line.isspace():
+                continue
+            try:
+                record = self._parse(line, number)
+                texts.append(self._text_of(record, number))
+            except InputError as error:
+                bad.append(BadRecord(error, line))
+            else:
+                good.append(line)
+                self._check_new(f"{self.name}, line {number},", record)
+        return Batch([Strings(texts)], good, bad)
 
     def _parse(self, line: bytes, number: int) -> Any:
         try:
@@ -70,13 +85,5 @@ class JsonLines(TextualRecords):
     def _error(self, number: int, problem: str) -> InputError:
         return InputError(f"{self.name}, line {number}: {problem}")
 
-    def _extended(self, record: bytes, values: Iterable[str | float]) -> bytes:
-        pieces = [record.rstrip()[:-1]]
-        for key, value in zip(self._keys, values, strict=True):
-            # JSON has no infinity. The largest number still sorts last.
-            pieces += [key, b"1.7976931348623157e308" if value == math.inf else orjson.dumps(value)]
-        return b"".join([*pieces, b"}"])
-
-    @cached_property
-    def _keys(self) -> list[bytes]:
-        return [b", " + orjson.dumps(name) + b": " for name in self.added]
+    def _lead(self, name: str) -> bytes:
+        return b", " + orjson.dumps(name) + b": "

@@ -3,14 +3,14 @@
 import csv
 import io
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import ClassVar
 
 from nlpcore.core.errors import InputError
 from nlpcore.text._strings import Strings
 from nlpcore.text.records.base import BadRecord, Batch
-from nlpcore.text.records.textual import TextualRecords, split_ending
+from nlpcore.text.records.textual import TextualRecords
 
 # How far down a table its header may be, below titles and comments.
 _HEADER_LINES = 50
@@ -89,7 +89,7 @@ class Csv(TextualRecords):
 
     def _read_record(self, line: bytes, lines: _LineQueue) -> tuple[bytes, list[str] | str]:
         """The record that starts with `line`, and its cells or what is wrong with it."""
-        cells = split_ending(line)[0].decode().split(self._delimiter)
+        cells = _split_ending(line)[0].decode().split(self._delimiter)
         taken, width = [line], len(self._header)
         if any(cell.startswith('"') for cell in cells):
             quoted = self._read_quoted(taken, lines)
@@ -128,20 +128,20 @@ class Csv(TextualRecords):
 
     def _trimmed(self, record: bytes, cell_count: int) -> bytes:
         """Without its empty cells past the header's, which would push the additions aside."""
-        body, ending = split_ending(record)
+        body, ending = _split_ending(record)
         return body.rsplit(self._delimiter.encode(), cell_count - len(self._header))[0] + ending
 
     def _heading(self) -> bytes:
         if self._top is None:
             return b""
-        header, ending = split_ending(self._top[-1])
+        header, ending = _split_ending(self._top[-1])
         names = io.StringIO()
         csv.writer(names, delimiter=self._delimiter, lineterminator="").writerow(self.added)
-        added = [names.getvalue()] if self.added else []
-        return b"".join([*self._top[:-1], self._extended(header, added), ending])
+        added = (self._delimiter + names.getvalue()).encode() if self.added else b""
+        return b"".join([*self._top[:-1], header, added, ending])
 
-    def _extended(self, record: bytes, values: Iterable[str | float]) -> bytes:
-        return self._delimiter.encode().join([record, *(str(value).encode() for value in values)])
+    def _lead(self, name: str) -> bytes:
+        return self._delimiter.encode()
 
 
 class Tsv(Csv):
@@ -153,3 +153,8 @@ def _names(line: bytes, delimiter: str) -> list[str]:
         return [cell.strip() for cell in next(csv.reader([line.decode()], delimiter=delimiter))]
     except csv.Error:  # a title may hold anything
         return []
+
+
+def _split_ending(line: bytes) -> tuple[bytes, bytes]:
+    """The last line of a file may have none, and gets one."""
+    return (line[:-2], b"\r\n") if line.endswith(b"\r\n") else (line.removesuffix(b"\n"), b"\n")

@@ -2,27 +2,29 @@
 
 import codecs
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import compress
-from typing import BinaryIO
+from typing import Any, BinaryIO, ClassVar
 
 import numpy as np
 
 from nlpcore.core.arrays import Mask
 from nlpcore.text._strings import Strings
 from nlpcore.text.lines import LineFile
+from nlpcore.text.records._splicing import splice
 from nlpcore.text.records.base import Added, Batch, Records, Writer
 
 
 class TextualRecords(Records):
+    _is_json: ClassVar[bool] = False
+
     def __init__(self, file: LineFile, field: str, added: Mapping[str, type] | None) -> None:
         super().__init__(file.name, field, added)
         self.file = file
 
     @abstractmethod
-    def _extended(self, record: bytes, values: Iterable[str | float]) -> bytes:
-        """`record`, which lacks its line ending, with a value for each added field."""
+    def _lead(self, name: str) -> bytes:
+        """What goes before the value of an added field."""
 
     def _heading(self) -> bytes:
         """What goes above the records. It is known once the first batch has been read."""
@@ -42,15 +44,20 @@ class TextualRecords(Records):
         def write(batch: Batch, added: Added, kept: Mask) -> None:
             records = batch.records
             lines = records.to_lines() if isinstance(records, Strings) else records
-            columns = [np.asarray(column).tolist() for column in added.values()]
-            pieces = []
-            for line, *values in compress(zip(lines, *columns, strict=True), kept.tolist()):
-                record, ending = split_ending(line)
-                pieces += [self._extended(record, values), ending]
-            put(b"".join(pieces))
+            fields = [(self._lead(name), self._spelt(values)) for name, values in added.items()]
+            put(splice(lines, kept.view(np.uint8), fields, self._is_json))
 
         yield write
         put(b"")
+
+    def _spelt(self, values: Any) -> list[bytes]:
+        import orjson
+
+        if isinstance(values, np.ndarray):
+            # JSON has no infinity. The largest number still sorts last.
+            values = np.nan_to_num(values).tolist()
+        text = orjson.dumps(values)[1:-1]
+        return (text if self._is_json else text.replace(b'"', b"")).split(b",") if text else []
 
 
 class Lines(TextualRecords):
@@ -59,10 +66,5 @@ class Lines(TextualRecords):
     def batches(self, chunk_bytes: int) -> Iterator[Batch]:
         return (Batch([lines], lines) for lines in self.file.chunks(chunk_bytes))
 
-    def _extended(self, record: bytes, values: Iterable[str | float]) -> bytes:
-        return b"\t".join([record, *(str(value).encode() for value in values)])
-
-
-def split_ending(line: bytes) -> tuple[bytes, bytes]:
-    """The last line of a file may have none, and gets one."""
-    return (line[:-2], b"\r\n") if line.endswith(b"\r\n") else (line.removesuffix(b"\n"), b"\n")
+    def _lead(self, name: str) -> bytes:
+        return b"\t"
