@@ -14,7 +14,7 @@ def read(tmp_path, text, counts=None):
     [
         "red fox\t12\n7\t1\n,\t3\n",
         "     12 red fox\n      1 7\n      3 ,\n",
-        'Sightings\nitem;count\n\n"red fox";12\n7;1\n;\n# a comment\n,;3',
+        'item;count\n\n"red fox";12\n7;1\n;\n# a comment\n,;3',
         'item,count\nred fox,10\n7,1\n",",3\nred fox,2\n',
     ],
 )
@@ -38,3 +38,8 @@ def test_numbers_are_neither_headers_nor_misread(tmp_path):
     assert read(tmp_path, "  1 1,000\n  2 it\n") == {"1,000": 1, "it": 2}
     with pytest.raises(nc.InputError, match="line 1"):
         read(tmp_path, "a 0.5\nb 3\n")
+
+
+def test_more_than_a_header_is_not_skipped_in_silence(tmp_path):
+    with pytest.warns(nc.DataWarning, match="a n/a"):
+        assert read(tmp_path, "item count\na n/a\nb 3\n") == {"b": 3}

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
+from itertools import takewhile
 
 from nlpcore.core import files
-from nlpcore.core.errors import InputError
+from nlpcore.core.errors import InputError, warn
 from nlpcore.core.files import PathLike
 from nlpcore.text.readers import read_texts
 
@@ -31,10 +32,13 @@ def read_frequencies(path: PathLike, counts: str | None, encoding: str) -> Count
     lines = enumerate(map(str.strip, read_texts(path, encoding=encoding, format="lines")), 1)
     rows = [(number, line) for number, line in lines if line.strip(",; \t")]
     layouts = [_LAYOUTS[counts]] if counts else list(_LAYOUTS.values())
-    while rows and not _NUMBER_AT_AN_END.search(rows[0][1]):
-        del rows[0]
-    if not rows:
-        raise InputError(f"{name} has no line with an item and its count")
+    header = list(takewhile(lambda row: not _NUMBER_AT_AN_END.search(row[1]), rows))
+    if not (rows := rows[len(header) :]):
+        raise InputError(f"{name} has no line that is just an item and its count in plain digits")
+    if len(header) > 1:
+        warn(
+            f"{name}: the lines down to {header[-1][1]!r:.50} have no count and are taken as titles"
+        )
     for number, line in rows:
         if fitting := [layout for layout in layouts if layout.fullmatch(line)]:
             layouts = fitting
