@@ -46,3 +46,11 @@ def test_mistakes_show_on_the_driver(session, model):
         spark.with_scores(frame, model, "id")
     with pytest.raises(ValueError, match="already"):
         spark.with_scores(frame, model, output="id")
+
+
+def test_spark_reads_back_its_own_parquet_with_the_scores(session, model, tmp_path):
+    frame = session.sql("select 'w0 w1' text, timestamp'9999-12-30 01:02:03.000004' until")
+    frame.write.parquet(str(tmp_path / "in"))
+    nc.score_records(model, tmp_path / "in", tmp_path / "out", buckets=(30, 60))
+    expected = (*frame.first(), model.document_perplexity(["w0 w1"])[0], "tail")
+    assert tuple(session.read.parquet(str(tmp_path / "out")).first()) == expected

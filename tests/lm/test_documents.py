@@ -85,3 +85,8 @@ def test_the_pieces_travel_with_a_model_file_but_not_with_arpa(prose, pieces_fil
 def test_another_file_is_no_sentencepiece_model(model_file):
     with pytest.raises(nc.ModelFileError, match="not a SentencePiece model"):
         nc.SentencePiece(model_file)
+
+
+def test_forgetting_the_pieces_draws_a_warning(arpa):
+    with pytest.warns(nc.DataWarning, match="SentencePiece"):
+        nc.NgramModel.load(arpa).document_perplexity(["the statement"])

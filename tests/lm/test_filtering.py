@@ -3,6 +3,7 @@ import gzip
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ import nlpcore as nc
 from nlpcore.core import files
 from nlpcore.lm.filtering import percentiles, records
 
-from support import data, data_lines, random_corpus, run, train
+from support import data, data_lines, posix_only, random_corpus, run, train
 
 TEXTS = [
     f"{a}\n{b}" for a, b in zip(random_corpus(1, 300, 50), random_corpus(2, 300, 50), strict=True)
@@ -241,6 +242,39 @@ nc.score_records(nc.load(sys.argv[1]), *sys.argv[2:])
     assert [r["perplexity"] for r in read_folder(out)] == model.document_perplexity(TEXTS).tolist()
 
 
+@posix_only
+def test_links_neither_destroy_nor_repeat_input(model, folder, tmp_path):
+    (folder / "b" / "loop").symlink_to(folder)
+    assert nc.score_records(model, folder, tmp_path / "out").records == 300
+    (folder / "e.jsonl").symlink_to(tmp_path / "out" / "a.jsonl")
+    with pytest.raises(ValueError, match="is an input too"):
+        nc.score_records(model, folder, tmp_path / "out")
+
+
+def test_files_that_are_left_out_or_left_over_are_named(model, folder, tmp_path):
+    nc.score_records(model, folder, tmp_path / "out")
+    (folder / "a.jsonl").rename(folder / "part-0")
+    with pytest.warns(nc.DataWarning) as warned:
+        nc.score_records(model, folder, tmp_path / "out")
+    assert [Path(str(warning.message).split()[-1]).name for warning in warned] == [
+        "part-0",
+        "a.jsonl",
+    ]
+
+
+def test_parquet_views_can_be_filtered(model, tmp_path):
+    pq.write_table(pa.table({"text": pa.array(TEXTS, pa.string_view())}), tmp_path / "a.parquet")
+    nc.score_records(model, tmp_path / "a.parquet", tmp_path / "b.parquet", max_perplexity=20)
+    expected = [
+        t for t, score in zip(TEXTS, model.document_perplexity(TEXTS), strict=True) if score <= 20
+    ]
+    assert list(nc.read_texts(tmp_path / "b.parquet")) == expected
+
+
+def test_sentence_markers_in_a_pool_do_no_harm(corpus):
+    assert len(nc.select_texts(corpus, ["w0 w1", "a <s> b", "w2", "</s>"], size=2).indices) == 2
+
+
 def test_the_command_is_a_filter(model_file):
     stdin = gzip.compress(b'{"body": "W0"}\n{"body": "x y"}\n')
     options = [
@@ -255,7 +289,10 @@ def test_the_command_is_a_filter(model_file):
     ]
     done = run("lm", "filter", model_file, *options, "--max-perplexity", 50, stdin=stdin)
     assert json.loads(done.stdout)["body"] == "W0"
-    assert "two passes" in run("lm", "filter", model_file, "--buckets", "30,60", stdin=stdin).stderr
+    assert (
+        "two passes"
+        in run("lm", "filter", model_file, *options, "--buckets", "30,60", stdin=stdin).stderr
+    )
 
 
 def test_selection_finds_the_domain_in_a_pool(tmp_path):

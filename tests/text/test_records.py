@@ -58,6 +58,7 @@ def test_parquet(tmp_path):
         ("a.csv", "id;body\n1;a", "no field 'text' among 'id', 'body'"),
         ("a.csv", "id,text\n1,a\n2,b, c", "line 3: 3 fields"),
         ("a.csv", 'id,text\n1,"a\n2,b', "line 2: .*quote"),
+        ("a.csv", "id,type\n1,image\n2,text", "no field 'text' among 'id', 'type'"),
         ("a.csv", "text,text\na,b", "two columns"),
         ("a.parquet", "text", "not Parquet"),
     ],

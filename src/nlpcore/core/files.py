@@ -15,7 +15,7 @@ from nlpcore.core.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 
 _DRAFT = ".nlpcore-draft-"
 
@@ -62,7 +62,7 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
             if suffix := compression_suffix(path):
                 from xopen import xopen
 
-                with xopen(raw, "wb", threads=0, format=suffix[1:]) as compressed:
+                with xopen(raw, "wb", threads=0, format=suffix[1:4]) as compressed:
                     yield compressed
             else:
                 yield raw
@@ -97,7 +97,9 @@ def remove_drafts(folder: Path) -> None:
 
 def check_rereadable(path: PathLike) -> None:
     if is_standard_stream(path) or (Path(path).exists() and not Path(path).is_file()):
-        raise ValueError(f"this takes two passes, so it needs a file and not {display_name(path)}")
+        raise ValueError(
+            f"{display_name(path)} must be a file, not a pipe or a folder: this takes two passes"
+        )
 
 
 def check_output(output: PathLike, inputs: Iterable[PathLike | None]) -> None:

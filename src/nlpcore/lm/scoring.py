@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from nlpcore.core.arrays import Float64s, joined, offsets_of
 from nlpcore.core.checks import check_number
-from nlpcore.core.errors import InputError
+from nlpcore.core.errors import InputError, warn
 from nlpcore.lm._scoring import Scorer
 from nlpcore.lm._states import State, advance, state_after
 from nlpcore.lm.counting.options import CountingEstimator
@@ -25,6 +25,7 @@ from nlpcore.text._encoder import Encoded, Encoder
 from nlpcore.text._strings import Strings, lines_within
 from nlpcore.text.encoding import TextEncoder
 from nlpcore.text.sources import Text, Texts
+from nlpcore.text.tokenizer import WHITESPACE
 
 
 class ScoringModel(CountingEstimator):
@@ -169,6 +170,10 @@ class ScoringModel(CountingEstimator):
 
     def _perplexities(self, documents: Strings | Encoded, encoder: Encoder) -> Float64s:
         lines, firsts = documents, None
+        if type(documents) is Strings and self._lacks_sentencepiece and "▁" not in documents[0]:
+            warn(
+                "the model's words look like SentencePiece's: name its .model file as the tokenizer"
+            )
         if type(documents) is Strings and self.tokenizer_.normalize is None:
             lines, firsts = lines_within(documents)
         rows = encoder.encode(lines)
@@ -198,6 +203,13 @@ class ScoringModel(CountingEstimator):
 
     def _trie(self) -> BackoffTrie:
         return self._ngrams.to_trie()
+
+    @cached_property
+    def _lacks_sentencepiece(self) -> bool:
+        words = self.vocabulary_._words
+        sample = [words[index] for index in range(0, len(words), 1 + len(words) // 200)]
+        marked = sum(word.startswith("▁") for word in sample)
+        return self.tokenizer_.kind == WHITESPACE.kind and marked > len(sample) / 10
 
     @cached_property
     def _scorer(self) -> Scorer:

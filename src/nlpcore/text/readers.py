@@ -66,6 +66,8 @@ class TextFile:
                 first += batch.size
 
     def check_target(self, target: PathLike) -> None:
+        if self.format == "parquet" and (suffix := files.compression_suffix(target)):
+            raise ValueError(f"Parquet is compressed inside: drop the {suffix} from {target}")
         if format_of(target) not in (self.format, "lines"):
             raise ValueError(
                 f"records are written as they were read, so {target} would be {self.format}"

@@ -13,6 +13,7 @@ import numpy as np
 from nlpcore.core import files
 from nlpcore.core.arrays import Float64s, joined
 from nlpcore.core.checks import check_choice
+from nlpcore.core.errors import InputError
 from nlpcore.core.files import PathLike
 from nlpcore.core.progress import Progress
 from nlpcore.core.threads import map_chunks
@@ -84,6 +85,8 @@ def score_records(
     if Path(source).is_dir():
         settings = [model._fingerprint(), field, encoding, format, skips]
         return job.run(shards_in(Path(source), Path(target), format), rule, settings)
+    if files.is_standard_stream(source) and format is None:
+        raise ValueError("standard input has no suffix: name its format with format= or --format")
     _check_one_file(job.texts_of(source), target, rule, skips)
     with tempfile.TemporaryDirectory() as scratch:
         return job.run([Shard(source, target, Path(scratch, "shard"), resumes=False)], rule, None)
@@ -165,14 +168,18 @@ class _Job:
                 has_good |= batch.size > 0
                 progress.advance(batch.size)
                 yield batch
-        # Not one good record means a wrong field, format or encoding.
         if first_bad and not has_good:
-            raise first_bad
+            raise InputError(
+                f"{first_bad}. No record of this file is good, so none is skipped: "
+                "check the field, the format and the encoding, or move the file away"
+            )
 
     def _scored(self, records: Records) -> Iterator[tuple[Batch, Float64s]]:
         def score(job: tuple[Batch, Encoder]) -> tuple[Batch, Float64s]:
             batch, encoder = job
-            scores = [self.model._perplexities(texts, encoder) for texts in batch.texts]
+            scores = [
+                self.model._perplexities(texts, encoder) for texts in filter(len, batch.texts)
+            ]
             return batch, joined(scores, np.float64)
 
         return map_chunks(score, self.model._encoder.paired(self._batches(records, "Scoring")))

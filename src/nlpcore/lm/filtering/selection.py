@@ -11,6 +11,7 @@ from nlpcore.core.checks import check_integer, check_number
 from nlpcore.core.errors import DataWarning, InputError
 from nlpcore.lm.counting.sentences import choose_tokenizer
 from nlpcore.lm.model import NgramModel
+from nlpcore.lm.symbols import MARKERS, START
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.sources import Texts
 from nlpcore.text.tokenizer import TokenizerLike
@@ -74,7 +75,10 @@ def _pool_scores(
     A model favours its own training text, so a model of another sample scores that.
     """
     lengths = np.diff(pool.offsets)
-    shuffled = generator.permutation(np.flatnonzero(lengths))
+    is_usable = lengths > 0
+    markers = np.flatnonzero(np.isin(pool.ids, pool.vocabulary.ids(MARKERS[START:])))
+    is_usable[pool.offsets.searchsorted(markers, "right") - 1] = False  # training refuses those
+    shuffled = generator.permutation(np.flatnonzero(is_usable))
     if len(shuffled) < 2:
         raise InputError("the pool needs at least two texts with words in them")
     size = min(int(lengths[shuffled].cumsum().searchsorted(tokens)) + 1, len(shuffled) // 2)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,11 +11,13 @@ from typing import Any
 import xxhash
 
 from nlpcore.core import files
-from nlpcore.core.errors import InputError
+from nlpcore.core.errors import InputError, warn
 from nlpcore.core.files import PathLike
 from nlpcore.text.readers import format_of
 
 STATE_FOLDER = ".nlpcore"
+
+_PAPERWORK = ("README", "LICENSE", "LICENCE")
 
 
 class Shard:
@@ -61,23 +63,52 @@ class Shard:
 
 def shards_in(source: Path, target: Path, format: str | None) -> list[Shard]:
     """Each file of records below `source`, to be written to the same place below `target`."""
-    inside, outside = source.resolve(), target.resolve()
-    if files.is_standard_stream(target) or inside == outside or outside in inside.parents:
+    if files.is_standard_stream(target) or source.resolve().is_relative_to(target.resolve()):
         raise ValueError(f"the output for the folder {source} must be another folder")
-    names = []
-    for folder, folders, found in os.walk(source, followlinks=True, onerror=_raise):
-        folders[:] = [n for n in filter(_is_data, folders) if Path(folder, n).resolve() != outside]
-        paths = (Path(folder, name) for name in filter(_is_data, found))
-        names += [p.relative_to(source) for p in paths if format or format_of(p) != "lines"]
+    found = sorted(path.relative_to(source) for path in _files_in(source, target))
+    names = [name for name in found if format or format_of(name) != "lines"]
     if not names:
         raise InputError(
             f"{source} has no JSONL, CSV, TSV or Parquet file: see format= or --format"
         )
+    if others := [n for n in sorted({*found} - {*names}) if not n.name.startswith(_PAPERWORK)]:
+        warn(f"{len(others)} file(s) of unknown format are left out, such as {source / others[0]}")
+
+    # Links can make a file of the output one of the input.
+    inputs = {(source / name).resolve() for name in names}
+    for name in names:
+        if (target / name).resolve() in inputs:
+            raise ValueError(f"{target / name} is an input too: choose another output")
     for parent in {name.parent for name in names}:
         for place in (target / parent, target / STATE_FOLDER / parent):
             place.mkdir(parents=True, exist_ok=True)
             files.remove_drafts(place)
-    return [Shard(source / n, target / n, target / STATE_FOLDER / n, True) for n in sorted(names)]
+    _mention_leftovers(target, names)
+    return [
+        Shard(source / name, target / name, target / STATE_FOLDER / name, True) for name in names
+    ]
+
+
+def _files_in(source: Path, target: Path) -> Iterator[Path]:
+    """Links are followed, but no folder is entered twice, and `target` not at all."""
+    seen = {source.resolve(), target.resolve()}
+    for folder, folders, names in os.walk(source, followlinks=True, onerror=_raise):
+        candidates = sorted(filter(_is_data, folders))
+        folders.clear()
+        for name in candidates:
+            if (place := Path(folder, name).resolve()) not in seen:
+                seen.add(place)
+                folders.append(name)
+        yield from (Path(folder, name) for name in filter(_is_data, names))
+
+
+def _mention_leftovers(target: Path, names: list[Path]) -> None:
+    state = target / STATE_FOLDER
+    earlier = {
+        path.relative_to(state).with_suffix("").with_suffix("") for path in state.rglob("*.json")
+    }
+    if stale := sorted(name for name in earlier - {*names} if (target / name).exists()):
+        warn(f"{len(stale)} earlier output(s) have no input now, such as {target / stale[0]}")
 
 
 def _is_data(name: str) -> bool:

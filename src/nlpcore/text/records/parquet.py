@@ -6,8 +6,10 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, BinaryIO
 
+import numpy as np
 import orjson
 
+from nlpcore.core import files
 from nlpcore.core.arrays import Mask
 from nlpcore.core.errors import InputError
 from nlpcore.core.files import PathLike
@@ -23,10 +25,14 @@ except ImportError:
 _READ_BUFFER = 1 << 20
 _ROW_GROUP_BYTES = 32 << 20
 
+_SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
+_DATASETS_SCHEMA = b"huggingface"
+
 
 class Parquet(Records):
     def __init__(self, path: PathLike, field: str, added: Mapping[str, type] | None) -> None:
         super().__init__(os.fspath(path), field, added)
+        files.check_rereadable(path)
 
     def batches(self, chunk_bytes: int) -> Iterator[Batch]:
         columns, row = None if self.is_for_writing else [self.field], 0
@@ -37,23 +43,20 @@ class Parquet(Records):
             for records in file.iter_batches(rows, columns=columns, use_threads=False):
                 bad, count = self._nulls(records, row), len(records)
                 if bad:
-                    records = records.filter(records[self.field].is_valid())
+                    records = _only(records, ~_is_null(records[self.field]))
                 yield Batch(list(Column(records[self.field]).chunks(chunk_bytes)), records, bad)
                 row += count
 
     @contextmanager
     def writer(self, stream: BinaryIO) -> Iterator[Writer]:
-        schema, metadata = self._file.schema_arrow, self._file.metadata
-        for name, kind in self.added.items():
-            schema = schema.append(pa.field(name, pa.float64() if kind is float else pa.string()))
-        codec = metadata.row_group(0).column(0).compression if metadata.num_row_groups else "SNAPPY"
+        schema = self._output_schema()
         pending: list[Any] = []
         pending_bytes = 0
 
         def write(batch: Batch, added: Added, kept: Mask) -> None:
             nonlocal pending_bytes
             records = pa.record_batch([*batch.records.columns, *added.values()], schema=schema)
-            pending.append(records if kept.all() else records.filter(kept))
+            pending.append(_only(records, kept))
             pending_bytes += pending[-1].nbytes
             if pending_bytes >= _ROW_GROUP_BYTES:
                 flush()
@@ -65,15 +68,54 @@ class Parquet(Records):
             pending.clear()
             pending_bytes = 0
 
-        compression = {"UNCOMPRESSED": "NONE", "LZ4_RAW": "LZ4"}.get(codec, codec)
-        with pq.ParquetWriter(stream, schema, compression=compression) as output:
+        with pq.ParquetWriter(stream, schema, **self._storage_options()) as output:
             yield write
             flush()
+
+    def _output_schema(self) -> Any:
+        schema = self._file.schema_arrow
+        kinds = {name: "double" if kind is float else "string" for name, kind in self.added.items()}
+        for name, kind in kinds.items():
+            schema = schema.append(pa.field(name, kind))
+        # These tools keep schemas of their own, and would not see the new columns.
+        notes = dict(schema.metadata or {})
+        if _SPARK_SCHEMA in notes:
+            spark = orjson.loads(notes[_SPARK_SCHEMA])
+            spark["fields"] += [
+                {"name": name, "type": kind, "nullable": True, "metadata": {}}
+                for name, kind in kinds.items()
+            ]
+            notes[_SPARK_SCHEMA] = orjson.dumps(spark)
+        if _DATASETS_SCHEMA in notes:
+            datasets = orjson.loads(notes[_DATASETS_SCHEMA])
+            datasets.get("info", {}).get("features", {}).update(
+                {name: {"dtype": kind, "_type": "Value"} for name, kind in kinds.items()}
+            )
+            notes[_DATASETS_SCHEMA] = orjson.dumps(datasets)
+        return schema.with_metadata(notes)
+
+    def _storage_options(self) -> dict[str, Any]:
+        """The codec of the input's texts, and its way of storing times."""
+        metadata, codec = self._file.metadata, "SNAPPY"
+        leaves = list(map(metadata.schema.column, range(metadata.num_columns)))
+        if metadata.num_row_groups:
+            texts = [leaf.path for leaf in leaves].index(self.field)
+            codec = metadata.row_group(0).column(texts).compression
+        return {
+            "compression": {"UNCOMPRESSED": "NONE", "LZ4_RAW": "LZ4"}.get(codec, codec),
+            "use_deprecated_int96_timestamps": any(x.physical_type == "INT96" for x in leaves),
+        }
 
     @cached_property
     def _file(self) -> Any:
         with self._explained():
-            file = pq.ParquetFile(self.name, buffer_size=_READ_BUFFER, pre_buffer=False)
+            # In nanoseconds, the INT96 times that Spark writes would wrap round after 2262.
+            file = pq.ParquetFile(
+                self.name,
+                buffer_size=_READ_BUFFER,
+                pre_buffer=False,
+                coerce_int96_timestamp_unit="us",
+            )
         schema = file.schema_arrow
         if self.field not in schema.names:
             raise self._no_such_field(self.name, schema.names)
@@ -89,9 +131,9 @@ class Parquet(Records):
         return [
             BadRecord(
                 InputError(f"{self.name}, row {rows_before + row + 1}: {self.field!r} is null"),
-                orjson.dumps(records.slice(row, 1).to_pylist()[0], str, orjson.OPT_APPEND_NEWLINE),
+                _as_json(records, row),
             )
-            for row in texts.is_null().to_numpy(zero_copy_only=False).nonzero()[0].tolist()
+            for row in _is_null(texts).nonzero()[0].tolist()
         ]
 
     @contextmanager
@@ -102,3 +144,26 @@ class Parquet(Records):
             if getattr(error, "errno", None):
                 raise
             raise InputError(f"{self.name} is damaged or not Parquet: {error}") from error
+
+
+def _is_null(column: Any) -> Mask:
+    return np.asarray(column.is_null())
+
+
+def _only(records: Any, kept: Mask) -> Any:
+    try:
+        return records if kept.all() else records.filter(kept)
+    except pa.ArrowNotImplementedError:  # for view types
+        runs = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2).tolist()
+        return pa.concat_batches([records[:0], *(records[start:stop] for start, stop in runs)])
+
+
+def _as_json(records: Any, row: int) -> bytes:
+    """For people to read: what JSON has no type for is described."""
+    values = {}
+    for name, column in zip(records.schema.names, records.columns, strict=True):
+        try:
+            values[name] = column[row].as_py()
+        except (OverflowError, ValueError):  # a time that Python cannot hold
+            values[name] = f"<{column.type}>"
+    return orjson.dumps(values, str, orjson.OPT_APPEND_NEWLINE)

@@ -80,12 +80,19 @@ class Csv(TextualRecords):
                 if header.count(self.field.casefold()) > 1:
                     raise InputError(f"{self.name}: two columns are named {self.field!r}")
                 if self.field.casefold() in header:
+                    self._check_no_header_in(top[:index], delimiter, len(header))
                     self._check_new(self.name, cells)
                     self._top, self._delimiter, self._header = top[: index + 1], delimiter, header
                     lines.put_back(top[index + 1 :])
                     return True
         delimiter = max(self._delimiters, key=first.decode().count)
         raise self._no_such_field(self.name, _names(first, delimiter))
+
+    def _check_no_header_in(self, lines: list[bytes], delimiter: str, width: int) -> None:
+        """If there is a full row above it, the line with the field's name is a row of data."""
+        for cells in (_names(line, delimiter) for line in lines if not line.startswith(b"#")):
+            if len(cells) == width and sum(map(bool, cells)) > 1:
+                raise self._no_such_field(self.name, cells)
 
     def _read_record(self, line: bytes, lines: _LineQueue) -> tuple[bytes, list[str] | str]:
         """The record that starts with `line`, and its cells or what is wrong with it."""
