@@ -7,16 +7,27 @@ import nlpcore as nc
 from harness import NLPCORE, Command
 
 
-def test_text_to_arpa(race, setup):
+@pytest.mark.parametrize("memory", [None, "500M"])
+def test_text_to_arpa(race, setup, memory):
+    if memory and setup.corpus != "en":
+        pytest.skip("the corpus fits")
     our_output, their_output = setup.folder / "ours.arpa", setup.folder / "theirs.arpa"
-    ours = Command(NLPCORE, "lm", "train", setup.train, "--order", setup.order, "-o", our_output)
-    peers = {f"`-S {size}`": setup.lmplz(size, their_output) for size in ("500M", "1G", "4G")}
+    options = ["--order", setup.order, *(["--memory", memory] if memory else [])]
+    ours = Command(NLPCORE, "lm", "train", setup.train, *options, "-o", our_output)
+    sizes = [memory] if memory else ["500M", "1G", "4G"]
+    peers = {f"`-S {size}`": setup.lmplz(size, their_output) for size in sizes}
 
     def remove_outputs():
         our_output.unlink(missing_ok=True)
         their_output.unlink(missing_ok=True)
 
-    race(f"{setup.name}: text to ARPA", ours, peers, 3, remove_outputs)
+    race(
+        f"{setup.name}: text to ARPA{f' in {memory}' if memory else ''}",
+        ours,
+        peers,
+        2,
+        remove_outputs,
+    )
     found, expected = (nc.NgramModel.load(path) for path in (our_output, setup.arpa))
     assert found.sizes_ == expected.sizes_
     assert found.score_batch(setup.test) == pytest.approx(expected.score_batch(setup.test), 1e-6)
