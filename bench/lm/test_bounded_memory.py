@@ -1,4 +1,4 @@
-"""200 million tokens to ARPA in 1 GB. Needs some 40 GB of disk and a quarter of an hour."""
+"""200 million tokens to ARPA in 1 GB. Needs some 40 GB of disk and ten minutes."""
 
 import shutil
 
@@ -50,9 +50,8 @@ def test_training_in_one_gigabyte(race, text, order):
     output, folder, found = text.with_name("model.arpa"), text.parent, []
     options = ["--order", order, "--memory", "1G", "--temp-dir", folder]
     ours = Command(NLPCORE, "lm", "train", text, *options, "-o", output)
-    lmplz = Command(
-        program("lmplz"), "-o", order, "-S", "1G", "-T", folder, stdin=text, stdout=output
-    )
+    their_options = ["-o", order, "-S", "1G", "-T", folder, "--discount_fallback"]
+    lmplz = Command(program("lmplz"), *their_options, stdin=text, stdout=output)
 
     def take_output():
         if output.exists():
