@@ -28,7 +28,7 @@ CORPORA = {
     "newsgroups": lambda: (news("train"), news("test")),
     "Chinese": lambda: (wiki(), data_lines("zh/news_2022_2025.raw.txt")),
 }
-INPUT_BYTES = 40e6
+INPUT_BYTES = 40e6  # rounded to whole copies of the test texts
 
 
 def write_records(path, texts, size):
@@ -73,7 +73,12 @@ def test_jsonl_to_scored_jsonl(race, crawl, threads):
     files = [folder / file for file in ("model.bin", "pieces.model", "in.jsonl", "theirs.jsonl")]
     peer = Command(sys.executable, Path(__file__).with_name("ccnet_pipeline.py"), *files)
     ours = filter_command(folder, "in.jsonl", "--threads", threads)
-    race(f"{name}: 40 MB of JSONL, `ccnet`, {threads} thread(s)", ours, {"CCNet's steps": peer}, 2)
+    race(
+        f"{name}: {files[2].stat().st_size / 1e6:.0f} MB of JSONL, `ccnet`, {threads} thread(s)",
+        ours,
+        {"CCNet's steps": peer},
+        2,
+    )
     found = [
         [json.loads(line)["perplexity"] for line in (folder / file).read_bytes().splitlines()]
         for file in ("ours.jsonl", "theirs.jsonl")
@@ -88,10 +93,10 @@ def test_memory_at_ten_times_the_input(race, crawl):
         filter_command(folder, f, "--buckets", "30,60") for f in ("in.jsonl", "large.jsonl")
     )
     small(), large()
-    sizes = f"{large.peak / 1e6:.0f} MB", f"{small.peak / 1e6:.0f} MB on 40 MB"
+    sizes = f"{large.peak / 1e6:.0f} MB", f"{small.peak / 1e6:.0f} MB on the input itself"
     race.rows.append(
         Row(
-            f"{name}: peak memory on 400 MB, with buckets",
+            f"{name}: peak memory on ten times the input, with buckets",
             *sizes,
             f"{large.peak / small.peak:.2f} of it",
         )
