@@ -46,6 +46,10 @@ class CountLevel(Level):
     suffixes: Column  # uint32: where the n-gram without its first word is in the level below
 
 
+# Of a CountLevel's columns, in order.
+COUNT_TYPES = ("u4", "i4", "u4", "u4")
+
+
 @dataclass
 class BackoffLevel(Level):
     logprobs: Column  # float32
@@ -164,7 +168,7 @@ def check_counts(levels: Sequence[CountLevel], vocabulary_size: int) -> None:
     below = 1
     for level in levels:
         layout = [(column.shape, column.dtype) for column in vars(level).values()]
-        if layout != [((len(level),), dtype) for dtype in ("u4", "i4", "u4", "u4")]:
+        if layout != [((len(level),), dtype) for dtype in COUNT_TYPES]:
             raise ValueError("the arrays of an order differ in length or type")
         for chunk in columns.chunks(len(level)):
             window = level.window(slice(chunk.start, chunk.stop + 1))

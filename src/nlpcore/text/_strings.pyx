@@ -159,10 +159,6 @@ cdef class Tokens(Strings):
     def __dealloc__(self):
         free(self.own_offsets.data)
 
-    def to_lists(self):
-        words = self.tolist()
-        return [words[self.offsets[row]:self.offsets[row + 1]] for row in range(self.rows)]
-
     cdef int reserve_rows(self, size_t rows) except -1:
         self.offsets = <int64_t *> reserve(&self.own_offsets, (rows + 1) * sizeof(int64_t))
         self.offsets[0] = 0

@@ -12,8 +12,8 @@ from nlpcore.core.progress import Progress
 from nlpcore.core.workspace import Workspace, fill, loaded
 from nlpcore.lm.counting import merging, sentences, sorting, word_lists
 from nlpcore.lm.counting.merging import Shard
-from nlpcore.lm.symbols import MAX_SHARD_TOKENS, UNKNOWN
-from nlpcore.lm.trie import CountLevel
+from nlpcore.lm.symbols import MAX_SHARD_TOKENS, START, UNKNOWN
+from nlpcore.lm.trie import COUNT_TYPES, CountLevel
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.sources import Texts
 from nlpcore.text.tokenizer import BaseTokenizer
@@ -31,6 +31,11 @@ class CountTrie(NamedTuple):
     levels: list[CountLevel]
     vocabulary: Vocabulary
     tokenizer: BaseTokenizer
+
+    def predicted_tokens(self) -> int:
+        """The words and sentence ends that were counted: all but ``<s>``."""
+        words = self.levels[0].counts[:]
+        return int(words.sum(dtype=np.int64)) - int(words[START])
 
     def smoothing_bytes(self) -> int:
         sizes = [len(level) for level in self.levels]
@@ -98,7 +103,7 @@ def _count_shards(
     """Count as many tokens at a time as memory allows, and move each level to disk when done."""
     # Each shard has a level of all the words, so a smaller one would save nothing.
     size = min(max(workspace.room // sorting.BYTES_PER_TOKEN, vocabulary_size), MAX_SHARD_TOKENS)
-    stores = [[workspace.growing(kind) for kind in merging.COLUMN_TYPES] for _ in range(order)]
+    stores = [[workspace.growing(kind) for kind in COUNT_TYPES] for _ in range(order)]
     shards = []
     with Progress("Counting shards", "tokens", len(tokens)) as progress:
         for where in sentences.shards(tokens, size):

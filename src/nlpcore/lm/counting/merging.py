@@ -23,12 +23,10 @@ from nlpcore.core.workspace import Workspace, fill
 from nlpcore.lm import trie
 from nlpcore.lm.counting._merging import merge_runs
 from nlpcore.lm.symbols import MAX_COUNT, MAX_NGRAMS
-from nlpcore.lm.trie import CHUNK_NGRAMS, CountLevel
+from nlpcore.lm.trie import CHUNK_NGRAMS, COUNT_TYPES, CountLevel
 
 # In memory: an n-gram in its shard's new order, in the merged level, and two maps.
 BYTES_PER_NGRAM = 16 + 16 + 8
-
-COLUMN_TYPES = ("u4", "i4", "u4", "u4")
 
 
 class Shard(NamedTuple):
@@ -70,7 +68,7 @@ def _merge_order(
     """Also returns the node that each n-gram of each shard became."""
     sizes = [len(shard.levels[0]) for shard in shards]
     # Shards share columns, because a file for each would run out of descriptors.
-    rooms = zip(*(_parts(workspace, sizes, kind) for kind in COLUMN_TYPES), strict=True)
+    rooms = zip(*(_parts(workspace, sizes, kind) for kind in COUNT_TYPES), strict=True)
     moves = _parts(workspace, sizes, "u4")
     runs = []
     for shard, node_map, room, move in zip(shards, maps, rooms, moves, strict=True):
@@ -112,7 +110,7 @@ def _merge_runs(
     runs: list[CountLevel], workspace: Workspace, progress: Progress
 ) -> tuple[CountLevel, list[Column]]:
     sizes = [len(run) for run in runs]
-    merged = [workspace.zeros(sum(sizes), kind) for kind in COLUMN_TYPES]
+    merged = [workspace.zeros(sum(sizes), kind) for kind in COUNT_TYPES]
     maps = _parts(workspace, sizes, "u4")
     chunks, size = _aligned_chunks(runs), 0
     results = map_chunks(partial(_merge_chunk, runs), chunks)

@@ -67,8 +67,7 @@ class StupidBackoff(MaximumLikelihood):
         self._tokens = 0
 
     def prepare(self, counts: CountTrie) -> list[float]:
-        words = counts.levels[0].counts[:]
-        self._tokens = int(words.sum(dtype=np.int64)) - int(words[START])
+        self._tokens = counts.predicted_tokens()
         return []
 
     def finish(self, levels: list[BackoffLevel], workspace: Workspace) -> BackoffTrie:

@@ -70,8 +70,7 @@ class _Frequencies:
         self._counts = counts
         self._levels = [level.window() for level in counts.levels]
         self._lookup = CountLookup(self._levels)
-        words = self._levels[0].counts[:]
-        self._tokens = int(words.sum(dtype=np.int64)) - int(words[START])
+        self._tokens = counts.predicted_tokens()
 
     def of_texts(self, texts: Texts) -> Float64s:
         encoder = TextEncoder(self._counts.tokenizer, self._counts.vocabulary, UNKNOWN)
