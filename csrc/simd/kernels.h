@@ -2,6 +2,7 @@
 #ifndef NC_KERNELS_H
 #define NC_KERNELS_H
 
+#include "../markov_chain.h"
 #include "../ngram_table.h"
 
 /* The scanning kernels may write this many items past the last one that they report. */
@@ -28,6 +29,21 @@ typedef struct {
 
     /* log10 of zeros and positive, normal numbers. */
     void (*log10_floats)(const double *values, size_t count, float *logs);
+
+    /* The forward algorithm. Adds the base-2 logarithms of its factors to `exponent`. */
+    nc_outcome (*markov_forward)(const nc_chain *chain, const nc_block *block, int64_t *exponent);
+
+    /* Follows markov_forward and spoils its rows. `posterior` is that of the step after the
+     * block, unless the sequence `ends` here, and becomes that of its first step. */
+    void (*markov_backward)(const nc_chain *chain, const nc_block *block, bool ends,
+                            double *posterior, const nc_tallies *tallies);
+
+    /* markov_forward with the best path in place of the sum, on logarithms. */
+    void (*markov_viterbi)(const nc_chain *chain, const nc_block *block);
+
+    /* Follows markov_viterbi: the best path that has `state` at the step after the block. */
+    void (*markov_trace)(const nc_chain *chain, const nc_block *block, uint32_t state,
+                         int32_t *path);
 } nc_kernels;
 
 extern const nc_kernels nc_avx2_kernels, nc_baseline_kernels, nc_scalar_kernels;

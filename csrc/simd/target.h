@@ -2,6 +2,7 @@
 #include "kernels.h"
 
 #include "logarithm.h"
+#include "markov.h"
 #include "probe.h"
 #include "scan.h"
 
@@ -12,4 +13,8 @@ const nc_kernels NC_KERNELS = {
     .find_ngrams = find_ngrams,
     .insert_ngrams = insert_ngrams,
     .log10_floats = log10_floats,
+    .markov_forward = markov_forward,
+    .markov_backward = markov_backward,
+    .markov_viterbi = markov_viterbi,
+    .markov_trace = markov_trace,
 };

@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from nlpcore.core.errors import InputError as InputError
     from nlpcore.core.errors import ModelFileError as ModelFileError
     from nlpcore.core.errors import NotFittedError as NotFittedError
+    from nlpcore.core.ragged import Ragged as Ragged
     from nlpcore.core.storable import load as load
+    from nlpcore.hmm.model import HMM as HMM
     from nlpcore.lm.comparison import compare_models as compare_models
     from nlpcore.lm.counting.counts import NgramCounts as NgramCounts
     from nlpcore.lm.filtering.records import score_records as score_records

@@ -1,5 +1,6 @@
 # What every kernel module uses: the C helpers, growable memory, and letting go of the GIL.
 
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.pystate cimport PyThreadState
 from libc.stdint cimport uint32_t, uint64_t
 from libc.stdlib cimport realloc
@@ -53,6 +54,12 @@ cdef inline PyThreadState *release_gil_for(size_t items) noexcept:
     Getting the GIL back from a busy thread takes 5 ms, and scoring one sentence 1 us.
     """
     return PyEval_SaveThread() if items > 2048 else NULL
+
+
+cdef inline int check_signals() except -1 nogil:
+    """Let Ctrl-C stop a job that cannot be cut into chunks."""
+    with gil:
+        return PyErr_CheckSignals()
 
 
 cdef inline void regain_gil(PyThreadState *state) noexcept nogil:

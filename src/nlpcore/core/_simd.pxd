@@ -32,6 +32,32 @@ cdef extern from "simd/kernels.h" nogil:
         const NgramTable *table, uint64_t key, Home home, float *logprob, float *backoff
     )
 
+    enum: STATE_LANES "NC_STATE_LANES"
+
+    ctypedef struct Chain "nc_chain":
+        size_t states
+        size_t width
+        const double *transitions
+        const double *arrivals
+        const double *emissions
+
+    ctypedef struct Block "nc_block":
+        const int32_t *symbols
+        size_t steps
+        double *predicted
+        double *factors
+        double *observed
+        uint32_t *active
+
+    ctypedef struct Tallies "nc_tallies":
+        double *states
+        double *transitions
+
+    ctypedef enum Outcome "nc_outcome":
+        EXACT "NC_EXACT"
+        IMPOSSIBLE "NC_IMPOSSIBLE"
+        UNDERFLOWED "NC_UNDERFLOW"
+
     ctypedef struct Kernels "nc_kernels":
         const char *name
         size_t (*find_byte)(const char *, size_t, char, uint32_t *) noexcept nogil
@@ -45,6 +71,12 @@ cdef extern from "simd/kernels.h" nogil:
             const NgramTable *, const uint64_t *, size_t, const float *, const float *, uint32_t *
         ) noexcept nogil
         void (*log10_floats)(const double *, size_t, float *) noexcept nogil
+        Outcome (*markov_forward)(const Chain *, const Block *, int64_t *) noexcept nogil
+        void (*markov_backward)(
+            const Chain *, const Block *, c_bool, double *, const Tallies *
+        ) noexcept nogil
+        void (*markov_viterbi)(const Chain *, const Block *) noexcept nogil
+        void (*markov_trace)(const Chain *, const Block *, uint32_t, int32_t *) noexcept nogil
 
 
 cdef const Kernels *simd() noexcept nogil

@@ -25,6 +25,8 @@ PUBLIC = {
     "score_records": "lm.filtering.records",
     "select_texts": "lm.filtering.selection",
     "simple_good_turing": "lm.smoothing.good_turing",
+    "Ragged": "core.ragged",
+    "HMM": "hmm.model",
 }
 
 # Classes that are stored only as parts of a model.

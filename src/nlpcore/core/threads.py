@@ -15,6 +15,8 @@ from nlpcore.core.config import thread_count
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
+    from nlpcore.core.arrays import Int64s
+
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
 
@@ -57,6 +59,12 @@ def run_chunks(work: Callable[[Chunk], object], chunks: Iterable[Chunk]) -> None
 def slices(size: int, step: int) -> list[slice]:
     """Cut ``range(size)`` into pieces of at most `step`."""
     return slices_between([*range(0, size, step), size])
+
+
+def row_slices(offsets: "Int64s", step: int) -> list[slice]:
+    """Cut ragged rows into runs that hold about `step` items each."""
+    cuts = offsets.searchsorted(range(0, offsets[-1], step))
+    return slices_between([0, *cuts.tolist(), len(offsets) - 1])
 
 
 def slices_between(cuts: Iterable[int]) -> list[slice]:

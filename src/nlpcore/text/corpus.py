@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from nlpcore.core import arrays
 from nlpcore.core.arrays import Int32s, Int64s
 from nlpcore.core.storable import State, Storable
-from nlpcore.core.threads import run_chunks, slices_between
+from nlpcore.core.threads import row_slices, run_chunks
 from nlpcore.text.numbering import Piece, number_words
 from nlpcore.text.sources import Texts
 from nlpcore.text.tokenizer import TokenizerLike, as_tokenizer
@@ -86,8 +86,7 @@ class Corpus(Storable):
 
     def _pieces(self, new_ids: Int32s) -> Iterator[Piece]:
         """The texts, a few at a time, with word i renumbered as ``new_ids[i]``."""
-        cuts = np.searchsorted(self.offsets, range(0, len(self.ids), _PIECE_TOKENS))
-        for rows in slices_between([0, *cuts.tolist(), len(self)]):
+        for rows in row_slices(self.offsets, _PIECE_TOKENS):
             offsets = self.offsets[rows.start : rows.stop + 1]
             yield Piece(self.ids[offsets[0] : offsets[-1]], new_ids, np.diff(offsets))
 

@@ -1,0 +1,3 @@
+from nlpcore.core.arrays import Float64s, Int32s
+
+def walk(moves: Float64s, emissions: Float64s, draws: Float64s) -> tuple[Int32s, Int32s]: ...
