@@ -1,6 +1,6 @@
 """Set up and run nlpcore from a clone. Needs only Python and a C compiler.
 
-usage: python dev.py {demo,test,lint,bench} [arguments for the tool]
+usage: python dev.py {demo,test,lint,bench,models} [arguments for the tool]
 
 Each command builds nlpcore as a wheel and installs it in .venv, if the sources have changed.
 """
@@ -17,7 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
-SOURCE_SUFFIXES = {".py", ".pyi", ".pyx", ".pxd", ".c", ".h"}
+SOURCE_SUFFIXES = {".py", ".pyi", ".pyx", ".pxd", ".c", ".h", ".nlpc"}
 
 
 def run(program: str, *arguments: object) -> None:
@@ -81,11 +81,13 @@ def lint() -> None:
 
 
 def main(command: str = "", *arguments: str) -> None:
-    if command not in ("demo", "test", "lint", "bench"):
+    if command not in ("demo", "test", "lint", "bench", "models"):
         sys.exit(__doc__)
     set_up(None if command == "demo" else command)
     if command == "demo":
         run("python", ROOT / "examples" / "demo.py", *arguments)
+    elif command == "models":
+        run("python", ROOT / "models" / "build.py", *arguments)
     elif command == "lint":
         lint()
     else:

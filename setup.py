@@ -8,7 +8,8 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 # Without contraction, targets with and without fused multiply-add give the same bits.
-FLAGS = ["/O2", "/std:c11"] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off"]
+GCC_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+FLAGS = ["/O2", "/std:c11"] if sys.platform == "win32" else GCC_FLAGS
 
 DIRECTIVES = {
     "language_level": 3,

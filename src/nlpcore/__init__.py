@@ -12,7 +12,11 @@ if TYPE_CHECKING:
     from nlpcore.core.errors import NotFittedError as NotFittedError
     from nlpcore.core.ragged import Ragged as Ragged
     from nlpcore.core.storable import load as load
+    from nlpcore.decode.segmentation.segmenter import Segmenter as Segmenter
+    from nlpcore.decode.segmentation.segmenter import segment as segment
     from nlpcore.hmm.model import HMM as HMM
+    from nlpcore.hmm.tagged_files import read_tagged as read_tagged
+    from nlpcore.hmm.tagger import Tagger as Tagger
     from nlpcore.lm.comparison import compare_models as compare_models
     from nlpcore.lm.counting.counts import NgramCounts as NgramCounts
     from nlpcore.lm.filtering.records import score_records as score_records

@@ -11,12 +11,16 @@ import click
 
 from nlpcore.cli.info import info
 from nlpcore.cli.lm.group import lm
+from nlpcore.cli.segment import segment
+from nlpcore.cli.tag import tag
 
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
+_COMMANDS = [info, lm, segment, tag]
 
-@click.group(commands=[info, lm], context_settings={"help_option_names": ["-h", "--help"]})
+
+@click.group(commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="nlpcore")
 def nlpcore() -> None:
     """Fast statistical NLP.

@@ -1,7 +1,8 @@
 """Options and output that commands share. Nothing here imports NumPy, so ``--help`` is quick."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -10,6 +11,7 @@ import click
 import nlpcore as nc
 
 if TYPE_CHECKING:
+    from nlpcore.core.files import PathLike
     from nlpcore.text.readers import TextFile
 
 Command: TypeAlias = Callable[..., None]
@@ -44,7 +46,10 @@ def text_input(command: Command) -> Command:
 
 def tokenizer_option(default: str) -> Callable[[Command], Command]:
     """The command receives `tokenizer`, or None if none was named."""
-    kinds = f"whitespace, char, char+space or a SentencePiece .model file.  [default: {default}]"
+    kinds = (
+        "whitespace, char, char+space, chinese, a segmenter's .nlpc file or a SentencePiece "
+        f".model file.  [default: {default}]"
+    )
 
     def decorate(command: Command) -> Command:
         @click.option("--tokenizer", metavar="KIND", help=kinds)
@@ -74,6 +79,34 @@ def like(texts: "TextFile", path: str) -> "TextFile":
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def streaming(path: "PathLike") -> AbstractContextManager[None]:
+    """The settings for a command that prints a result for each line of `path`."""
+    from nlpcore.core import files
+
+    # Threads read ahead, and a person who types a line expects its result at once.
+    is_typed = files.is_standard_stream(path) and sys.stdin.isatty()
+    return nc.config(
+        threads=1 if is_typed else None, progress=False if sys.stdout.isatty() else None
+    )
+
+
+def print_blocks(blocks: Iterable[bytes]) -> None:
+    for block in blocks:
+        sys.stdout.buffer.write(block)
+        sys.stdout.buffer.flush()
+
+
+def check_training(train: bool, output: str | None, *inputs: "PathLike | None") -> None:
+    """For the commands that take ``--train -o FILE``."""
+    from nlpcore.core import files, modelfile
+
+    if train != (output is not None):
+        raise click.UsageError("--train and --output go together; other results are printed")
+    if output is not None:
+        modelfile.check_name(output)
+        files.check_output(output, inputs)
 
 
 def print_line(*fields: object) -> None:

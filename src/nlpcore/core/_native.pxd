@@ -15,6 +15,9 @@ cdef extern from "portable.h" nogil:
     uint32_t select "nc_select"(bint condition, uint32_t yes, uint32_t no)
     float select_float "nc_select_float"(bint condition, float yes, float no)
     uint64_t load64 "nc_load64"(const void *address)
+    unsigned lowest_bit "nc_lowest_bit"(uint64_t bits)
+    unsigned highest_bit "nc_highest_bit"(uint64_t bits)
+    uint64_t mix "nc_mix"(uint64_t bits)
 
 
 cdef extern from "decimal.h" nogil:

@@ -27,6 +27,10 @@ PUBLIC = {
     "simple_good_turing": "lm.smoothing.good_turing",
     "Ragged": "core.ragged",
     "HMM": "hmm.model",
+    "Segmenter": "decode.segmentation.segmenter",
+    "segment": "decode.segmentation.segmenter",
+    "Tagger": "hmm.tagger",
+    "read_tagged": "hmm.tagged_files",
 }
 
 # Classes that are stored only as parts of a model.
@@ -34,6 +38,14 @@ PARTS = {
     "HashedNgrams": "lm.storage.hashed",
     "PackedNgrams": "lm.storage.packed",
     "ProbingNgrams": "lm.kenlm.probing",
+    "Trie": "decode.trie",
+    "Characters": "decode.segmentation.characters",
+    "Lexicon": "decode.segmentation.lexicon",
+    "DictionaryMethod": "decode.segmentation.methods",
+    "LanguageModelMethod": "decode.segmentation.methods",
+    "CharacterModel": "decode.segmentation.character_model",
+    "Snapshot": "decode.segmentation.snapshot",
+    "SegmentingTokenizer": "decode.segmentation.snapshot",
 }
 
 MODULES = PUBLIC | PARTS

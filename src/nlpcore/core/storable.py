@@ -121,8 +121,12 @@ def _flatten(value: Any, arrays: list[Column]) -> Any:
         kind = next(base for base in type(value).__mro__ if base.__name__ in registry.MODULES)
         return {"$kind": kind.__name__, "state": _flatten(value._state(), arrays)}
     if isinstance(value, np.ndarray | DiskArray):
-        arrays.append(value)
-        return {"$array": len(arrays) - 1}
+        # A part that a model holds twice, such as its tokenizer, is stored once.
+        known = (index for index, array in enumerate(arrays) if array is value)
+        if (index := next(known, None)) is None:
+            index = len(arrays)
+            arrays.append(value)
+        return {"$array": index}
     if isinstance(value, dict):
         return {key: _flatten(item, arrays) for key, item in value.items()}
     if isinstance(value, list | tuple | range):

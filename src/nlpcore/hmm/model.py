@@ -173,7 +173,8 @@ class HMM(Estimator):
     def sample(self, length: int, random_state: int | None = None) -> tuple[Int32s, Int32s]:
         """A random sequence of symbols, and the states that emitted them."""
         draws = np.random.default_rng(random_state).random((check_integer("length", length, 0), 2))
-        return walk(*self._cumulative, draws)
+        moves, emissions = self._cumulative
+        return walk(moves, emissions, draws)
 
     def summary(self) -> dict[str, Any]:
         states, symbols = self.emissions_.shape
@@ -206,7 +207,7 @@ class HMM(Estimator):
 
         def run(rows: slice) -> int:
             kernel(data.values, data.offsets[rows.start : rows.stop + 1], scores[rows], *out)
-            return rows.stop - rows.start
+            return len(scores[rows])
 
         with Progress("Decoding", "sequences", len(data)) as progress:
             for done in map_chunks(run, row_slices(data.offsets, chunk_steps(len(self.start_)))):
@@ -241,7 +242,7 @@ def _labels(states: Iterable[ArrayLike | None], data: Ragged[np.int32], n_states
             raise ValueError(f"expected states for {len(data)} sequences, not for {len(rows)}")
         pairs = zip(rows, lengths, strict=True)
         states = [np.full(length, UNLABELLED) if row is None else row for row, length in pairs]
-    labels = as_sequences(states, "state", UNLABELLED, n_states - 1)  # type: ignore[arg-type]
+    labels = as_sequences(states, "state", UNLABELLED, n_states - 1)
     if not np.array_equal(labels.lengths, lengths):
         raise ValueError("each sequence must have as many states as symbols")
     return labels.values

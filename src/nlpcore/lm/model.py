@@ -265,6 +265,10 @@ class NgramModel(PredictingModel):
         workspace.expect(counts.smoothing_bytes())
         return counts
 
+    def _copy(self) -> Self:
+        """For keeping: fitting this model again does not change it."""
+        return self._derived(self._scorable(), self._origin)
+
     def _derived(self, ngrams: BackoffTrie | Ngrams, origin: str) -> Self:
         model = type(self)(**self.get_params())
         learnt = (self.discounts_, self.weights_)

@@ -5,6 +5,7 @@ either borrow their bytes or own them. Up to `size`, bytes outside any span may 
 """
 
 cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.stdlib cimport free
@@ -158,6 +159,29 @@ cdef class Tokens(Strings):
 
     def __dealloc__(self):
         free(self.own_offsets.data)
+
+    def joined(self, bytes separator not None):
+        """A line for each row, as bytes."""
+        cdef const char *between = separator
+        cdef size_t gap = len(separator), size = self.rows, row, i
+        for i in range(self.count):
+            size += self.spans[i].end - self.spans[i].start + gap
+        cdef bytes lines = PyBytes_FromStringAndSize(NULL, size)
+        cdef char *start = lines
+        cdef char *out = start
+        cdef Span span
+        with nogil:
+            for row in range(self.rows):
+                for i in range(<size_t> self.offsets[row], <size_t> self.offsets[row + 1]):
+                    span = self.spans[i]
+                    memcpy(out, self.data + span.start, span.end - span.start)
+                    out += span.end - span.start
+                    memcpy(out, between, gap)
+                    out += gap
+                out -= gap * (self.offsets[row] < self.offsets[row + 1])
+                out[0] = b"\n"
+                out += 1
+        return lines[:out - start]
 
     cdef int reserve_rows(self, size_t rows) except -1:
         self.offsets = <int64_t *> reserve(&self.own_offsets, (rows + 1) * sizeof(int64_t))

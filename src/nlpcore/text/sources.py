@@ -1,13 +1,19 @@
 """Every way of passing many texts, as one stream of chunks."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
-from typing import Any, Protocol, TypeAlias
+from itertools import pairwise
+from typing import Any, Protocol, TypeAlias, TypeVar
 
+from nlpcore.core.progress import Progress
+from nlpcore.core.threads import map_chunks
 from nlpcore.text._arrow import Column
-from nlpcore.text._strings import Strings, pack
-from nlpcore.text.readers import TextFile, read_texts
+from nlpcore.text._encoder import row_lengths
+from nlpcore.text._strings import Strings, Tokens, pack
+from nlpcore.text.readers import CHUNK_BYTES, TextFile, read_texts
+
+Result = TypeVar("Result")
 
 
 class _ArrowArray(Protocol):
@@ -48,6 +54,33 @@ def chunks_of(texts: Texts, chunk_bytes: int) -> Iterator[Strings]:
             f"column or a Corpus, not {type(texts).__name__}"
         )
     return pack(texts, chunk_bytes)
+
+
+def each_text(texts: Texts) -> Iterator[str | list[str]]:
+    """The texts as Python objects, for work that no kernel does."""
+    for chunk in chunks_of(texts, CHUNK_BYTES):
+        strings = chunk.tolist()
+        if isinstance(chunk, Tokens):
+            bounds = pairwise([0, *row_lengths(chunk).cumsum().tolist()])
+            yield from (strings[start:end] for start, end in bounds)
+        else:
+            yield from strings
+
+
+def map_texts(
+    work: Callable[[Strings], Result], texts: Texts, description: str
+) -> Iterator[Result]:
+    """Yield ``work(chunk)`` for successive chunks of texts that are not yet tokenized."""
+
+    def run(chunk: Strings) -> tuple[int, Result]:
+        if isinstance(chunk, Tokens):
+            raise TypeError("expected each text as a str, not as a list of tokens")
+        return len(chunk), work(chunk)
+
+    with Progress(description, "texts", known_length(texts)) as progress:
+        for count, result in map_chunks(run, chunks_of(texts, CHUNK_BYTES)):
+            progress.advance(count)
+            yield result
 
 
 def known_length(texts: Texts) -> int | None:

@@ -3,7 +3,7 @@
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
-from typing import Self, TypeAlias
+from typing import Protocol, Self, TypeAlias, runtime_checkable
 
 from nlpcore.core import registry
 from nlpcore.core.checks import check_choice
@@ -18,6 +18,7 @@ _SPLITTERS = {
     "char+space": _splitters.split_characters_and_spaces,
 }
 KINDS = tuple(_SPLITTERS)
+CHINESE = "chinese"  # stands for the shipped segmenter
 
 
 class BaseTokenizer(Storable):
@@ -115,15 +116,31 @@ class Tokenizer(BaseTokenizer):
 
 WHITESPACE = Tokenizer()
 
-# A tokenizer, the kind of a built-in one, or the path of a SentencePiece model.
-TokenizerLike: TypeAlias = BaseTokenizer | PathLike | None
+
+@runtime_checkable
+class MakesTokenizer(Protocol):
+    """Something that can change, such as a `Segmenter`. A model keeps it as it is now."""
+
+    def as_tokenizer(self) -> BaseTokenizer: ...
+
+
+# A tokenizer, a segmenter, the kind of a built-in one, or the path of a saved one.
+TokenizerLike: TypeAlias = BaseTokenizer | MakesTokenizer | PathLike | None
 
 
 def as_tokenizer(option: TokenizerLike, normalize: str | None = None) -> BaseTokenizer:
     """`normalize` goes with a kind or a path."""
     if isinstance(option, BaseTokenizer):
         return option
+    if isinstance(option, MakesTokenizer):
+        return option.as_tokenizer()
+    if option == CHINESE or str(option).endswith(".nlpc"):
+        segmenters = registry.resolve("Segmenter")
+        segmenter = segmenters.pretrained() if option == CHINESE else segmenters.load(option)
+        made: BaseTokenizer = segmenter.as_tokenizer(normalize=normalize)
+        return made
     if isinstance(option, os.PathLike) or (isinstance(option, str) and option.endswith(".model")):
         found: BaseTokenizer = registry.resolve("SentencePiece")(option, normalize)
         return found
-    return Tokenizer("whitespace" if option is None else option, normalize)
+    kind = check_choice("tokenizer", "whitespace" if option is None else option, (*KINDS, CHINESE))
+    return Tokenizer(kind, normalize)

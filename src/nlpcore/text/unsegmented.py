@@ -6,7 +6,7 @@ from nlpcore.text.vocabulary import Vocabulary
 
 _REMEDY = (
     "the whitespace tokenizer makes one word of each clause. "
-    "Train with tokenizer='char' (--tokenizer char), or segment the text first"
+    "Train with tokenizer='chinese' or tokenizer='char' (--tokenizer char), or segment the text"
 )
 
 # Segmented text has the odd line that is one long name, but never this share of its bytes.

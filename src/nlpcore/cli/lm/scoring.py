@@ -1,15 +1,20 @@
 """Commands that score text."""
 
-import sys
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 import click
 
-import nlpcore as nc
 from nlpcore.cli.lm.options import ModelFile, model_input
-from nlpcore.cli.options import json_option, print_facts, print_line, runtime_options, text_input
-from nlpcore.core import files
+from nlpcore.cli.options import (
+    json_option,
+    print_blocks,
+    print_facts,
+    print_line,
+    runtime_options,
+    streaming,
+    text_input,
+)
 
 if TYPE_CHECKING:
     from nlpcore.text.readers import TextFile
@@ -31,14 +36,8 @@ def score(model: ModelFile, texts: "TextFile", bos: bool, eos: bool) -> None:
     from nlpcore.cli._numbers import format_lines
 
     loaded = model.load()
-    # Threads read ahead, and a person who types a line expects its score at once.
-    is_typed = files.is_standard_stream(texts.path) and sys.stdin.isatty()
-    with nc.config(
-        threads=1 if is_typed else None, progress=False if sys.stdout.isatty() else None
-    ):
-        for scores in loaded.score_stream(texts, bos, eos):
-            sys.stdout.buffer.write(format_lines(scores))
-            sys.stdout.buffer.flush()
+    with streaming(texts.path):
+        print_blocks(map(format_lines, loaded.score_stream(texts, bos, eos)))
 
 
 @click.command()

@@ -27,6 +27,9 @@ cdef class Lookup:
         self.signature = xxhash.xxh3_64_intdigest(unigrams)
         self.unigram_owner, self.unigrams = unigrams, <const Weights *> &unigrams[0, 0]
 
+    def unigram_logprobs(self):
+        return np.asarray(self.unigram_owner)[:, 0]
+
     cdef void find(
         self, const Queries *queries, uint32_t *nodes, float *logprobs, float *backoffs
     ) noexcept nogil:

@@ -1,0 +1,26 @@
+"""Rebuilds the models that come with nlpcore.
+
+usage: python dev.py models DATA
+
+DATA is the folder ``zh`` of the reference data. Only its files that may be shipped are read.
+"""
+
+import sys
+from pathlib import Path
+
+from nlpcore.decode import shipped
+
+import characters
+import segmenter
+
+FOLDER = Path(__file__).resolve().parent.parent / "src" / "nlpcore" / "decode" / "models"
+
+
+def main(data: Path) -> None:
+    shipped.FOLDER = FOLDER  # each model is built on those before it, not on the installed ones
+    characters.build().save(shipped.shipped("characters"))
+    segmenter.build(data)._method.save(shipped.shipped("segmenter"))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1])) if len(sys.argv) == 2 else sys.exit(__doc__)

@@ -1,0 +1,105 @@
+"""``nlpcore segment``."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+import nlpcore as nc
+from nlpcore.cli.options import (
+    check_training,
+    print_blocks,
+    print_facts,
+    runtime_options,
+    streaming,
+    text_input,
+)
+
+if TYPE_CHECKING:
+    from nlpcore.text.readers import TextFile
+
+
+@click.command()
+@click.option("-m", "--model", help="A saved segmenter or language model.  [default: nlpcore's]")
+@click.option("--dictionary", metavar="FILE", help="Cut by this alone, or with --train lean on it.")
+@click.option("-u", "--user-dictionary", "added", metavar="FILE", multiple=True, help="Add words.")
+@click.option("--force", is_flag=True, help="Keep the added words whole wherever they occur.")
+@click.option("--dictionary-encoding", default="utf-8", show_default=True)
+@click.option(
+    "-g", "--granularity", type=click.Choice(["coarse", "fine", "search", "all"]), default="coarse"
+)
+@click.option("-d", "--delimiter", default=" ", help="Between words.  [default: a space]")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON. Its tokens include white space.")
+@click.option("--train", is_flag=True, help="TEXT is segmented: train on it.")
+@click.option("-o", "--output", metavar="FILE", help="Where --train saves the segmenter.")
+@click.option("--evaluate", is_flag=True, help="TEXT is segmented: measure against it.")
+@click.option("--vocabulary", metavar="FILE", help="Known words, for the OOV recall of --evaluate.")
+@text_input
+@runtime_options
+def segment(
+    texts: "TextFile",
+    model: str | None,
+    dictionary: str | None,
+    added: tuple[str, ...],
+    force: bool,
+    dictionary_encoding: str,
+    granularity: str,
+    delimiter: str,
+    as_json: bool,
+    train: bool,
+    output: str | None,
+    evaluate: bool,
+    vocabulary: str | None,
+) -> None:
+    """Cut each line of TEXT into words, in constant memory.
+
+    \b
+    Example:
+      nlpcore segment news.txt --user-dictionary names.txt > words.txt
+      nlpcore segment --train segmented.txt -o mine.nlpc
+      nlpcore segment --evaluate gold.txt --model mine.nlpc
+    """
+    from nlpcore.decode.segmentation.dictionaries import as_entries
+    from nlpcore.text.sources import map_texts
+
+    check_training(train, output, texts.path, dictionary, *added)
+    if (model and (train or dictionary)) or (train and evaluate):
+        raise click.UsageError(
+            "--model goes with neither --train nor --dictionary, and --train not with --evaluate"
+        )
+    entries = as_entries(dictionary, dictionary_encoding) if dictionary else None
+    if train:
+        segmenter = nc.Segmenter(entries).fit(texts)
+    elif entries is not None:
+        segmenter = nc.Segmenter.from_dictionary(entries)
+    else:
+        segmenter = _load(model) if model else nc.Segmenter.pretrained()
+    for path in added:
+        segmenter.load_dictionary(path, dictionary_encoding, force=force)
+
+    if output:
+        segmenter.save(output)
+    elif evaluate:
+        known = as_entries(vocabulary, dictionary_encoding) if vocabulary else None
+        scores = segmenter.evaluate(texts, known)._asdict().items()
+        print_facts({name.replace("_", " "): x for name, x in scores if x is not None}, as_json)
+    elif as_json:
+        import orjson
+
+        with streaming(texts.path):
+            rows = segmenter.cut_stream(texts, granularity)
+            print_blocks(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+    else:
+        split, between = segmenter.as_tokenizer(granularity).split, delimiter.encode()
+        with streaming(texts.path):
+            print_blocks(map_texts(lambda chunk: split(chunk).joined(between), texts, "Segmenting"))
+
+
+def _load(path: str) -> "nc.Segmenter":
+    from nlpcore.core.modelfile import is_model_file
+
+    loaded = nc.load(path) if is_model_file(path) else nc.NgramModel.load(path)
+    if isinstance(loaded, nc.Segmenter):
+        return loaded
+    if not isinstance(loaded, nc.NgramModel):
+        raise nc.ModelFileError(f"{path} holds a {type(loaded).__name__}, which cannot segment")
+    return nc.Segmenter.from_language_model(loaded)

@@ -1,0 +1,80 @@
+"""``nlpcore tag``."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+import nlpcore as nc
+from nlpcore.cli.options import (
+    check_training,
+    print_facts,
+    print_line,
+    runtime_options,
+    streaming,
+    text_input,
+    tokenizer_option,
+)
+
+if TYPE_CHECKING:
+    from nlpcore.text.readers import TextFile
+    from nlpcore.text.tokenizer import BaseTokenizer
+
+
+@click.command()
+@click.option("-m", "--model", metavar="FILE", help="A saved tagger.")
+@click.option("--train", is_flag=True, help="TEXT is tagged: train on it.")
+@click.option("-o", "--output", metavar="FILE", help="Where --train saves the tagger.")
+@click.option("--evaluate", is_flag=True, help="TEXT is tagged: measure against it.")
+@click.option(
+    "--layout",
+    type=click.Choice(["conllu", "columns", "slash"]),
+    help="Of tagged TEXT. Output is slash (the default) or columns.",
+)
+@click.option("--column", help="Of the tags in TEXT: upos, xpos or a number from 1.")
+@tokenizer_option("the model's, or whitespace")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@text_input
+@runtime_options
+def tag(
+    texts: "TextFile",
+    model: str | None,
+    train: bool,
+    output: str | None,
+    evaluate: bool,
+    layout: str | None,
+    column: str | None,
+    tokenizer: "BaseTokenizer | None",
+    as_json: bool,
+) -> None:
+    """Tag the words on each line of TEXT with their parts of speech.
+
+    \b
+    Example:
+      nlpcore tag --train train.conllu --column xpos -o tagger.nlpc
+      nlpcore tag --model tagger.nlpc text.txt
+      nlpcore tag --model tagger.nlpc --evaluate test.conllu --column xpos
+    """
+    import orjson
+
+    check_training(train, output, texts.path)
+    if train == bool(model) or (train and evaluate):
+        raise click.UsageError("name a --model to use or --evaluate, or else --train one")
+    place = int(column) if column and column.isdecimal() else column
+    tagged = nc.read_tagged(texts.path, layout, place, texts.encoding)
+    if output:
+        return nc.Tagger(tokenizer).fit(tagged).save(output)
+    tagger = nc.Tagger.load(str(model), tokenizer=tokenizer)
+    if evaluate:
+        scores = tagger.evaluate(tagged)._asdict().items()
+        return print_facts({name.replace("_", " "): x for name, x in scores}, as_json)
+    if layout == "conllu":
+        raise click.UsageError("output is written in the layout slash or columns")
+    with streaming(texts.path):
+        for pairs in tagger.tag_stream(texts):
+            if as_json:
+                print_line(orjson.dumps(pairs).decode())
+            elif layout == "columns":
+                for pair in [*pairs, ()]:
+                    print_line(*pair)
+            else:
+                print_line(" ".join(map("/".join, pairs)))

@@ -1,0 +1,3 @@
+from nlpcore.core.arrays import Int64s
+
+def place(parents: Int64s, symbols: Int64s) -> Int64s: ...

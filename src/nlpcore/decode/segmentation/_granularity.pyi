@@ -1,0 +1,1 @@
+GRANULARITIES: dict[str, int]

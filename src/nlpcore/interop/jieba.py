@@ -1,0 +1,80 @@
+"""jieba's interface over nlpcore's segmenter: ``import nlpcore.interop.jieba as jieba``."""
+
+import io
+from collections.abc import Iterator
+from functools import cached_property
+from typing import IO, Any
+
+from nlpcore.core.files import PathLike
+from nlpcore.decode.segmentation.dictionaries import parse_entries
+from nlpcore.decode.segmentation.segmenter import Segmenter
+
+
+class Tokenizer:
+    """`HMM` and `tag` are accepted and have no effect: one model finds known and unknown words.
+
+    Args:
+        dictionary: A file to cut by, in place of the shipped model.
+    """
+
+    def __init__(self, dictionary: PathLike | None = None) -> None:
+        self._dictionary = dictionary
+
+    @cached_property
+    def segmenter(self) -> Segmenter:
+        if self._dictionary is None:
+            return Segmenter.pretrained()
+        return Segmenter.from_dictionary(self._dictionary)
+
+    def initialize(self) -> None:
+        _ = self.segmenter
+
+    def lcut(self, sentence: str | bytes, cut_all: bool = False, HMM: bool = True) -> list[str]:
+        return self.segmenter.cut(_text(sentence), "all" if cut_all else "coarse")
+
+    def cut(self, sentence: str | bytes, cut_all: bool = False, HMM: bool = True) -> Iterator[str]:
+        return iter(self.lcut(sentence, cut_all))
+
+    def lcut_for_search(self, sentence: str | bytes, HMM: bool = True) -> list[str]:
+        return self.segmenter.cut(_text(sentence), "search")
+
+    def cut_for_search(self, sentence: str | bytes, HMM: bool = True) -> Iterator[str]:
+        return iter(self.lcut_for_search(sentence))
+
+    def tokenize(
+        self, unicode_sentence: str, mode: str = "default", HMM: bool = True
+    ) -> Iterator[tuple[str, int, int]]:
+        spans = self.segmenter.spans(unicode_sentence, "coarse" if mode == "default" else "search")
+        return ((unicode_sentence[start:end], start, end) for start, end in spans.tolist())
+
+    def add_word(self, word: str, freq: int | str | None = None, tag: str | None = None) -> None:
+        self.segmenter.add_word(word, None if freq is None else int(freq))
+
+    def del_word(self, word: str) -> None:
+        self.segmenter.del_word(word)
+
+    def load_userdict(self, f: PathLike | IO[Any]) -> None:
+        if isinstance(f, io.IOBase):
+            self.segmenter.load_dictionary(parse_entries(map(_text, f), "the user dictionary"))
+        else:
+            self.segmenter.load_dictionary(f)
+
+
+def _text(sentence: str | bytes) -> str:
+    return sentence.decode() if isinstance(sentence, bytes) else sentence
+
+
+def setLogLevel(log_level: int) -> None:
+    """There is no log to silence."""
+
+
+dt = Tokenizer()
+initialize = dt.initialize
+cut = dt.cut
+lcut = dt.lcut
+cut_for_search = dt.cut_for_search
+lcut_for_search = dt.lcut_for_search
+tokenize = dt.tokenize
+add_word = dt.add_word
+del_word = dt.del_word
+load_userdict = dt.load_userdict
