@@ -2,7 +2,7 @@
 
 A unit's tag says which of the gaps beside it are cut, which gives the usual four: middle, end,
 beginning and single. A feature is a row of `weights` with an int16 for each tag, packed as
-``sum(weight << 16 * tag)`` so that one addition adds all four.
+``sum(weight << 16 * tag)`` so that one addition adds them all. Middle's is always 0.
 
 A cell of the trie holds ``pair << 12 | word class``. `pair` numbers the pairs of units that have
 weights. A word's class is ``group << 6 | rarity``, or 0 where no word ends.
@@ -10,7 +10,7 @@ weights. A word's class is ``group << 6 | rarity``, or 0 where no word ends.
 
 cimport cython
 from libc.math cimport M_LN10
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from nlpcore.core._native cimport prefetch, reserve, select
 from nlpcore.decode._lattice cimport Edge, Node, add_edge, link
@@ -36,9 +36,6 @@ from nlpcore.decode.segmentation._units cimport (
 from nlpcore.text._strings cimport Strings
 
 cdef enum:
-    MIDDLE, END, BEGINNING, SINGLE  # 2 * (cut before) + (cut after)
-
-cdef enum:
     PAD = 2  # units of context on either side
     BORDER = SPACE  # the symbol beyond a line. Below KINDS, a symbol is any other unit of its kind
     CLASS_BITS = 12
@@ -55,16 +52,14 @@ cdef enum:
     # The rows of each group of features.
     KIND_ROWS = 0
     REPEAT_ROWS = KIND_ROWS + KINDS * KINDS * KINDS
-    LENGTH_ROWS = REPEAT_ROWS + 32 * PLACES
-    CLASS_ROWS = LENGTH_ROWS + LENGTHS * LENGTHS * LENGTHS
-    GROUP_ROWS = CLASS_ROWS + 16 * PLACES
-    NEIGHBOUR_ROWS = GROUP_ROWS + 64 * PLACES
-    RARE_NEIGHBOUR_ROWS = NEIGHBOUR_ROWS + PLACES * PLACES * PLACES
-    RIVAL_ROWS = RARE_NEIGHBOUR_ROWS + 8 * 8 * 8 * 4
+    LENGTH_ROWS = REPEAT_ROWS + 8 * PLACES
+    RARITY_ROWS = LENGTH_ROWS + LENGTHS * LENGTHS * LENGTHS
+    GROUP_ROWS = RARITY_ROWS + 16 * PLACES
+    RIVAL_ROWS = GROUP_ROWS + 64 * PLACES
     SYMBOL_ROWS = RIVAL_ROWS + 16 * 16 * PLACES
     SYMBOL_SLOTS = 16
     PAIR_SLOTS = 4
-    FEATURES = 16
+    FEATURES = 14
 
 LAYOUT = {
     "class_bits": CLASS_BITS,
@@ -80,7 +75,7 @@ LAYOUT = {
 
 cdef struct Unit:
     uint32_t symbol
-    uint32_t pair  # the value of the cell for it and the next unit
+    uint32_t pair  # the first of the pair rows for it and the next unit
     uint16_t word_class  # of the word that holds it on the best path through the dictionary
     uint8_t place  # in that word
     uint8_t kind
@@ -88,7 +83,13 @@ cdef struct Unit:
     uint8_t begins
     uint8_t ends
     uint8_t covers
-    uint8_t came_from  # bit g: the gap before it on the best path that has g after it
+    uint8_t rival  # the rarity, over 4, of the word that it makes with the next unit
+
+
+cdef struct Scores:
+    int32_t end
+    int32_t beginning
+    int32_t single
 
 
 # A walk down the trie from a unit.
@@ -100,6 +101,8 @@ cdef struct Walk:
 
 cdef struct Scratch:
     Unit units[MAX_UNITS + 2 * PAD]
+    uint8_t came_from[MAX_UNITS]  # bit g: the gap before it on the best path that has g after it
+    int32_t biases[MAX_UNITS]
     Walk walks[MAX_UNITS + PAD]
     Walk found[MAX_UNITS + PAD]
 
@@ -124,6 +127,8 @@ cdef class CharacterEngine(Engine):
         """Writes the features of every unit. `out` has a row for each."""
         cdef Workspace work = Workspace(self)
         cdef size_t done = 0, index, size, at, i
+        cdef size_t rows[FEATURES]
+        cdef int feature
         cdef const Unit *units
         with nogil:
             for index in range(texts.count):
@@ -139,7 +144,9 @@ cdef class CharacterEngine(Engine):
                     work.words.find_best_path()
                     units = mark_best_path(work)
                     for i in range(work.window.count):
-                        list_features(units + i, self.pair_rows, <uint32_t *> &out[done + i, 0])
+                        list_features(units + i, self.pair_rows, rows)
+                        for feature in range(FEATURES):
+                            out[done + i, feature] = rows[feature]
                     done += work.window.count
                     at = work.window.starts[work.window.count]
 
@@ -174,7 +181,7 @@ cdef class CharacterEngine(Engine):
             prefetch(cells + walks[unit].value)
         work.words.size = count + 1
         if (node := child_of(cells, ROOT, BORDER)) != ROOT:
-            scratch.units[PAD - 1].pair = cells[child_of(cells, node, units[0].symbol)].value
+            set_pair(units - 1, cells[child_of(cells, node, units[0].symbol)].value)
 
         cdef size_t length, walking = self.advance(work, scratch, count, 2)
         for length in range(3, <size_t> MAX_WORD + 1):
@@ -201,8 +208,8 @@ cdef class CharacterEngine(Engine):
             matches = cell.parent == walk.node
             value = select(matches, cell.value, 0)
             if length == 2:
-                units[walk.start].pair = value
-                prefetch(pair_weights + (value >> CLASS_BITS) * PAIR_SLOTS)
+                set_pair(units + walk.start, value)
+                prefetch(pair_weights + units[walk.start].pair)
             word_class = value & ((1 << CLASS_BITS) - 1)
             scratch.found[words] = Walk(walk.start, 0, word_class)
             words += (word_class != 0) & (walk.start + length <= count)
@@ -226,22 +233,25 @@ cdef class CharacterEngine(Engine):
         cdef Unit *units = mark_best_path(work)
         cdef size_t count = work.window.count, unit, tokens = 0
         cdef int32_t lead = CERTAIN, cut_after, joined_after
-        cdef int32_t scores[4]
+        cdef uint8_t *came_from = (<Scratch *> work.scratch.data).came_from
+        cdef const uint64_t *weights = self.weights
+        cdef size_t pair_rows = self.pair_rows
+        cdef Scores scores
+        cdef int32_t *biases = (<Scratch *> work.scratch.data).biases
         for unit in range(count):
-            self.score_tags(units + unit, scores)
-            cut_after, joined_after = lead + scores[<int> SINGLE], lead + scores[<int> BEGINNING]
-            units[unit].came_from = (
-                2 * (cut_after > scores[<int> END]) + (joined_after > scores[<int> MIDDLE])
-            )
-            lead = max(cut_after, scores[<int> END]) - max(joined_after, scores[<int> MIDDLE])
-            lead += bias_of(settled_gap(work, units, unit + 1))
+            biases[unit] = bias_of(settled_gap(work, units, unit + 1))
+        for unit in range(count):
+            scores = score_tags(units + unit, weights, pair_rows)
+            cut_after, joined_after = lead + scores.single, lead + scores.beginning
+            came_from[unit] = 2 * (cut_after > scores.end) + (joined_after > 0)
+            lead = max(cut_after, scores.end) - max(joined_after, 0) + biases[unit]
 
         cdef uint32_t is_cut = 1
         for unit in reversed(range(count)):
-            is_cut, units[unit].came_from = units[unit].came_from >> is_cut & 1, is_cut
+            is_cut, came_from[unit] = came_from[unit] >> is_cut & 1, is_cut
         for unit in range(count):
             work.ends[tokens] = unit + 1
-            tokens += units[unit].came_from
+            tokens += came_from[unit]
         work.token_count = tokens
         return 0
 
@@ -250,8 +260,8 @@ cdef class CharacterEngine(Engine):
         self.decide(work)
         cdef const Unit *units = (<Scratch *> work.scratch.data).units + PAD
         cdef size_t count = work.window.count, token = 0, start, end, last
-        cdef int32_t scores[4]
-        cdef int32_t total, score
+        cdef Scores scores
+        cdef int32_t beginning = 0, score
         cdef uint8_t gap
         work.choices.clear(count)
         for start in range(count):
@@ -261,11 +271,12 @@ cdef class CharacterEngine(Engine):
                 token += 1
             if gap_at(work, start) == JOIN:
                 continue
-            total = 0
             for end in range(start + 1, last + 1):
-                self.score_tags(units + end - 1, scores)
-                score = total + scores[<int> (SINGLE if end == start + 1 else END)]
-                total += scores[<int> (BEGINNING if end == start + 1 else MIDDLE)]
+                scores = score_tags(units + end - 1, self.weights, self.pair_rows)
+                if end == start + 1:
+                    score, beginning = scores.single, scores.beginning
+                else:
+                    score = beginning + scores.end
                 gap = settled_gap(work, units, end)
                 if gap != JOIN:
                     add_edge(work.choices, start, end, score / (SCALE * M_LN10), 0)
@@ -273,20 +284,28 @@ cdef class CharacterEngine(Engine):
                     break
         return 0
 
-    cdef inline void score_tags(self, const Unit *unit, int32_t *scores) noexcept nogil:
-        cdef uint32_t rows[FEATURES]
-        cdef uint64_t total = 0x8000800080008000u  # keeps every sum from borrowing from the next
-        cdef int i
-        list_features(unit, self.pair_rows, rows)
-        for i in range(FEATURES):
-            total += self.weights[rows[i]]
-        for i in range(4):
-            scores[i] = <int32_t> (total >> 16 * i & 0xFFFF) - 0x8000
+
+cdef inline Scores score_tags(
+    const Unit *unit, const uint64_t *weights, size_t pair_rows
+) noexcept nogil:
+    cdef size_t rows[FEATURES]
+    cdef uint64_t total = 0x0000800080000000u  # keeps each sum from borrowing from the next
+    cdef int i
+    list_features(unit, pair_rows, rows)
+    for i in range(FEATURES):
+        total += weights[rows[i]]
+    return Scores(
+        (<uint32_t> total >> 16) - 0x8000, <uint16_t> (total >> 32) - 0x8000, <int16_t> (total >> 48)
+    )
 
 
 cdef inline float score_of(uint32_t word_class) noexcept nogil:
     """An unknown unit, of class 0, is as rare as can be."""
     return <int> ((word_class - 1) % RARITIES + 1) * <float> (-1.0 / RARITY_STEPS)
+
+
+cdef inline void set_pair(Unit *unit, uint32_t value) noexcept nogil:
+    unit.pair, unit.rival = (value >> CLASS_BITS) * PAIR_SLOTS, value % RARITIES // 4
 
 
 cdef inline uint8_t settled_gap(Workspace work, const Unit *units, size_t unit) noexcept nogil:
@@ -298,58 +317,45 @@ cdef inline int32_t bias_of(uint8_t gap) noexcept nogil:
     return CERTAIN * ((gap == CUT) - (gap == JOIN))
 
 
-cdef inline uint32_t place_in(uint32_t offset, uint32_t length) noexcept nogil:
-    """1; 2 and 3; 4 to 6; and in a longer word 7 to 10 for the first two and the last two."""
-    cdef uint32_t in_short = length * (length - 1) // 2 + 1 + offset
-    cdef uint32_t in_long = select(
-        offset < 2, 7 + offset, select(offset + 2 >= length, 11 + offset - length, 11)
-    )
-    return select(length <= 3, in_short, in_long)
+cdef inline uint32_t place_in(uint32_t before, uint32_t after) noexcept nogil:
+    """By the units before and after it in its word: 1 alone, 2 and 3 in a pair, 4 to 6 in three,
+    and in a longer word 7 to 10 for the first two and the last two, and 11 for the others."""
+    return <uint64_t> 0xBB9ABB9688537421u >> (16 * min(before, 3u) + 4 * min(after, 3u)) & 15
 
 
 cdef Unit *mark_best_path(Workspace work) noexcept nogil:
     cdef Unit *units = (<Scratch *> work.scratch.data).units + PAD
     cdef const Node *nodes = work.words.nodes
     cdef const Edge *edges = work.words.edges
-    cdef uint32_t start = 0, end = 0, word_class = 0, unit
+    cdef uint32_t first = 0, end = 0, word_class = 0, unit
     cdef const Edge *edge
     cdef bint starts
     for unit in range(work.window.count):
         edge, starts = edges + nodes[unit].choice, unit == end
-        start, end = select(starts, unit, start), select(starts, edge.end, end)
+        first, end = select(starts, unit, first), select(starts, edge.end, end)
         word_class = select(starts, edge.label, word_class)
-        units[unit].word_class, units[unit].place = word_class, place_in(unit - start, end - start)
+        units[unit].word_class = word_class
+        units[unit].place = place_in(unit - first, end - unit - 1)
     return units
 
 
-cdef inline uint32_t rarity_of(const Unit *unit) noexcept nogil:
-    return (unit.word_class - 1u) % RARITIES
-
-
-cdef inline void list_features(const Unit *unit, uint32_t pair_rows, uint32_t *rows) noexcept nogil:
+cdef inline void list_features(const Unit *unit, size_t pair_rows, size_t *rows) noexcept nogil:
     cdef const Unit *previous = unit - 1
     cdef const Unit *following = unit + 1
-    cdef uint32_t symbol = unit.symbol, before = previous.symbol, after = following.symbol
-    cdef uint32_t place = unit.place
-    cdef int slot
+    cdef size_t symbol = unit.symbol, before = previous.symbol, after = following.symbol
+    cdef size_t place = unit.place, word_class = unit.word_class
+    cdef Py_ssize_t slot
     rows[0] = SYMBOL_ROWS + symbol * SYMBOL_SLOTS
     rows[1] = SYMBOL_ROWS + symbol * SYMBOL_SLOTS + place
     rows[2] = SYMBOL_ROWS + before * SYMBOL_SLOTS + 12 + (previous.place == 1)
     rows[3] = SYMBOL_ROWS + after * SYMBOL_SLOTS + 14 + (following.place == 1)
     for slot in range(PAIR_SLOTS):
-        rows[4 + slot] = pair_rows + (unit[slot - 2].pair >> CLASS_BITS) * PAIR_SLOTS + slot
-    rows[8] = KIND_ROWS + (previous.kind * KINDS + unit.kind) * KINDS + following.kind
-    rows[9] = REPEAT_ROWS + place + PLACES * (
+        rows[4 + slot] = pair_rows + <size_t> unit[slot - 2].pair + slot
+    rows[8] = KIND_ROWS + (<size_t> previous.kind * KINDS + unit.kind) * KINDS + following.kind
+    rows[9] = REPEAT_ROWS + place + PLACES * <size_t> (
         (symbol == before) + 2 * (symbol == after) + 4 * (before == after)
-        + 8 * (symbol == (unit - 2).symbol) + 16 * (symbol == unit[2].symbol)
     )
-    rows[10] = LENGTH_ROWS + (unit.begins * LENGTHS + unit.ends) * LENGTHS + unit.covers
-    rows[11] = CLASS_ROWS + rarity_of(unit) // 4 * PLACES + place
-    rows[12] = GROUP_ROWS + (unit.word_class >> RARITY_BITS) * PLACES + place
-    rows[13] = NEIGHBOUR_ROWS + (previous.place * PLACES + place) * PLACES + following.place
-    rows[14] = RARE_NEIGHBOUR_ROWS + min(place, 4u) - 1 + 4 * (
-        rarity_of(previous) // 8 * 64 + rarity_of(unit) // 8 * 8 + rarity_of(following) // 8
-    )
-    rows[15] = RIVAL_ROWS + place + PLACES * (
-        previous.pair % RARITIES // 4 * 16 + unit.pair % RARITIES // 4
-    )
+    rows[10] = LENGTH_ROWS + (<size_t> unit.begins * LENGTHS + unit.ends) * LENGTHS + unit.covers
+    rows[11] = RARITY_ROWS + word_class % RARITIES // 4 * PLACES + place
+    rows[12] = GROUP_ROWS + word_class // RARITIES * PLACES + place
+    rows[13] = RIVAL_ROWS + (<size_t> previous.rival * 16 + unit.rival) * PLACES + place
