@@ -11,6 +11,7 @@ from pathlib import Path
 from nlpcore.decode import shipped
 
 import characters
+import pinyin
 import segmenter
 
 FOLDER = Path(__file__).resolve().parent.parent / "src" / "nlpcore" / "decode" / "models"
@@ -20,6 +21,7 @@ def main(data: Path) -> None:
     shipped.FOLDER = FOLDER  # each model is built on those before it, not on the installed ones
     characters.build().save(shipped.shipped("characters"))
     segmenter.build(data)._method.save(shipped.shipped("segmenter"))
+    pinyin.build(data).save(shipped.shipped("pinyin"))
 
 
 if __name__ == "__main__":

@@ -18,13 +18,13 @@ IN_CEDICT = "+"
 
 # Organisations, idioms, and places that both lists have.
 WHOLE_TAGS = {"nt", "nt+", "i", "i+", "ns+"}
-# The names of months, and dates in Chinese numerals.
-DATE = re.compile(r"(?:\d\d?|[一二三四五六七八九十])月|[〇一二三四五六七八九十]{2,}[年月日]")
+DATE = re.compile(r"[〇一二三四五六七八九十]{2,}[年月日]")
 LONGEST_WITH_AFFIX = 4
 EVERYDAY_COUNT = 10
 LONGEST_UNLISTED_NAME = 5
 LEAST_COUNT = 3  # what jieba gives the words that its corpus lacked
 VARIANTS = 3
+SPELLED_OUT_SHARE = 0.2
 
 
 def word_list() -> dict[str, Entry]:
@@ -52,7 +52,7 @@ def is_one_word(parts: list[tuple[str, str]], lexicon: Mapping[str, Entry]) -> b
     affixes = sum(tag[:2] == "PF" for _, tag in parts[:-1])
     affixes += sum(tag[:2] == "SF" for _, tag in parts[1:])
     is_counted = parts[0][1] == "CD" and parts[-1][1] == "NNB" and word != "一个"  # 一 种, 三 次
-    is_everyday = tag.endswith(IN_CEDICT) and count >= EVERYDAY_COUNT and len(word) <= 3
+    is_everyday = tag.endswith(IN_CEDICT) and count >= EVERYDAY_COUNT and len(word) <= 4
     return (
         tag in WHOLE_TAGS
         or (affixes == len(parts) - 1 and len(word) <= LONGEST_WITH_AFFIX)
@@ -72,18 +72,38 @@ def joined(sentence: list[tuple[str, str]], lexicon: Mapping[str, Entry]) -> Ite
 
 
 def with_variants(sentences: list[list[str]], lexicon: Mapping[str, Entry]) -> Iterator[list[str]]:
-    """The treebank has too few long names and idioms to teach that they stay whole, so each that
-    it has is also replaced by others of its kind, between the same neighbours."""
+    """The treebank has too few long names, idioms and numerals to teach that they stay whole, so
+    some are also replaced by others of their kind, between the same neighbours."""
     rng, kinds = random.Random(0), defaultdict(list)
     for word, (_, tag) in lexicon.items():
-        if tag in WHOLE_TAGS and len(word) >= 4:
+        if is_long_whole(word, lexicon):
             kinds[tag.rstrip(IN_CEDICT)].append(word)
     for words in sentences:
         yield words
         for at, word in enumerate(words):
-            if len(word) >= 4 and word in lexicon and lexicon[word].tag in WHOLE_TAGS:
-                for other in rng.sample(kinds[lexicon[word].tag.rstrip(IN_CEDICT)], VARIANTS):
-                    yield [*words[max(at - 1, 0) : at], other, *words[at + 1 : at + 2]]
+            others = []
+            if is_long_whole(word, lexicon):
+                others = rng.sample(kinds[lexicon[word].tag.rstrip(IN_CEDICT)], VARIANTS)
+            elif word.isdecimal() and rng.random() < SPELLED_OUT_SHARE:
+                others = [in_numerals(word, words[at + 1 : at + 2] == ["年"])]
+            for other in others:
+                yield [*words[max(at - 1, 0) : at], other, *words[at + 1 : at + 2]]
+
+
+def is_long_whole(word: str, lexicon: Mapping[str, Entry]) -> bool:
+    tag = lexicon[word].tag if word in lexicon else ""
+    return (len(word) >= 4 and tag in WHOLE_TAGS) or (len(word) == 4 and tag == "n" + IN_CEDICT)
+
+
+def in_numerals(digits: str, is_year: bool) -> str:
+    names = ["〇一二三四五六七八九"[int(digit)] for digit in digits]
+    if is_year and len(digits) == 4:
+        return "".join(names)
+    units = ["", "十", "百", "千", "万"][: len(digits)][::-1]
+    return (
+        "".join(name + unit for name, unit in zip(names, units, strict=False) if name != "〇")
+        or "零"
+    )
 
 
 def sentences(data: Path, part: str, lexicon: Mapping[str, Entry]) -> list[list[str]]:

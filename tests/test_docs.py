@@ -36,7 +36,7 @@ def test_examples(page, tmp_path, monkeypatch, request):
         shutil.copy(request.getfixturevalue("pieces_file"), "en.sp.model")
         Path("crawl").mkdir()
         Path("crawl/0.jsonl").write_text("".join(f'{{"text": "{x}"}}\n' for x in parts["test"]))
-    if page.name in ("segmentation.md", "hmm.md"):
+    if page.name in ("segmentation.md", "hmm.md", "information.md"):
         Path("news.txt").write_text("联想公司发布了新的大模型。\n", "utf-8")
         Path("names.txt").write_text("大模型 50 n\n", "utf-8")
         Path("segmented.txt").write_text("研究 生命 起源\n研究生 很 忙\n", "utf-8")

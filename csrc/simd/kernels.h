@@ -30,6 +30,9 @@ typedef struct {
     /* log10 of zeros and positive, normal numbers. */
     void (*log10_floats)(const double *values, size_t count, float *logs);
 
+    /* x ln x of finite numbers that are at least 0. */
+    void (*x_log_x)(const double *values, size_t count, double *results);
+
     /* The forward algorithm. Adds the base-2 logarithms of its factors to `exponent`. */
     nc_outcome (*markov_forward)(const nc_chain *chain, const nc_block *block, int64_t *exponent);
 

@@ -13,6 +13,7 @@ const nc_kernels NC_KERNELS = {
     .find_ngrams = find_ngrams,
     .insert_ngrams = insert_ngrams,
     .log10_floats = log10_floats,
+    .x_log_x = x_log_x,
     .markov_forward = markov_forward,
     .markov_backward = markov_backward,
     .markov_viterbi = markov_viterbi,

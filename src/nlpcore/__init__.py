@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from nlpcore.core import registry
 
 if TYPE_CHECKING:
+    from nlpcore import info as info
     from nlpcore.core.config import config as config
     from nlpcore.core.errors import DataWarning as DataWarning
     from nlpcore.core.errors import InputError as InputError
@@ -12,11 +13,19 @@ if TYPE_CHECKING:
     from nlpcore.core.errors import NotFittedError as NotFittedError
     from nlpcore.core.ragged import Ragged as Ragged
     from nlpcore.core.storable import load as load
+    from nlpcore.decode.channel import NoisyChannel as NoisyChannel
+    from nlpcore.decode.pinyin.decoder import PinyinDecoder as PinyinDecoder
+    from nlpcore.decode.segmentation.coupling import CharacterCoupling as CharacterCoupling
     from nlpcore.decode.segmentation.segmenter import Segmenter as Segmenter
     from nlpcore.decode.segmentation.segmenter import segment as segment
+    from nlpcore.decode.spelling.corrector import SpellingCorrector as SpellingCorrector
     from nlpcore.hmm.model import HMM as HMM
     from nlpcore.hmm.tagged_files import read_tagged as read_tagged
     from nlpcore.hmm.tagger import Tagger as Tagger
+    from nlpcore.info.collocations import Collocations as Collocations
+    from nlpcore.info.contexts import WordContexts as WordContexts
+    from nlpcore.info.discovery import discover_words as discover_words
+    from nlpcore.info.senses import SenseClassifier as SenseClassifier
     from nlpcore.lm.comparison import compare_models as compare_models
     from nlpcore.lm.counting.counts import NgramCounts as NgramCounts
     from nlpcore.lm.filtering.records import score_records as score_records
@@ -29,13 +38,17 @@ if TYPE_CHECKING:
     from nlpcore.text.tokenizer import Tokenizer as Tokenizer
     from nlpcore.text.vocabulary import Vocabulary as Vocabulary
 else:
-    __all__ = sorted(registry.PUBLIC)
+    __all__ = sorted([*registry.PUBLIC, "info"])
 
     def __getattr__(name: str) -> object:
         if name == "__version__":
             from importlib.metadata import version
 
             return version(__name__)
+        if name == "info":
+            from importlib import import_module
+
+            return import_module("nlpcore.info")
         if name not in registry.PUBLIC:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         globals()[name] = registry.resolve(name)

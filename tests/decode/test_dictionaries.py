@@ -21,6 +21,7 @@ ENTRIES = {
     ("name", "text"),
     [
         ("a.txt", CLEAN),
+        ("a.txt", CLEAN.replace("20 n\n", "n 20\n")),
         ("a.txt", "\ufeff# my words\r\n\r\n" + CLEAN.replace("\n", " \r\n")),
         ("a.txt", "word\tcount\ttag\n" + CLEAN.replace(" 2", "\t2").replace(" n", "\t\tn")),
         ("a.txt", CLEAN.replace(" 50", "\u300050")),
@@ -42,6 +43,8 @@ def test_ways_to_write_a_dictionary(tmp_path, name, text):
         "大模型,50",
         "大模型,50,n",
         "大模型 -5",
+        "大模型 TERM",
+        "大模型/n",
         "大模型 5 n # 新词",
         "大模型 1,000 n",
         "大模型\t很多\tn",

@@ -52,7 +52,20 @@ def test_granularities(seg):
 @pytest.mark.parametrize(
     "unit",
     [
-        *["12.5%", "5G", "1,000", "３．１４", "-7.5", "8:30", "привет", "naïve", "e\u0301te\u0301"],
+        *[
+            "12.5%",
+            "5G",
+            "1,000",
+            "３．１４",
+            "-7.5",
+            "8:30",
+            "2024-01-02",
+            "1/100",
+            "138@163.com",
+            "привет",
+            "naïve",
+            "e\u0301te\u0301",
+        ],
         *["don't", "COVID-19", "C++", "C#", "me@example.org", "https://a.example/b_(c)?d=1&e=%20"],
         *["www.example.org/x", "👨‍👩‍👧", "👍🏽", "🇨🇳", "1️⃣", "❤️"],
     ],
@@ -64,6 +77,7 @@ def test_units_stay_whole(seg, unit):
 
 def test_what_is_not_one_unit(seg):
     assert seg.cut("他说привет мир")[2:] == ["привет", " ", "мир"]
+    assert seg.cut("50-60岁") == ["50", "-", "60", "岁"]
     assert seg.cut("§的", "all") == ["§", "的"]
     assert seg.cut("2019，2020") == ["2019", "，", "2020"]
     assert seg.cut("(http://a.example/b).") == ["(", "http://a.example/b", ")", "."]
@@ -135,6 +149,9 @@ def test_segmenters_are_independent(seg):
 def test_a_forced_word_cannot_be_undone(seg):
     seg.add_word("直肠", force=True)
     seg.load_dictionary({"直肠癌": 10**12, "肠癌术后": 10**15, "无关": 10**17, "直肠": 1})
+    seg.add_word("直腸", 5)
+    seg.add_word("阿里巴巴", force=True)
+    assert seg.cut("阿里巴巴", "fine") == ["阿里巴巴"]
     assert seg.cut("直肠癌术后")[0] == "直肠"
     assert {candidate.words[0] for candidate in seg.candidates("直肠癌术后")} == {"直肠"}
 
@@ -200,6 +217,11 @@ def test_training_on_peoples_daily():
     tagged = nc.read_tagged(data("zh/pd199801.pos.txt"))
     seg = nc.Segmenter().fit([word for word, _ in sentence] for sentence in tagged)
     assert seg.evaluate(data_lines("zh/pku_test.seg.txt")).f1 >= 0.955
+
+
+def test_a_clone_of_a_model_keeps_its_segmenter_trained(seg):
+    clone = pytest.importorskip("sklearn.base").clone(nc.NgramModel(1, tokenizer=seg))
+    assert clone.tokenizer.cut("来到北京") == ["来到", "北京"]
 
 
 def test_saving_and_pickling(seg, tmp_path):

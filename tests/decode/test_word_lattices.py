@@ -73,6 +73,9 @@ def test_a_language_model_takes_added_words_and_spaces():
     for tokenizer in ("whitespace", "char+space"):
         seg = nc.Segmenter.from_language_model(train(["研究 生命 起源"], 3, tokenizer=tokenizer))
         assert seg.cut("研究 生命起源") == ["研究", " ", "生命", "起源"]
+        assert "5G" in seg.cut("研究5G生命")
+        seg.del_word("研究")
+        assert "研究" not in seg.cut("研究生命起源")
         seg.add_word("命起", force=True)
         assert seg.cut("研究生命起源")[-2:] == ["命起", "源"]
     with pytest.raises(ValueError, match="no word boundaries"):

@@ -95,6 +95,7 @@ CONLLU = """# text = don't 1/2
         ("\ufeff" + CONLLU.replace("\n", "\r\n"), {"column": 5}),
         ("do\tVB\n#\tNN\n\n\n1/2\tCD\n\n", {}),
         ("-DOCSTART- -X- O\n\ndo VB O\n# NN O\n\n1/2  CD O\n", {"column": 2}),
+        ("word\ttag\n# a note\ndo\tVB\n#\tNN\n\n1/2\tCD", {}),
         ("do/VB  #/NN\n\n1/2/CD\n", {}),
         ("[do/VB #/NN]nt\n1/2/CD\n", {}),
     ],

@@ -9,15 +9,17 @@ from typing import NoReturn
 
 import click
 
+from nlpcore.cli.decoding import pinyin, spell
 from nlpcore.cli.info import info
 from nlpcore.cli.lm.group import lm
 from nlpcore.cli.segment import segment
+from nlpcore.cli.statistics import phrases, stats
 from nlpcore.cli.tag import tag
 
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
-_COMMANDS = [info, lm, segment, tag]
+_COMMANDS = [info, lm, phrases, pinyin, segment, spell, stats, tag]
 
 
 @click.group(commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})

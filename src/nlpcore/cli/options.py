@@ -100,10 +100,15 @@ def print_blocks(blocks: Iterable[bytes]) -> None:
 
 def check_training(train: bool, output: str | None, *inputs: "PathLike | None") -> None:
     """For the commands that take ``--train -o FILE``."""
-    from nlpcore.core import files, modelfile
-
     if train != (output is not None):
         raise click.UsageError("--train and --output go together; other results are printed")
+    check_saving(output, *inputs)
+
+
+def check_saving(output: str | None, *inputs: "PathLike | None") -> None:
+    """Refuse a bad name for a model file before any work is done."""
+    from nlpcore.core import files, modelfile
+
     if output is not None:
         modelfile.check_name(output)
         files.check_output(output, inputs)

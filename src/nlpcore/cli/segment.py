@@ -15,6 +15,7 @@ from nlpcore.cli.options import (
 )
 
 if TYPE_CHECKING:
+    from nlpcore.decode.segmentation.dictionaries import Entry
     from nlpcore.text.readers import TextFile
 
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 @click.option("--dictionary", metavar="FILE", help="Cut by this alone, or with --train lean on it.")
 @click.option("-u", "--user-dictionary", "added", metavar="FILE", multiple=True, help="Add words.")
 @click.option("--force", is_flag=True, help="Keep the added words whole wherever they occur.")
-@click.option("--dictionary-encoding", default="utf-8", show_default=True)
+@click.option("--dictionary-encoding", help="[default: that of TEXT]")
 @click.option(
     "-g", "--granularity", type=click.Choice(["coarse", "fine", "search", "all"]), default="coarse"
 )
@@ -41,7 +42,7 @@ def segment(
     dictionary: str | None,
     added: tuple[str, ...],
     force: bool,
-    dictionary_encoding: str,
+    dictionary_encoding: str | None,
     granularity: str,
     delimiter: str,
     as_json: bool,
@@ -66,7 +67,16 @@ def segment(
         raise click.UsageError(
             "--model goes with neither --train nor --dictionary, and --train not with --evaluate"
         )
-    entries = as_entries(dictionary, dictionary_encoding) if dictionary else None
+    if force and not added:
+        raise click.UsageError("--force applies to a --user-dictionary")
+
+    def read(path: str) -> "dict[str, Entry]":
+        try:
+            return as_entries(path, dictionary_encoding or texts.encoding)
+        except nc.InputError as error:
+            raise nc.InputError(str(error).replace("--encoding", "--dictionary-encoding")) from None
+
+    entries = read(dictionary) if dictionary else None
     if train:
         segmenter = nc.Segmenter(entries).fit(texts)
     elif entries is not None:
@@ -74,13 +84,13 @@ def segment(
     else:
         segmenter = _load(model) if model else nc.Segmenter.pretrained()
     for path in added:
-        segmenter.load_dictionary(path, dictionary_encoding, force=force)
+        segmenter.load_dictionary(read(path), force=force)
 
     if output:
         segmenter.save(output)
     elif evaluate:
-        known = as_entries(vocabulary, dictionary_encoding) if vocabulary else None
-        scores = segmenter.evaluate(texts, known)._asdict().items()
+        known = read(vocabulary) if vocabulary else None
+        scores = segmenter.evaluate(texts, known, granularity)._asdict().items()
         print_facts({name.replace("_", " "): x for name, x in scores if x is not None}, as_json)
     elif as_json:
         import orjson

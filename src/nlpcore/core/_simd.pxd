@@ -71,6 +71,7 @@ cdef extern from "simd/kernels.h" nogil:
             const NgramTable *, const uint64_t *, size_t, const float *, const float *, uint32_t *
         ) noexcept nogil
         void (*log10_floats)(const double *, size_t, float *) noexcept nogil
+        void (*x_log_x)(const double *, size_t, double *) noexcept nogil
         Outcome (*markov_forward)(const Chain *, const Block *, int64_t *) noexcept nogil
         void (*markov_backward)(
             const Chain *, const Block *, c_bool, double *, const Tallies *

@@ -15,6 +15,10 @@ def check_integer(name: str, value: object, low: int, high: int | None = None) -
     return number
 
 
+def check_seed(value: object) -> int | None:
+    return None if value is None else check_integer("random_state", value, 0)
+
+
 def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")

@@ -19,6 +19,7 @@ class Estimator(Storable):
     """
 
     _is_fitted = False
+    _how_to_fit = "call fit or load"
 
     @abstractmethod
     def _fitted_state(self) -> State: ...
@@ -83,7 +84,7 @@ class Estimator(Storable):
 
     def _check_fitted(self) -> None:
         if not self._is_fitted:
-            raise NotFittedError(f"this {type(self).__name__} is not trained: call fit or load")
+            raise NotFittedError(f"this {type(self).__name__} is not trained: {self._how_to_fit}")
 
     def _stored_params(self) -> State:
         """The options of a trained model, in types that a `State` can hold."""

@@ -31,6 +31,14 @@ PUBLIC = {
     "segment": "decode.segmentation.segmenter",
     "Tagger": "hmm.tagger",
     "read_tagged": "hmm.tagged_files",
+    "Collocations": "info.collocations",
+    "WordContexts": "info.contexts",
+    "discover_words": "info.discovery",
+    "SenseClassifier": "info.senses",
+    "NoisyChannel": "decode.channel",
+    "PinyinDecoder": "decode.pinyin.decoder",
+    "SpellingCorrector": "decode.spelling.corrector",
+    "CharacterCoupling": "decode.segmentation.coupling",
 }
 
 # Classes that are stored only as parts of a model.
@@ -46,6 +54,7 @@ PARTS = {
     "CharacterModel": "decode.segmentation.character_model",
     "Snapshot": "decode.segmentation.snapshot",
     "SegmentingTokenizer": "decode.segmentation.snapshot",
+    "PhraseTable": "decode.phrase_table",
 }
 
 MODULES = PUBLIC | PARTS

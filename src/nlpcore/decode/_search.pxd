@@ -11,6 +11,7 @@ cdef class Grammar:
     cdef Lookup lookup
     cdef const int32_t *words
     cdef const int64_t *offsets
+    cdef int32_t phrase_count
     cdef object owner
     cdef double weight
     cdef size_t beam

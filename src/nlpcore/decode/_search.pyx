@@ -27,8 +27,8 @@ cdef class Grammar:
 
     Args:
         lookup: The model, or None.
-        phrases: For each label of an edge, its words. Without them a label is a word. A negative
-            label has none. The caller vouches for both.
+        phrases: For each label of an edge, its words. The labels
+            past them are single words, and a negative one has none. The caller vouches for both.
         weight: Of the model's scores.
         beam: The most hypotheses that go on from a position.
         margin: How far they may be behind the best one there.
@@ -44,6 +44,7 @@ cdef class Grammar:
         if phrases is not None:
             self.owner = words, offsets = phrases.values, phrases.offsets
             self.words, self.offsets = &words[0], &offsets[0]
+            self.phrase_count = len(phrases)
 
 
 @cython.final
@@ -177,7 +178,9 @@ cdef class Search:
         cdef uint32_t source, target
         # A state ends with its edge's last word, so only this edge's states can be equal.
         cdef uint32_t unrelated = stack.first if self.context_size else 0
-        if word_count and self.grammar.offsets != NULL:
+        if taken.label >= self.grammar.phrase_count:
+            taken.label -= self.grammar.phrase_count
+        elif word_count:
             words = self.grammar.words + self.grammar.offsets[taken.label]
             word_count = self.grammar.offsets[taken.label + 1] - self.grammar.offsets[taken.label]
         for i in range(count):

@@ -52,6 +52,16 @@ class Trie(Storable):
         """By cell."""
         return self.cells[:, _VALUE]
 
+    def keys_at(self, cells: Int64s) -> Ragged[np.int64]:
+        """The inverse of `of`."""
+        steps = []
+        while cells.any():
+            parents = np.where(cells, self.cells[cells, _PARENT], 0)
+            steps.append(np.where(cells, cells - self.cells[parents, _BASE], 0))
+            cells = parents
+        symbols = np.column_stack(steps[::-1])
+        return Ragged.from_lengths(symbols[symbols > 0], np.count_nonzero(symbols, axis=1))
+
     def _state(self) -> State:
         return {"cells": self.cells, "alphabet_size": self.alphabet_size}
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nlpcore.core.arrays import Float64s, Int32s, Int64s
-from nlpcore.core.checks import check_integer, check_number
+from nlpcore.core.checks import check_integer, check_number, check_seed
 from nlpcore.core.errors import InputError
 from nlpcore.core.estimator import Estimator
 from nlpcore.core.progress import Progress
@@ -48,9 +48,6 @@ class HMM(Estimator):
         random_state: The seed of the random tables.
 
     Attributes:
-        start_: P(first state).
-        transitions_: P(next state | state), a row for each state.
-        emissions_: P(symbol | state), a row for each state.
         history_: The log likelihood of the training data before each iteration.
         converged_: Whether `tol` was met.
     """
@@ -86,6 +83,21 @@ class HMM(Estimator):
         tables = Tables.checked(start, transitions, emissions)
         model = cls(*tables.emissions.shape, init=tables, **options)
         return model._adopt(tables, [], False)
+
+    @property
+    def start_(self) -> Float64s:
+        """P(first state). The tables are read-only: make another model with `from_parameters`."""
+        return self._tables.start
+
+    @property
+    def transitions_(self) -> Float64s:
+        """P(next state | state), a row for each state."""
+        return self._tables.transitions
+
+    @property
+    def emissions_(self) -> Float64s:
+        """P(symbol | state), a row for each state."""
+        return self._tables.emissions
 
     def fit(self, sequences: Sequences, states: Iterable[ArrayLike | None] | None = None) -> Self:
         """Train by Baum-Welch, or by counting if every state is known.
@@ -182,7 +194,7 @@ class HMM(Estimator):
         return {"states": states, "symbols": symbols} | training
 
     def _random_tables(self, shape: tuple[int, int], counts: Tables | None) -> Tables:
-        random = np.random.default_rng(self.random_state)
+        random = np.random.default_rng(check_seed(self.random_state))
         # Transitions start nearly even, so that the data and not the seed decides on them.
         noise = random.uniform(1, 2, shape[0]), random.uniform(1, 2, (shape[0], shape[0]))
         tables = [table / table.sum(-1, keepdims=True) for table in (*noise, random.random(shape))]
@@ -191,7 +203,7 @@ class HMM(Estimator):
         return Tables(*(table / table.sum(-1, keepdims=True) for table in tables))
 
     def _adopt(self, tables: Iterable[ArrayLike], history: list[float], converged: bool) -> Self:
-        self._tables = self.start_, self.transitions_, self.emissions_ = Tables.checked(*tables)
+        self._tables = Tables.checked(*tables)
         self.history_, self.converged_ = history, converged
         return self._set_fitted()
 

@@ -19,6 +19,9 @@ _SAMPLE_LINES = 200
 # People's Daily brackets names of several words: [中国/ns 政府/n]nt.
 _SLASHED = re.compile(r"(?:\[(?=[^/]))?(.+)/([^/\]]+)(?:\]\w*)?")
 
+_UNDERSCORED = re.compile(r".+_[A-Z$.,:]+")
+_HEADER = re.compile(r"(?:word|token|form)s?(?:\s+(?:tag|[ux]?pos|label)s?)+", re.I)
+
 Sentence = list[tuple[str, str]]
 
 
@@ -34,7 +37,9 @@ class TaggedFile:
     def __iter__(self) -> Iterator[Sentence]:
         lines = map(str.strip, read_texts(self.path, encoding=self.encoding, format="lines"))
         head = list(islice(lines, _SAMPLE_LINES))
-        sample = [line for line in head if line and not line.startswith("#")]
+        if head and _HEADER.fullmatch(head[0]):
+            head[0] = ""
+        sample = [line for line in head if line and not _is_comment(line)]
         format = self.format or self._format_of(sample)
         numbered = enumerate(chain(head, lines), 1)
         if format == "slash":
@@ -42,11 +47,13 @@ class TaggedFile:
         return self._in_columns(numbered, format, sample)
 
     def _format_of(self, sample: list[str]) -> str:
-        first = sample[0].split("\t") if sample else []
+        first = next((line for line in sample if line[0] != "#"), "").split("\t")
         is_numbered = len(first) == _CONLLU_WIDTH and first[0][:1].isdigit()
         if is_numbered or files.format_suffix(self.path) == ".conllu":
             return "conllu"
         tokens = [token for line in sample for token in line.split()]
+        if tokens and all(map(_UNDERSCORED.fullmatch, tokens)):
+            raise InputError(f"{files.display_name(self.path)} has word_tag: write word/tag")
         return "slash" if 2 * sum("/" in token for token in tokens) > len(tokens) else "columns"
 
     def _slashed(self, number: int, line: str) -> Sentence:
@@ -71,7 +78,7 @@ class TaggedFile:
                 if sentence:
                     yield sentence
                 sentence = []
-            elif line[0] == "#" and (is_conllu or len(cells) != width):
+            elif line[0] == "#" and (is_conllu or len(cells) != width or _is_comment(line)):
                 continue
             elif len(cells) != width or not (cells[is_conllu] and cells[column - 1]):
                 raise self._error(number, f"expected {width} columns, not {line!r:.50}")
@@ -89,14 +96,19 @@ class TaggedFile:
             return _CONLLU_COLUMNS[choice]
         if width < 2:
             raise InputError(f"{name} has no tags: expected CoNLL-U, columns or word/tag")
-        if self.column is None and width > 2:
+        if isinstance(self.column, str) or (self.column is None and width > 2):
             raise InputError(
-                f"{name} has {width} columns: say which has the tags with column= or --column"
+                f"{name} has {width} columns: give the number of the tags' with column= or --column"
             )
         return check_integer("column", self.column or 2, 2, width)
 
     def _error(self, number: int, problem: str) -> InputError:
         return InputError(f"{files.display_name(self.path)}, line {number}: {problem}")
+
+
+def _is_comment(line: str) -> bool:
+    """Rather than the word # with its tag."""
+    return line.startswith("# ") and not re.fullmatch(r"# +[^a-z]+", line)
 
 
 def read_tagged(

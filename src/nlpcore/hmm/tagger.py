@@ -1,5 +1,6 @@
 """A part-of-speech tagger."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, Self, TypeAlias
@@ -7,7 +8,6 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from nlpcore.core.errors import InputError
-from nlpcore.core.estimator import Estimator
 from nlpcore.core.files import PathLike
 from nlpcore.core.storable import State
 from nlpcore.hmm._clues import ClueFinder
@@ -16,6 +16,7 @@ from nlpcore.hmm.tagger_tables import TaggerTables, estimate
 from nlpcore.text._encoder import Encoded
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.encoding import TextEncoder
+from nlpcore.text.estimator import TextEstimator
 from nlpcore.text.sources import Text, Texts
 from nlpcore.text.tokenizer import BaseTokenizer, TokenizerLike, as_tokenizer
 from nlpcore.text.vocabulary import Vocabulary
@@ -29,7 +30,7 @@ class TaggingScores(NamedTuple):
     words: int
 
 
-class Tagger(Estimator):
+class Tagger(TextEstimator):
     """A hidden Markov model in which a tag depends on the two before it.
 
     The tags of a rare or unknown word are guessed from its spelling.
@@ -120,9 +121,6 @@ class Tagger(Estimator):
         self.vocabulary_, self.tags_, self.tokenizer_ = vocabulary, tuple(tags), tokenizer
         return self._set_fitted()
 
-    def _stored_params(self) -> State:
-        return {"tokenizer": self.tokenizer and self.tokenizer_}
-
     def _fitted_state(self) -> State:
         names = {"vocabulary": self.vocabulary_, "clues": self._clues, "tags": self.tags_}
         return {"tables": self._tables._asdict(), "tokenizer": self.tokenizer_} | names
@@ -132,11 +130,15 @@ class Tagger(Estimator):
 
 
 def _unzipped(sentences: TaggedSentences) -> tuple[list[list[str]], list[list[str]]]:
+    if isinstance(sentences, str | os.PathLike):
+        raise TypeError("expected tagged sentences, not a file: pass read_tagged(path)")
     words, tags = [], []
     for sentence in sentences:
         pairs = list(sentence)
         if wrong := [pair for pair in pairs if isinstance(pair, str) or len(pair) != 2]:
             raise TypeError(f"a sentence is a list of (word, tag), and {wrong[0]!r:.40} is not one")
+        if not all(isinstance(tag, str) for _, tag in pairs):
+            raise TypeError(f"a tag is a str, unlike one of {pairs!r:.60}")
         if pairs:
             words.append([word for word, _ in pairs])
             tags.append([tag for _, tag in pairs])

@@ -1,17 +1,15 @@
 """jieba's interface over nlpcore's segmenter: ``import nlpcore.interop.jieba as jieba``."""
 
-import io
 from collections.abc import Iterator
 from functools import cached_property
 from typing import IO, Any
 
 from nlpcore.core.files import PathLike
-from nlpcore.decode.segmentation.dictionaries import parse_entries
 from nlpcore.decode.segmentation.segmenter import Segmenter
 
 
 class Tokenizer:
-    """`HMM` and `tag` are accepted and have no effect: one model finds known and unknown words.
+    """`HMM`, `use_paddle` and `tag` have no effect: one model finds known and unknown words.
 
     Args:
         dictionary: A file to cut by, in place of the shipped model.
@@ -29,10 +27,22 @@ class Tokenizer:
     def initialize(self) -> None:
         _ = self.segmenter
 
-    def lcut(self, sentence: str | bytes, cut_all: bool = False, HMM: bool = True) -> list[str]:
+    def lcut(
+        self,
+        sentence: str | bytes,
+        cut_all: bool = False,
+        HMM: bool = True,
+        use_paddle: bool = False,
+    ) -> list[str]:
         return self.segmenter.cut(_text(sentence), "all" if cut_all else "coarse")
 
-    def cut(self, sentence: str | bytes, cut_all: bool = False, HMM: bool = True) -> Iterator[str]:
+    def cut(
+        self,
+        sentence: str | bytes,
+        cut_all: bool = False,
+        HMM: bool = True,
+        use_paddle: bool = False,
+    ) -> Iterator[str]:
         return iter(self.lcut(sentence, cut_all))
 
     def lcut_for_search(self, sentence: str | bytes, HMM: bool = True) -> list[str]:
@@ -54,10 +64,7 @@ class Tokenizer:
         self.segmenter.del_word(word)
 
     def load_userdict(self, f: PathLike | IO[Any]) -> None:
-        if isinstance(f, io.IOBase):
-            self.segmenter.load_dictionary(parse_entries(map(_text, f), "the user dictionary"))
-        else:
-            self.segmenter.load_dictionary(f)
+        self.segmenter.load_dictionary(f)
 
 
 def _text(sentence: str | bytes) -> str:

@@ -269,6 +269,16 @@ def pack(items, size_t chunk_bytes):
         yield chunk
 
 
+def grouped(Strings strings not None, const int64_t[::1] offsets not None):
+    """The strings as rows. The caller vouches for the offsets."""
+    cdef Tokens tokens = Tokens.__new__(Tokens)
+    tokens.borrow(strings, strings.data, strings.size)
+    tokens.spans, tokens.count, tokens.rows = strings.spans, strings.count, offsets.shape[0] - 1
+    tokens.reserve_rows(tokens.rows)
+    memcpy(tokens.offsets, &offsets[0], offsets.shape[0] * sizeof(int64_t))
+    return tokens
+
+
 def lines_within(Strings texts not None):
     """The lines of all the texts, and the index of each text's first."""
     cdef Strings lines = Strings.__new__(Strings)

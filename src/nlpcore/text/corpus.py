@@ -1,6 +1,6 @@
 """Text that has been turned into integers once, for any number of models."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 import numpy as np
@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike
 
 from nlpcore.core import arrays
 from nlpcore.core.arrays import Int32s, Int64s
+from nlpcore.core.ragged import Ragged
 from nlpcore.core.storable import State, Storable
 from nlpcore.core.threads import row_slices, run_chunks
+from nlpcore.text._strings import grouped
 from nlpcore.text.numbering import Piece, number_words
 from nlpcore.text.sources import Texts
-from nlpcore.text.tokenizer import TokenizerLike, as_tokenizer
+from nlpcore.text.tokenizer import BaseTokenizer, TokenizerLike, as_tokenizer
 from nlpcore.text.vocabulary import Vocabulary
 
 _PIECE_TOKENS = 1 << 16
@@ -80,6 +82,16 @@ class Corpus(Storable):
         places = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths)
         return type(self)(self.ids[places], offsets, self.vocabulary, self.tokenizer)
 
+    def rows_of_tokens(self) -> Int32s:
+        """For each token, the index of its text."""
+        return np.arange(len(self), dtype=np.int32).repeat(np.diff(self.offsets))
+
+    def _lines(self) -> Iterator[bytes]:
+        """Blocks of a text a line, with spaces between tokens."""
+        for piece in self._pieces(np.empty(0, np.int32)):
+            words = self.vocabulary._words.take(piece.local_ids)
+            yield grouped(words, arrays.offsets_of(piece.lengths)).joined(b" ")
+
     def _check_tokenizer(self, wanted: TokenizerLike) -> None:
         if wanted is not None and self.tokenizer not in (None, other := as_tokenizer(wanted)):
             raise ValueError(f"the corpus was cut by the tokenizer {self.tokenizer}, not {other}")
@@ -98,7 +110,9 @@ class Corpus(Storable):
         return self.vocabulary._words.take(self.ids[slice(*self.offsets[row : row + 2])]).tolist()
 
     def __iter__(self) -> Iterator[list[str]]:
-        return map(self.__getitem__, range(len(self)))
+        words = np.array(self.vocabulary._words.tolist(), object)
+        for piece in self._pieces(np.empty(0, np.int32)):
+            yield from Ragged.from_lengths(words[piece.local_ids], piece.lengths).tolist()
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self):,} texts and {len(self.ids):,} tokens>"
@@ -109,3 +123,28 @@ class Corpus(Storable):
     @classmethod
     def _from_state(cls, state: State) -> Self:
         return cls(**state)
+
+
+def choose_tokenizer(option: TokenizerLike, texts: object) -> BaseTokenizer:
+    """A corpus brings its own."""
+    if isinstance(texts, Corpus):
+        texts._check_tokenizer(option)
+        option = texts.tokenizer or option
+    return as_tokenizer(option)
+
+
+def pieces_of(texts: Texts, tokenizer: BaseTokenizer, growing: Vocabulary) -> Iterator[Piece]:
+    """`number_words`, for a corpus too."""
+    if isinstance(texts, Corpus):
+        return texts._pieces(growing._table.add(texts.vocabulary._words))
+    return number_words(texts, tokenizer, growing)
+
+
+def count_words(pieces: Iterable[Piece], growing: Vocabulary) -> Int64s:
+    """How often the pieces have each word of the vocabulary, as it is after the last of them."""
+    counts = np.zeros(len(growing), np.int64)
+    for piece in pieces:
+        if len(counts) < len(growing):
+            counts = np.pad(counts, (0, len(growing)))
+        np.add.at(counts, piece.ids(), 1)
+    return np.pad(counts, (0, len(growing)))[: len(growing)]

@@ -68,17 +68,23 @@ def each_text(texts: Texts) -> Iterator[str | list[str]]:
 
 
 def map_texts(
-    work: Callable[[Strings], Result], texts: Texts, description: str
+    work: Callable[[Any], Result],
+    texts: Texts,
+    description: str,
+    split: Callable[[Strings], Tokens] | None = None,
+    chunk_bytes: int = CHUNK_BYTES,
 ) -> Iterator[Result]:
-    """Yield ``work(chunk)`` for successive chunks of texts that are not yet tokenized."""
+    """Yield ``work(chunk)`` for successive chunks: `Strings`, or with `split` always `Tokens`."""
 
     def run(chunk: Strings) -> tuple[int, Result]:
-        if isinstance(chunk, Tokens):
+        if not isinstance(chunk, Tokens):
+            return len(chunk), work(split(chunk) if split else chunk)
+        if not split:
             raise TypeError("expected each text as a str, not as a list of tokens")
-        return len(chunk), work(chunk)
+        return chunk.rows, work(chunk)
 
     with Progress(description, "texts", known_length(texts)) as progress:
-        for count, result in map_chunks(run, chunks_of(texts, CHUNK_BYTES)):
+        for count, result in map_chunks(run, chunks_of(texts, chunk_bytes)):
             progress.advance(count)
             yield result
 

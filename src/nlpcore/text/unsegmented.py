@@ -16,10 +16,14 @@ _REFUSED_SHARE = 0.25
 _LONGEST_NAME_BYTES = 30
 
 
+class UnsegmentedError(InputError):
+    pass
+
+
 def report(example: str, size: int, total_size: int) -> None:
     """Object to `size` bytes of unsegmented Chinese in `total_size` bytes of text."""
     if size >= _REFUSED_SHARE * total_size:
-        raise InputError(f"{example!r} is unsegmented Chinese, and {_REMEDY}")
+        raise UnsegmentedError(f"{example!r} is unsegmented Chinese, and {_REMEDY}")
     mention()
 
 

@@ -295,7 +295,9 @@ cdef inline Scores score_tags(
     for i in range(FEATURES):
         total += weights[rows[i]]
     return Scores(
-        (<uint32_t> total >> 16) - 0x8000, <uint16_t> (total >> 32) - 0x8000, <int16_t> (total >> 48)
+        (<uint32_t> total >> 16) - 0x8000,
+        <uint16_t> (total >> 32) - 0x8000,
+        <int16_t> (total >> 48),
     )
 
 

@@ -3,7 +3,6 @@
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.unicode cimport PyUnicode_AsUCS4, PyUnicode_GetLength
-from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
@@ -17,6 +16,8 @@ from nlpcore.decode.segmentation._engine cimport (
     Engine,
     Matcher,
     Workspace,
+    is_deleted,
+    is_forced,
     obey_gaps,
     remove_edge,
     width_of,
@@ -40,9 +41,6 @@ cdef enum:
     WITH_GIL = 512  # characters. These take less time than getting the GIL back may
     SLAB = 1 << 16  # characters between looks at the signals
     KEPT_BYTES = 1 << 20  # a workspace with a larger text in it is let go
-
-cdef float FORCED = INFINITY  # as the score of a user's word
-cdef float DELETED = -INFINITY
 
 
 @cython.final
@@ -127,7 +125,7 @@ cdef class Cutter:
         while at < work.text.length:
             self.prepare(work, at)
             if work.window.is_cut_short:
-                raise InputError(f"candidates takes lines of up to {MAX_UNITS:,} characters")
+                raise InputError(f"candidates takes lines of under {MAX_UNITS:,} characters")
             self.list_choices(work)
             work.search.run(work.choices)
             lines.append([])
@@ -207,16 +205,22 @@ cdef class Cutter:
         while at < end:
             self.prepare(work, at)
             self.engine.decide(work)
-            if work.is_constrained and has_deleted_word(work):
-                self.list_choices(work)
-                work.search.run(work.choices)
-                if work.search.path_length:
-                    self.engine.follow(work, work.search.path, work.search.path_length)
+            if work.is_constrained and find_deleted_words(work, False):
+                self.decide_again(work)
+                while find_deleted_words(work, True):  # the engine's edges are not words
+                    self.decide_again(work)
             if work.window.is_cut_short:
                 drop_unsure_tokens(work)
             add_tokens(work, granularity)
             at = work.window.starts[work.ends[work.token_count - 1]]
         return at
+
+    cdef int decide_again(self, Workspace work) except -1 nogil:
+        self.list_choices(work)
+        work.search.run(work.choices)
+        if work.search.path_length:
+            self.engine.follow(work, work.search.path, work.search.path_length)
+        return 0
 
     cdef int prepare(self, Workspace work, size_t at) except -1 nogil:
         scan(&work.text, at, &work.window)
@@ -239,7 +243,7 @@ cdef class Cutter:
             edge.next = work.added.nodes[start].first
             while edge.next:
                 edge = work.added.edges[edge.next]
-                if edge.score == DELETED and edge.end > start + 1:
+                if is_deleted(edge) and edge.end > start + 1:
                     remove_edge(work.choices, start, edge.end, 0)
         return 0
 
@@ -264,15 +268,15 @@ cdef int settle_gaps(Workspace work, int32_t unknown_label) except -1 nogil:
         edge.next = work.added.nodes[start].first
         while edge.next:
             edge = work.added.edges[edge.next]
-            if edge.score == DELETED and edge.end == start + 1:
+            if is_deleted(edge) and edge.end == start + 1:
                 continue
-            if edge.score == FORCED and start < free_from:
+            if is_forced(edge) and start < free_from:
                 continue
             label = remove_edge(work.words, start, edge.end, unknown_label)
-            if edge.score == FORCED:
+            if is_forced(edge):
                 keep_whole(work, start, edge.end)
                 edge.score, free_from = 0, edge.end
-            if edge.score != DELETED:
+            if not is_deleted(edge):
                 add_edge(work.words, start, edge.end, edge.score, label)
     find_obedient_path(work, free_from > 0)
     start = 0
@@ -308,17 +312,20 @@ cdef void keep_whole(Workspace work, size_t start, size_t end) noexcept nogil:
     work.gaps[start] = work.gaps[end] = CUT
 
 
-cdef bint has_deleted_word(Workspace work) noexcept nogil:
+cdef bint find_deleted_words(Workspace work, bint cuts_them) noexcept nogil:
     cdef size_t start = 0, token
+    cdef bint found = False
     cdef Edge edge
     for token in range(work.token_count):
         edge.next = work.added.nodes[start].first
         while edge.next:
             edge = work.added.edges[edge.next]
-            if edge.score == DELETED and edge.end == work.ends[token] > start + 1:
-                return True
+            if is_deleted(edge) and edge.end == work.ends[token] > start + 1:
+                found |= work.gaps[start + 1] == FREE
+                if cuts_them and work.gaps[start + 1] == FREE:
+                    work.gaps[start + 1] = CUT
         start = work.ends[token]
-    return False
+    return found
 
 
 cdef void drop_unsure_tokens(Workspace work) noexcept nogil:
@@ -329,9 +336,11 @@ cdef void drop_unsure_tokens(Workspace work) noexcept nogil:
     cdef size_t token
     cdef uint8_t kind
     while work.token_count > 1 and work.ends[work.token_count - 1] > MAX_UNITS - MAX_WORD - 1:
+        if work.ends[work.token_count - 2] < MAX_UNITS // 2:
+            return  # or the next window would gain too little
         work.token_count -= 1
     for token in reversed(range(work.token_count * 3 // 4, work.token_count)):
         kind = work.window.kinds[work.ends[token] - 1]
-        if kind == PUNCTUATION or kind == SPACE:
+        if (kind == PUNCTUATION or kind == SPACE) and work.ends[token] >= MAX_UNITS // 2:
             work.token_count = token + 1
             return

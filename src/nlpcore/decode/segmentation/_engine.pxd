@@ -1,8 +1,9 @@
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
 from nlpcore.core._native cimport Memory, Span
-from nlpcore.decode._lattice cimport Lattice
+from nlpcore.decode._lattice cimport Edge, Lattice
 from nlpcore.decode._search cimport Grammar, Search
 from nlpcore.decode._trie cimport Cell
 from nlpcore.decode.segmentation._units cimport MAX_UNITS, Text, Window
@@ -70,6 +71,14 @@ cdef inline size_t width_of(Workspace work, size_t start, size_t end) noexcept n
 
 cdef inline uint8_t gap_at(Workspace work, size_t unit) noexcept nogil:
     return work.gaps[unit] if work.is_constrained else <uint8_t> FREE
+
+
+cdef inline bint is_forced(Edge added) noexcept nogil:
+    return added.score == INFINITY
+
+
+cdef inline bint is_deleted(Edge added) noexcept nogil:
+    return added.score == -INFINITY
 
 
 cdef void obey_gaps(Workspace work, Lattice lattice) noexcept nogil

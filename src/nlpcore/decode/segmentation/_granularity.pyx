@@ -5,7 +5,7 @@ from libc.stdint cimport uint32_t
 
 from nlpcore.core._native cimport Span
 from nlpcore.decode._lattice cimport Edge, add_edge
-from nlpcore.decode.segmentation._engine cimport MAX_WORD, Workspace, width_of
+from nlpcore.decode.segmentation._engine cimport MAX_WORD, Workspace, is_forced, width_of
 
 cdef enum:
     COARSE, FINE, SEARCH, ALL
@@ -58,6 +58,11 @@ cdef int add_parts(Workspace work, size_t start, size_t end) except -1 nogil:
     cdef Edge edge
     if width_of(work, start, end) < 4 or not 1 < end - start <= MAX_WORD:
         return add_span(work, start, end)
+    edge.next = work.added.nodes[start].first if work.is_constrained else 0
+    while edge.next:
+        edge = work.added.edges[edge.next]
+        if edge.end == end and is_forced(edge):
+            return add_span(work, start, end)
     work.choices.clear(end - start)
     for unit in range(start, end):
         edge.next = work.words.nodes[unit].first

@@ -113,8 +113,11 @@ cdef void scan(const Text *text, size_t start, Window *window) noexcept nogil:
             at += 1
             continue
         else:
-            if kind == DIGIT and count and follows_minus(text, at):
-                count -= 1
+            if kind == DIGIT and count and is_dash(text, at - 1):
+                if is_minus(text, at - 1):
+                    count -= 1
+                elif kind_at(text, at - 2) == DIGIT:  # a range
+                    window.kinds[count - 1] = PUNCTUATION
             at = end_of_unit(text, at, &kind)
             window.codes[count] = CODE_POINTS + kind
             ends_line = characters[at - 1] == b"\n"
@@ -166,6 +169,7 @@ cdef size_t end_of_word(const Text *text, size_t start, uint32_t *kind) noexcept
             has_letter |= found == LETTER
         elif end > start and connects(text, end, has_letter):
             is_plain = False
+            has_letter |= text.characters[end] == b"@"
         else:
             break
         end += 1
@@ -183,12 +187,14 @@ cdef size_t end_of_word(const Text *text, size_t start, uint32_t *kind) noexcept
     return end
 
 
-cdef bint follows_minus(const Text *text, size_t at) noexcept nogil:
+cdef inline bint is_dash(const Text *text, size_t at) noexcept nogil:
+    return folded(text, at) == b"-" or text.characters[at] == MINUS
+
+
+cdef bint is_minus(const Text *text, size_t at) noexcept nogil:
     """Rather than the dash of a range, as in 3-5, 3%-5% and 3月-5月."""
     cdef size_t back
-    if folded(text, at - 1) != b"-" and text.characters[at - 1] != MINUS:
-        return False
-    for back in range(2, min(at, 4u) + 1):
+    for back in range(1, min(at, 3u) + 1):
         if kind_at(text, at - back) in (DIGIT, LETTER):
             return False
         if kind_at(text, at - back) not in (HAN, NUMERAL) and folded(text, at - back) != b"%":
@@ -208,8 +214,10 @@ cdef bint connects(const Text *text, size_t at, bint has_letter) noexcept nogil:
         return False
     if sign == b".":
         return is_in_number or has_letter
-    if sign == FULL_WIDTH_PERIOD or sign == RATIO or sign == b":":
+    if sign == FULL_WIDTH_PERIOD or sign == RATIO or sign in b":/":
         return is_in_number
+    if sign == b"-" and not has_letter:
+        return is_in_number and (has_dash_beyond(text, at, 1) or has_dash_beyond(text, at, -1))
     if sign == b",":
         return (
             is_in_number and not has_letter
@@ -218,6 +226,14 @@ cdef bint connects(const Text *text, size_t at, bint has_letter) noexcept nogil:
     if sign == b"'" or sign == APOSTROPHE:
         return has_letter and after == LETTER
     return sign in b"_@" or (has_letter and sign in b"-&")
+
+
+cdef bint has_dash_beyond(const Text *text, size_t at, int step) noexcept nogil:
+    """Three groups of digits are a date or a telephone number, and two are a range."""
+    at += step
+    while kind_at(text, at) == DIGIT:
+        at += step
+    return raw_at(text, at) == b"-" and kind_at(text, at + step) == DIGIT
 
 
 cdef size_t end_of_url(const Text *text, size_t start) noexcept nogil:

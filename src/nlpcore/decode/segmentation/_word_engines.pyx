@@ -14,7 +14,7 @@ from nlpcore.decode.segmentation._engine cimport (
     gap_at,
     obey_gaps,
 )
-from nlpcore.decode.segmentation._units cimport SPACE, stands_alone
+from nlpcore.decode.segmentation._units cimport PUNCTUATION, SPACE
 from nlpcore.lm._symbols cimport UNKNOWN
 
 cdef enum:
@@ -88,7 +88,8 @@ cdef class SpacingEngine(DictionaryEngine):
         work.choices.clear(work.window.count)
         for unit in range(work.window.count):
             label, gap = work.words.edges[work.words.nodes[unit].first].label, gap_at(work, unit)
-            if gap != JOIN and unit and stands_alone(kinds[unit]) | stands_alone(kinds[unit - 1]):
+            # The model knows characters, and has nothing to say of a longer unit.
+            if gap != JOIN and unit and max(kinds[unit], kinds[unit - 1]) >= PUNCTUATION:
                 gap = CUT
             if label == NO_WORD:
                 add_edge(work.choices, unit, unit + 1, 0, NO_WORD + (gap == JOIN))

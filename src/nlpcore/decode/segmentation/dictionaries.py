@@ -4,7 +4,7 @@ import csv
 import os
 import re
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple, TypeAlias
 
 from nlpcore.core import files
 from nlpcore.core.checks import check_number
@@ -21,7 +21,7 @@ class Entry(NamedTuple):
 
 # A file, words, or a map from each word to its count or to its count and its tag.
 DictionaryLike: TypeAlias = (
-    PathLike | Iterable[str] | Mapping[str, float | tuple[float | None, str] | None]
+    PathLike | IO[Any] | Iterable[str] | Mapping[str, float | tuple[float | None, str] | None]
 )
 
 _COUNT = r"\d{1,18}(?:\.\d+)?"
@@ -33,6 +33,11 @@ _LINE = re.compile(
 _CELLS_END = re.compile(rf'(?<!\d)[,;，]\s*"?{_COUNT}"?(?:[,;，]\s*"?(?:{_TAG})?"?)?$')
 _BAD_COUNT = re.compile(r"\s(?:-\d+|[1-9]\d{0,2}(?:[,.]\d{3})+|\d{19,})(?:\s+[a-z]+)?$")
 _TEXT_AFTER_COUNT = re.compile(r"\s\d+\s")
+# HanLP and ansj put the tag first, and may list several.
+_TAG_FIRST = re.compile(
+    r"(?P<word>\S*[^\x00-\x7f])\s+(?P<tag>[a-z]{1,6})\s+(?P<count>\d{1,18})(?:\s+[a-z]+\s+\d+)*"
+)
+_UNCLEAR_TAG = re.compile(r"[^\x00-\x7f](?:\s+[A-Z]{2,}|[/,][a-z]{1,4}|\|\d+)$")
 _HEADERS = {"word", "words", "term", "词", "词语", "单词", "词条"}
 
 
@@ -40,7 +45,11 @@ def as_entries(dictionary: DictionaryLike, encoding: str = "utf-8") -> dict[str,
     if isinstance(dictionary, str | os.PathLike):
         lines = read_texts(dictionary, encoding=encoding, format="lines")
         is_csv = files.format_suffix(dictionary) == ".csv"
-        return parse_entries(lines, files.display_name(dictionary), is_csv)
+        return _parse_all(lines, files.display_name(dictionary), is_csv)
+    if hasattr(dictionary, "read"):
+        content = dictionary.read()
+        text = content.decode(encoding) if isinstance(content, bytes) else content
+        return _parse_all(text.split("\n"), getattr(dictionary, "name", "the dictionary"))
     if not isinstance(dictionary, Mapping):
         dictionary = dict.fromkeys(dictionary)
     entries = {}
@@ -66,7 +75,7 @@ def check_count(count: object) -> float | None:
     return None if count is None else check_number("a word's count", count, 0)
 
 
-def parse_entries(lines: Iterable[str], name: str, is_csv: bool = False) -> dict[str, Entry]:
+def _parse_all(lines: Iterable[str], name: str, is_csv: bool = False) -> dict[str, Entry]:
     entries, is_first = {}, True
     for number, line in enumerate(lines, 1):
         line = line.strip().lstrip("\ufeff")  # files that were joined have a mark at each seam
@@ -86,7 +95,8 @@ def parse_entries(lines: Iterable[str], name: str, is_csv: bool = False) -> dict
 
 def _is_header(line: str) -> bool:
     first, *others = line.casefold().split()
-    return first in _HEADERS and any(len(cell) > 4 or not cell.isascii() for cell in others or ())
+    is_name = (cell.isalpha() and (len(cell) > 3 or not cell.isascii()) for cell in others)
+    return first in _HEADERS and any(is_name) and not any(map(str.isdigit, others))
 
 
 def _parse(line: str) -> tuple[str, Entry]:
@@ -94,7 +104,9 @@ def _parse(line: str) -> tuple[str, Entry]:
         raise ValueError(f"put spaces between the parts of {line!r:.40}, or name the file .csv")
     if _BAD_COUNT.search(line):
         raise ValueError(f"a count is up to 18 plain digits, unlike that of {line!r:.40}")
-    found = _LINE.fullmatch(line)
+    if _UNCLEAR_TAG.search(line):
+        raise ValueError(f"is the end of {line!r:.40} a tag? Write word, count, tag, with spaces")
+    found = _TAG_FIRST.fullmatch(line) or _LINE.fullmatch(line)
     if (
         not found
         or "\t" in found["word"]

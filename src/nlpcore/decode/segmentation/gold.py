@@ -1,15 +1,17 @@
 """Text that people have segmented: reading it, and measuring a segmenter against it."""
 
+import os
 import re
-from collections.abc import Callable, Container, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from nlpcore.core.arrays import offsets_of
+from nlpcore.core.arrays import Mask, UInt32s, offsets_of
 from nlpcore.core.errors import InputError
 from nlpcore.core.ragged import Ragged
+from nlpcore.decode.segmentation.dictionaries import DictionaryLike, as_entries
 from nlpcore.text.sources import Texts, each_text
 
 _TAGGED = re.compile(r".*[^\x00-\x7f]/[A-Za-z]+")
@@ -36,9 +38,28 @@ def sentences_of(segmented: Texts) -> Iterator[list[str]]:
             yield words
 
 
+def check_segmented(sentences: list[list[str]]) -> list[list[str]]:
+    if not sentences:
+        raise InputError("there is no text to train on")
+    if max(map(len, sentences)) == 1:
+        raise InputError("no text has two words: put spaces between them, or pass lists of words")
+    return sentences
+
+
+def cuts_before(sentences: list[list[str]], units: Ragged[np.uint32], starts: UInt32s) -> Mask:
+    """For each unit, and for the end. A cut within a unit, which nothing makes, is ignored."""
+    cuts = offsets_of(np.fromiter(map(len, chain.from_iterable(sentences)), np.int64))
+    line_starts = cuts[offsets_of(np.fromiter(map(len, sentences), np.int64))[:-1]]
+    return np.append(np.isin(starts + line_starts.repeat(units.lengths), cuts), True)
+
+
 def measure(
-    spans_of: Callable[[list[str]], Ragged[np.int32]], gold: Texts, known: Container[str] | None
+    spans_of: Callable[[list[str]], Ragged[np.int32]],
+    gold: Texts,
+    vocabulary: DictionaryLike | None,
 ) -> SegmentationScores:
+    is_path = isinstance(vocabulary, str | os.PathLike)
+    known = vocabulary and set(as_entries(vocabulary) if is_path else vocabulary)  # type: ignore[arg-type]
     sentences = sentences_of(gold)
     wanted = found = right = unknown = unknown_right = 0
     while batch := list(islice(sentences, _LINES_AT_A_TIME)):
@@ -51,7 +72,7 @@ def measure(
         cuts = offsets_of(np.fromiter(map(len, words), np.int64))
         is_right = end_at[cuts[:-1]] == cuts[1:]
         wanted, found, right = wanted + len(words), found + len(starts), right + int(is_right.sum())
-        if known is not None:
+        if isinstance(known, set):
             is_unknown = np.array([word not in known for word in words])
             unknown += int(is_unknown.sum())
             unknown_right += int(is_right[is_unknown].sum())

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from nlpcore.core.arrays import Float32s, UInt32s
+from nlpcore.core.arrays import Float32s, Float64s, UInt32s
 from nlpcore.core.ragged import Ragged
 from nlpcore.core.storable import State, Storable
 from nlpcore.decode.segmentation._engine import MAX_WORD_LENGTH, Matcher
@@ -26,7 +26,11 @@ class Lexicon(Storable):
 
     @classmethod
     def of(
-        cls, characters: Characters, words: Strings, scores: Float32s, precedence: Float32s
+        cls,
+        characters: Characters,
+        words: Strings,
+        scores: Float32s,
+        precedence: Float32s | Float64s,
     ) -> Self:
         """Of words that fold to the same form, the one with the highest `precedence` is found."""
         folded = characters.fold(words)

@@ -2,14 +2,14 @@
 
 import heapq
 import threading
-from collections.abc import Container, Iterator, Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from nlpcore.core.arrays import Int32s, Int64s, joined
-from nlpcore.core.checks import check_choice, check_integer
+from nlpcore.core.checks import check_choice, check_integer, check_seed
 from nlpcore.core.estimator import Estimator
 from nlpcore.core.ragged import Ragged
 from nlpcore.core.storable import State
@@ -53,6 +53,8 @@ class Segmenter(Estimator):
         random_state: The seed of training.
     """
 
+    _how_to_fit = "call fit, or start from pretrained, from_dictionary or load"
+
     def __init__(
         self,
         dictionary: DictionaryLike | None = None,
@@ -87,7 +89,9 @@ class Segmenter(Estimator):
 
         epochs = check_integer("epochs", self.epochs, 1)
         dictionary = {} if self.dictionary is None else as_entries(self.dictionary)
-        return self._adopt(train(list(sentences_of(texts)), dictionary, epochs, self.random_state))
+        return self._adopt(
+            train(list(sentences_of(texts)), dictionary, epochs, check_seed(self.random_state))
+        )
 
     def cut(self, text: str, granularity: str = "coarse") -> list[str]:
         """The tokens of a text. Each white space character is one, as is CRLF."""
@@ -114,13 +118,19 @@ class Segmenter(Estimator):
 
     def candidates(self, text: str, k: int = 5) -> list[Segmentation]:
         """The `k` best segmentations, best first."""
-        best = [Segmentation([], 0.0)]
+        # Each choice links to that of the line before, so that no words are copied.
+        best: list[tuple[float, Any]] = [(0.0, None)]
         for line in self._cutter.candidates(text, check_integer("k", k, 1)):
-            sums = ((start.score + score, i, j) for i, start in enumerate(best)
-                    for j, (score, _) in enumerate(line))  # fmt: skip
-            chosen = heapq.nlargest(k, sums, key=lambda total: total[0])
-            best = [Segmentation(best[i].words + line[j][1], score) for score, i, j in chosen]
-        return best
+            sums = ((total + score, (words, link)) for total, link in best for score, words in line)
+            best = heapq.nlargest(k, sums, key=lambda choice: choice[0])
+        found = []
+        for total, link in best:
+            lines = []
+            while link:
+                words, link = link
+                lines.append(words)
+            found.append(Segmentation([word for words in lines[::-1] for word in words], total))
+        return found
 
     def add_word(self, word: str, count: float | None = None, *, force: bool = False) -> None:
         """Make a word known to this segmenter, or change its count.
@@ -148,15 +158,28 @@ class Segmenter(Estimator):
         }
         self._update(counts)
 
-    def evaluate(self, gold: Texts, vocabulary: Container[str] | None = None) -> SegmentationScores:
+    def evaluate(
+        self, gold: Texts, vocabulary: DictionaryLike | None = None, granularity: str = "coarse"
+    ) -> SegmentationScores:
         """Cut each text of `gold` with its spaces removed, and compare.
 
         Args:
             gold: Lists of words, or texts with spaces between words.
-            vocabulary: The words that do not count towards `oov_recall`.
+            vocabulary: The words that do not count towards `oov_recall`, or a file of them.
+            granularity: ``"coarse"`` or ``"fine"``.
         """
-        known = set(vocabulary) if isinstance(vocabulary, list | tuple) else vocabulary
-        return measure(self.spans_batch, gold, known)
+        check_choice("granularity", granularity, ("coarse", "fine"))
+        return measure(partial(self.spans_batch, granularity=granularity), gold, vocabulary)
+
+    def __contains__(self, word: object) -> bool:
+        """Whether the model's dictionary or the added words have it."""
+        if not isinstance(word, str) or not word:
+            return False
+        return [0, len(word)] in self.spans(word, "all").tolist()
+
+    def __sklearn_clone__(self) -> Self:
+        # As another model's tokenizer, it must stay trained.
+        return self._from_state(self._state()).set_params(**self.get_params())
 
     def as_tokenizer(
         self, granularity: str = "coarse", normalize: str | None = None

@@ -25,7 +25,7 @@ _HEAD_START, _LEAST_SCORE = 0.5, -5.0
 
 
 class Snapshot(Storable):
-    """Of two words that fold to one form, the later counts."""
+    """Of two words that fold to one form, a forced one counts, or else the later."""
 
     def __init__(self, method: Method, words: dict[str, float]) -> None:
         if not isinstance(method, Method):
@@ -39,7 +39,7 @@ class Snapshot(Storable):
             uncounted = [word for word, count in words.items() if math.isnan(count)]
             splits = self.cutter.dictionary_scores(uncounted)
             scores[np.isnan(counts)] = (splits + _HEAD_START).clip(_LEAST_SCORE, 0)
-            order = np.arange(len(words), dtype=np.float32)
+            order = np.where(counts == FORCED, np.inf, np.arange(len(words)))
             lexicon = Lexicon.of(
                 method.characters, Strings(words), scores.astype(np.float32), order
             )

@@ -12,12 +12,9 @@ from nlpcore.core.arrays import (
     Float64s,
     Int32s,
     Int64s,
-    UInt8s,
-    UInt32s,
     UInt64s,
     offsets_of,
 )
-from nlpcore.core.errors import InputError
 from nlpcore.core.progress import Progress
 from nlpcore.core.ragged import Ragged
 from nlpcore.core.threads import slices
@@ -33,6 +30,7 @@ from nlpcore.decode.segmentation.characters import (
     number_codes,
 )
 from nlpcore.decode.segmentation.dictionaries import Entry
+from nlpcore.decode.segmentation.gold import check_segmented, cuts_before
 from nlpcore.decode.segmentation.profiles import profiles
 from nlpcore.decode.trie import Trie
 from nlpcore.text._strings import Strings
@@ -61,7 +59,7 @@ _MAX_WEIGHT = 2**15 // LAYOUT["features"] - 1
 def train(
     sentences: list[list[str]], dictionary: Mapping[str, Entry], epochs: int, seed: int | None
 ) -> CharacterModel:
-    _check_segmented(sentences)
+    check_segmented(sentences)
     if len(sentences) < _FEW_SENTENCES:
         sentences = sentences * 2
     data = _Data(sentences, dictionary)
@@ -96,7 +94,8 @@ class _Data:
         self._words = list(filter(self._can_match, dict.fromkeys(chain(dictionary, *self._seen))))
         text, starts = spell(self.characters.table, self._lines, True)
         words, _ = spell(self.characters.table, Strings(self._words), True)
-        self.tags = _tags(sentences, text, starts)
+        is_cut = cuts_before(sentences, text, starts)
+        self.tags = np.array(2 * is_cut[:-1] + is_cut[1:], np.uint8)
 
         # The text's characters come first, and those of the dictionary alone after them.
         listed = chain(by_frequency(text.values).tolist(), by_frequency(words.values).tolist())
@@ -170,22 +169,6 @@ class _Data:
         trie.values[cells] = (groups << LAYOUT["rarity_bits"] | rarities) * (sums > 0)
         trie.values[pair_cells] |= np.arange(1, len(pair_cells) + 1, dtype=np.uint32) << _CLASS_BITS
         return total
-
-
-def _check_segmented(sentences: list[list[str]]) -> None:
-    if not sentences:
-        raise InputError("there is no text to train on")
-    if max(map(len, sentences)) == 1:
-        raise InputError("no text has two words: put spaces between them, or pass lists of words")
-
-
-def _tags(sentences: list[list[str]], units: Ragged[np.uint32], starts: UInt32s) -> UInt8s:
-    """A cut within a unit, which no segmentation makes, is ignored."""
-    word_lengths = np.fromiter(map(len, chain.from_iterable(sentences)), np.int64)
-    cuts = offsets_of(word_lengths)
-    line_starts = cuts[offsets_of(np.fromiter(map(len, sentences), np.int64))[:-1]]
-    cut_before = np.append(np.isin(starts + line_starts.repeat(units.lengths), cuts), True)
-    return np.array(2 * cut_before[:-1] + cut_before[1:], np.uint8)
 
 
 def _shared_rows(data: _Data, first: int) -> Int32s:

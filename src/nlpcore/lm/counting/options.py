@@ -4,22 +4,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from nlpcore.core.checks import check_integer
-from nlpcore.core.estimator import Estimator
 from nlpcore.core.files import PathLike
 from nlpcore.core.storable import State
 from nlpcore.core.workspace import Workspace
 from nlpcore.lm.counting import word_lists
 from nlpcore.lm.counting.count_trie import CountTrie, WordChoice, count_texts
-from nlpcore.lm.counting.sentences import choose_tokenizer
 from nlpcore.lm.symbols import MAX_ORDER
+from nlpcore.text.corpus import choose_tokenizer
+from nlpcore.text.estimator import TextEstimator
 from nlpcore.text.sources import Texts
-from nlpcore.text.tokenizer import KINDS, BaseTokenizer, TokenizerLike
 from nlpcore.text.vocabulary import Vocabulary
 
 
-class CountingEstimator(Estimator):
+class CountingEstimator(TextEstimator):
     order: int
-    tokenizer: TokenizerLike
     prune: Sequence[int] | None
     min_count: int
     vocabulary: word_lists.WordList | None
@@ -27,7 +25,6 @@ class CountingEstimator(Estimator):
     temp_dir: PathLike | None
 
     vocabulary_: Vocabulary
-    tokenizer_: BaseTokenizer
     sizes_: list[int]
 
     def _checked_order(self) -> int:
@@ -50,9 +47,7 @@ class CountingEstimator(Estimator):
     def _stored_params(self) -> State:
         # How much memory training had is no property of its result.
         listed = None if self.vocabulary is None else self.vocabulary_
-        tokenizer = self.tokenizer if self.tokenizer in (None, *KINDS) else self.tokenizer_
-        resolved = {"vocabulary": listed, "tokenizer": tokenizer, "memory": None, "temp_dir": None}
-        return self.get_params() | resolved
+        return super()._stored_params() | {"vocabulary": listed, "memory": None, "temp_dir": None}
 
     def _size_summary(self) -> State:
         sizes = {f"{order}-grams": size for order, size in enumerate(self.sizes_, 1)}

@@ -12,21 +12,14 @@ from nlpcore.core.threads import map_chunks, slices
 from nlpcore.core.workspace import Workspace
 from nlpcore.lm.counting import _sorting
 from nlpcore.lm.symbols import END, MARKERS, MAX_SHARD_TOKENS, START
-from nlpcore.text.corpus import Corpus
-from nlpcore.text.numbering import Piece, number_words
+from nlpcore.text.corpus import pieces_of
+from nlpcore.text.numbering import Piece
 from nlpcore.text.sources import Texts
-from nlpcore.text.tokenizer import BaseTokenizer, TokenizerLike, as_tokenizer
+from nlpcore.text.tokenizer import BaseTokenizer
 from nlpcore.text.vocabulary import Vocabulary
 
 # Large enough that malloc gives a freed slab back to the system.
 _SLAB_TOKENS = 1 << 24
-
-
-def choose_tokenizer(option: TokenizerLike, texts: object) -> BaseTokenizer:
-    if isinstance(texts, Corpus):
-        texts._check_tokenizer(option)
-        option = texts.tokenizer or option
-    return as_tokenizer(option)
 
 
 def read_sentences(
@@ -37,7 +30,7 @@ def read_sentences(
     """
     seen = Vocabulary(MARKERS)
     most = min(workspace.room // bytes_per_token, MAX_SHARD_TOKENS)
-    slabs = _marked(_checked(_pieces_of(texts, tokenizer, seen)), min(most, _SLAB_TOKENS))
+    slabs = _marked(_checked(pieces_of(texts, tokenizer, seen)), min(most, _SLAB_TOKENS))
     held = []
     for slab in slabs:
         held.append(slab)
@@ -70,12 +63,6 @@ def shards(tokens: Column, size: int) -> Iterator[slice]:
         stop += int(ends[0]) + 1
         yield slice(start, stop)
         start = stop
-
-
-def _pieces_of(texts: Texts, tokenizer: BaseTokenizer, growing: Vocabulary) -> Iterator[Piece]:
-    if isinstance(texts, Corpus):
-        return texts._pieces(growing._table.add(texts.vocabulary._words))
-    return number_words(texts, tokenizer, growing)
 
 
 def _checked(pieces: Iterable[Piece]) -> Iterator[Piece]:

@@ -9,10 +9,9 @@ import numpy as np
 from nlpcore.core.arrays import Float64s, Int64s
 from nlpcore.core.checks import check_integer, check_number
 from nlpcore.core.errors import DataWarning, InputError
-from nlpcore.lm.counting.sentences import choose_tokenizer
 from nlpcore.lm.model import NgramModel
 from nlpcore.lm.symbols import MARKERS, START
-from nlpcore.text.corpus import Corpus
+from nlpcore.text.corpus import Corpus, choose_tokenizer
 from nlpcore.text.sources import Texts
 from nlpcore.text.tokenizer import TokenizerLike
 

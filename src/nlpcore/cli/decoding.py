@@ -1,0 +1,106 @@
+"""``nlpcore pinyin`` and ``nlpcore spell``."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+import nlpcore as nc
+from nlpcore.cli.options import check_saving, print_line, runtime_options, streaming, text_input
+
+if TYPE_CHECKING:
+    from nlpcore.decode.phrase_table import Candidate
+    from nlpcore.text.readers import TextFile
+
+_candidates_option = click.option(
+    "-k", "--candidates", "k", type=click.IntRange(min=1), help="Print this many, between tabs."
+)
+
+
+@click.command()
+@click.option("-m", "--model", metavar="FILE", help="A saved decoder.  [default: nlpcore's]")
+@click.option("--lexicon", metavar="FILE", help="Lines of a word, its syllables and its count.")
+@click.option("--lm", metavar="FILE", help="A language model of your own.")
+@click.option("--save", metavar="FILE", help="Save the decoder, and read no TEXT.")
+@_candidates_option
+@text_input
+@runtime_options
+def pinyin(
+    texts: "TextFile",
+    model: str | None,
+    lexicon: str | None,
+    lm: str | None,
+    save: str | None,
+    k: int | None,
+) -> None:
+    """Turn each line of pinyin in TEXT into Chinese.
+
+    \b
+    Example:
+      echo "zhongguo ren" | nlpcore pinyin
+    """
+    check_saving(save, model, lexicon, lm)
+    if model and (lexicon or lm):
+        raise click.UsageError("a saved --model has its own --lexicon and --lm")
+    if model:
+        decoder = nc.PinyinDecoder.load(model)
+    else:
+        own_lm = nc.NgramModel.load(lm) if lm else None
+        decoder = nc.PinyinDecoder(lexicon, own_lm, encoding=texts.encoding)
+    if save:
+        return decoder.save(save)
+    _print_results(texts, decoder.decode_stream, decoder.candidates, k)
+
+
+@click.command()
+@click.option("-m", "--model", metavar="FILE", help="A saved corrector.")
+@click.option("--words", metavar="FILE", help="Lines of a word and its count.")
+@click.option("--errors", metavar="FILE", help="Lines of a wrong word and the right one.")
+@click.option("--lm", metavar="FILE", help="A language model, to correct in context.")
+@click.option("--error-rate", default=0.05, show_default=True, help="With --lm: of all words.")
+@click.option("--save", metavar="FILE", help="Save the corrector, and read no TEXT.")
+@_candidates_option
+@text_input
+@runtime_options
+def spell(
+    texts: "TextFile",
+    model: str | None,
+    words: str | None,
+    errors: str | None,
+    lm: str | None,
+    error_rate: float,
+    save: str | None,
+    k: int | None,
+) -> None:
+    """Correct the spelling of each line of TEXT. With --candidates, each line is a word.
+
+    \b
+    Example:
+      nlpcore spell --words counts.txt draft.txt
+    """
+    check_saving(save, model, words, errors, lm)
+    if bool(model) == bool(words or lm) or (model and errors):
+        raise click.UsageError("name a saved --model, or else --words, a --lm or both")
+    if model:
+        corrector = nc.SpellingCorrector.load(model)
+    else:
+        corrector = nc.SpellingCorrector(nc.NgramModel.load(lm) if lm else None, error_rate)
+        corrector.fit(words, errors or (), encoding=texts.encoding)
+    if save:
+        return corrector.save(save)
+    _print_results(texts, corrector.correct_stream, corrector.candidates, k)
+
+
+def _print_results(
+    texts: "TextFile",
+    best: Callable[["TextFile"], Iterator[str]],
+    candidates: Callable[[str, int], Iterable["Candidate"]],
+    k: int | None,
+) -> None:
+    with streaming(texts.path):
+        if k:
+            for text in texts:
+                print_line(*(found.text for found in candidates(text.strip(), k)))
+        else:
+            for line in best(texts):
+                print_line(*line.split("\t"))

@@ -1,0 +1,1 @@
+"""From pinyin, or any other code for characters, to Chinese text."""

@@ -1,0 +1,34 @@
+from libc.stdint cimport uint8_t, uint16_t
+
+
+cdef enum:
+    LONGEST = 40  # letters in a word
+    BOUNDARY = 0  # the letter at both ends of a word
+    STEPS = 20  # of a cost, to a power of ten
+
+
+# Letters from `classes - 1` up share their costs.
+cdef struct Costs:
+    const uint8_t *table  # [typed gram][meant gram]
+    size_t classes
+
+
+# Letters 1 to `length` are the word's, with BOUNDARY on both sides.
+cdef struct Word:
+    const uint16_t *letters
+    size_t length
+
+
+cdef inline size_t gram_count(size_t classes) noexcept nogil:
+    return 1 + classes + classes * classes
+
+
+cdef inline size_t gram_of(size_t classes, const uint16_t *letters, size_t count) noexcept nogil:
+    """The number of a string of up to two letters. That of the empty one is 0."""
+    cdef size_t gram = 0, i
+    for i in range(count):
+        gram = gram * classes + 1 + min(<size_t> letters[i], classes - 1)
+    return gram
+
+
+cdef int edit_cost(const Costs *costs, Word meant, Word typed) noexcept nogil

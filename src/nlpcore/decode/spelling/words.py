@@ -1,0 +1,33 @@
+"""Finding the words of a text that may be corrected, and giving corrections their form."""
+
+import re
+
+# A word that touches a digit, or is part of an address, a path or an identifier, is left alone.
+_LETTERS = r"[^\W\d_]+(?:[\u0300-\u036f]+[^\W\d_]*)*"
+TOKEN = re.compile(
+    rf"({_LETTERS}(?:['’]{_LETTERS})*(?![\w\u0300-\u036f]|[.@/\\]\w|://)"
+    r"|\w+(?:(?:[.@/\\'’]|://)\S*\w)?|\S)"
+)
+_WORD = re.compile(rf"{_LETTERS}(?:['’]{_LETTERS})*")
+_UNSPACED = re.compile("[\u0e00-\u109f\u2e80-\ua4cf\uf900-\ufaff\U00020000-\U0003ffff]")
+
+
+def is_correctable(token: str) -> bool:
+    """Not a lone letter, a name such as iPhone, or a run of a script that has no spaces."""
+    has_usual_case = token[1:] == token[1:].lower() or token.isupper()
+    is_word = len(token) > 1 and _WORD.fullmatch(token) and not _UNSPACED.search(token)
+    return bool(is_word and has_usual_case)
+
+
+def key_of(word: str) -> str:
+    """What the dictionary knows a word by."""
+    return word.lower().replace("’", "'")
+
+
+def like(typed: str, word: str) -> str:
+    """`word` with the capitals and the apostrophe of what was typed."""
+    if "’" in typed:
+        word = word.replace("'", "’")
+    if typed.isupper():
+        return word.upper()
+    return word[0].upper() + word[1:] if typed[0].isupper() else word

@@ -1,0 +1,120 @@
+import pickle
+import random
+
+import pytest
+
+import nlpcore as nc
+
+from support import data, data_lines, train
+
+COUNTS = {
+    "the": 900, "they": 90, "quick": 9, "spelling": 9, "spewing": 9, "receive": 20, "don't": 30,
+    "London": 9, "café": 5, "mail": 9, "in": 300, "привет": 4,
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def corrector():
+    return nc.SpellingCorrector().fit(COUNTS)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("speling", "spelling"),
+        ("Teh QUIK,  (recieve)!\te-mial", "The QUICK,  (receive)!\te-mail"),
+        ("dont do’nt", "don't don’t"),
+        ("lodnon london London's", "London london London's"),
+        ("cafe cafe\u0301 превет", "café cafe\u0301 привет"),
+    ],
+)
+def test_corrections_keep_case_and_punctuation(corrector, typed, meant):
+    assert corrector.correct(typed) == meant
+    assert corrector.correct_batch([typed, ""]) == [meant, ""]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "teh@mial.org",
+        "http://teh.org/quik",
+        "teh2",
+        "teh_quik",
+        "iMial",
+        "a",
+        "zzzz",
+        "中文",
+        "t" * 99,
+    ],
+)
+def test_what_is_left_alone(corrector, text):
+    assert corrector.correct(text) == text
+
+
+def test_every_word_within_two_edits_is_a_candidate():
+    rng = random.Random(0)
+    words = sorted({"".join(rng.choices("abcdefgh", k=rng.randint(5, 12))) for _ in range(500)})
+    corrector = nc.SpellingCorrector().fit(words)
+    for word in words:
+        letters = list(word)
+        for _ in range(2):
+            at, new = rng.randrange(len(letters) - 1), rng.choice("abcdefgh")
+            first, second = letters[at : at + 2]
+            slips = [[second], [new, second], [first, new, second], [second, first]]
+            letters[at : at + 2] = rng.choice(slips)
+        found = corrector.candidates("".join(letters), 99)
+        assert word in dict(found) or len(letters) < 5
+        assert found[:1] == corrector.candidates("".join(letters), 1)
+
+
+def test_errors_are_learnt():
+    counts = {"cat": 5, "car": 5}
+    for letter, word in ("t", "cat"), ("r", "car"):
+        pairs = [(f"{start}az", f"{start}a{letter}") for start in "ctr" * 9]
+        assert nc.SpellingCorrector().fit(counts | {"z": 1}, pairs).correct("caz") == word
+
+
+def test_context_fixes_real_words(tmp_path):
+    texts = ["a letter from home", "fill in the form", "a piece of cake", "war and peace"] * 30
+    corrector = nc.SpellingCorrector(train(texts, 3)).fit()
+    corrector.save(tmp_path / "spell.nlpc")
+    typed = [
+        "A letter form home.",
+        "Fill in the FROM!",
+        "a peace of cake",
+        "",
+        "war and peace, Zork",
+    ]
+    meant = ["A letter from home.", "Fill in the FORM!", "a piece of cake", "", typed[-1]]
+    for copy in (
+        corrector,
+        nc.load(tmp_path / "spell.nlpc"),
+        pickle.loads(pickle.dumps(corrector)),
+    ):
+        assert copy.correct_batch(typed) == list(map(copy.correct, typed)) == meant
+
+
+@pytest.mark.parametrize("learns", [False, True])
+def test_accuracy(learns):
+    errors = data("zh/spell_errors_train.tsv") if learns else ()
+    corrector = nc.SpellingCorrector().fit(data("zh/lex_en_freq.tsv"), errors)
+    for name, floor in {"norvig1": 0.8, "norvig2": 0.8, "wikipedia": 0.88}.items():
+        pairs = [line.split("\t") for line in data_lines(f"zh/spell_{name}.tsv")]
+        assert sum(corrector.correct(wrong) == right for wrong, right in pairs) >= floor * len(
+            pairs
+        )
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: nc.SpellingCorrector().fit({}), "1 to"),
+        (lambda: nc.SpellingCorrector().fit({"a": -1}), "count"),
+        (lambda: nc.SpellingCorrector().fit(), "word_counts"),
+        (lambda: nc.SpellingCorrector().correct("a"), "not trained"),
+        (lambda: nc.SpellingCorrector(train(["ab"], tokenizer="char")).fit(), "model of words"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call()
