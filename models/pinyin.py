@@ -18,6 +18,7 @@ from nlpcore.text.rows import as_pairs
 import sources
 
 HAN_RUN = re.compile("[一-鿿]+")
+NO_VOWEL = re.compile(r"\bh?(?:m|n|ng)\d?\b")  # with these, NBA would be pinyin
 TONE3 = {"style": Style.TONE3, "neutral_tone_with_five": True}
 
 # Chosen on the development set.
@@ -29,7 +30,7 @@ NOVELTY = 3.0  # the weight of the unigrams, besides what discounting frees
 
 def word_counts(data: Path) -> dict[str, Counter[str]]:
     rime = Counter[str]()
-    for word, _, count in as_pairs(data / "lex_pinyin_simp.tsv.xz", ()):
+    for word, _, count in as_pairs(data / "lex_pinyin_simp.tsv.xz", ((), ())):
         rime[word] += int(count) + 1
     jieba = {word: n for word, (n, _) in sources.jieba_words().items() if n >= LEAST_JIEBA_COUNT}
     cedict = Counter(word for word, _ in sources.cedict_readings() if len(word) <= 4)
@@ -85,7 +86,7 @@ def arpa(unigrams: Counter[str], sentences: Iterable[list[str]]) -> Iterator[str
 def readings(data: Path, unigrams: Counter[str]) -> Iterator[tuple[str, str, float]]:
     """pypinyin's reading of each word, and those that the lists give, with their shares."""
     listed = defaultdict(Counter)
-    for word, reading, count in as_pairs(data / "lex_pinyin_simp.tsv.xz", ()):
+    for word, reading, count in as_pairs(data / "lex_pinyin_simp.tsv.xz", ((), ())):
         listed[word][tuple(parse_reading(reading)[0])] += count + 1
     toned = defaultdict(list)
     for word, reading in sources.cedict_readings():
@@ -97,8 +98,13 @@ def readings(data: Path, unigrams: Counter[str]) -> Iterator[tuple[str, str, flo
         if not usual.isascii():
             continue
         spellings = dict.fromkeys([usual, *toned[word], *others])
+        spellings = [r.replace(" r5", " er5") for r in spellings if not NO_VOWEL.search(r)]
         keys = {reading: tuple(parse_reading(reading)[0]) for reading in spellings}
-        keys |= {" ".join(key): key for key in listed[word] if key not in keys.values()}
+        keys |= {
+            " ".join(key): key
+            for key in listed[word]
+            if key not in keys.values() and not NO_VOWEL.search(" ".join(key))
+        }
         shares = {
             reading: 0.3 * (reading == usual)
             + 0.02 * (reading in toned[word])

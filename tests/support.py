@@ -1,12 +1,15 @@
 """Helpers that tests and benchmarks share."""
 
+import json
 import lzma
 import os
 import random
+import re
 import subprocess
 import sys
 import warnings
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -60,3 +63,19 @@ def run(*arguments, stdin=b"", **options):
     done = subprocess.run([*COMMAND, *map(str, arguments)], input=stdin, check=False, **options)
     done.stdout, done.stderr = (done.stdout or b"").decode(), done.stderr.decode()
     return done
+
+
+def news(part):
+    """The posts of 20 Newsgroups, as records."""
+    return [json.loads(line) for line in data_lines(f"ir/20news.{part}.jsonl")]
+
+
+def plain_tokens(text):
+    return re.findall("[a-z0-9]{2,}", text.lower())
+
+
+@cache
+def paragraphs():
+    posts = (post["text"] for part in ("train", "test") for post in news(part))
+    pieces = (piece for post in posts for piece in re.split(r"\n[ \t>]*\n", post)[1:])
+    return [" ".join(tokens) for tokens in map(plain_tokens, pieces) if len(tokens) >= 5]

@@ -2,6 +2,7 @@
 #ifndef NC_KERNELS_H
 #define NC_KERNELS_H
 
+#include "../impact_block.h"
 #include "../markov_chain.h"
 #include "../ngram_table.h"
 
@@ -29,6 +30,11 @@ typedef struct {
 
     /* log10 of zeros and positive, normal numbers. */
     void (*log10_floats)(const double *values, size_t count, float *logs);
+
+    /* Returns the first group from `first` on in which a document's total is at least `least`, or
+     * else one past `end`. Marks those, copies the totals to `group`, and zeroes the sums so far. */
+    size_t (*scan_impacts)(const nc_impact_block *block, size_t first, size_t end, int least,
+                           uint64_t *marks, int16_t *group);
 
     /* x ln x of finite numbers that are at least 0. */
     void (*x_log_x)(const double *values, size_t count, double *results);

@@ -1,6 +1,7 @@
 /* Every kernel, compiled as the set NC_KERNELS. Each target_*.c includes this once. */
 #include "kernels.h"
 
+#include "impacts.h"
 #include "logarithm.h"
 #include "markov.h"
 #include "probe.h"
@@ -13,6 +14,7 @@ const nc_kernels NC_KERNELS = {
     .find_ngrams = find_ngrams,
     .insert_ngrams = insert_ngrams,
     .log10_floats = log10_floats,
+    .scan_impacts = scan_impacts,
     .x_log_x = x_log_x,
     .markov_forward = markov_forward,
     .markov_backward = markov_backward,

@@ -7,6 +7,7 @@ from nlpcore.core import registry
 if TYPE_CHECKING:
     from nlpcore import info as info
     from nlpcore.core.config import config as config
+    from nlpcore.core.errors import ConvergenceError as ConvergenceError
     from nlpcore.core.errors import DataWarning as DataWarning
     from nlpcore.core.errors import InputError as InputError
     from nlpcore.core.errors import ModelFileError as ModelFileError
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from nlpcore.decode.segmentation.segmenter import Segmenter as Segmenter
     from nlpcore.decode.segmentation.segmenter import segment as segment
     from nlpcore.decode.spelling.corrector import SpellingCorrector as SpellingCorrector
+    from nlpcore.graph.graph import Graph as Graph
+    from nlpcore.graph.pagerank import pagerank as pagerank
     from nlpcore.hmm.model import HMM as HMM
     from nlpcore.hmm.tagged_files import read_tagged as read_tagged
     from nlpcore.hmm.tagger import Tagger as Tagger
@@ -32,11 +35,15 @@ if TYPE_CHECKING:
     from nlpcore.lm.filtering.selection import select_texts as select_texts
     from nlpcore.lm.model import NgramModel as NgramModel
     from nlpcore.lm.smoothing.good_turing import simple_good_turing as simple_good_turing
+    from nlpcore.search.index import SearchIndex as SearchIndex
+    from nlpcore.search.sites.site import read_site as read_site
+    from nlpcore.text.analyzer import Analyzer as Analyzer
     from nlpcore.text.corpus import Corpus as Corpus
     from nlpcore.text.readers import read_texts as read_texts
     from nlpcore.text.sentencepiece import SentencePiece as SentencePiece
     from nlpcore.text.tokenizer import Tokenizer as Tokenizer
     from nlpcore.text.vocabulary import Vocabulary as Vocabulary
+    from nlpcore.vectors.tfidf import TfidfVectorizer as TfidfVectorizer
 else:
     __all__ = sorted([*registry.PUBLIC, "info"])
 

@@ -53,7 +53,9 @@ def test_importing_is_lazy():
 
 
 def test_every_public_name_resolves():
-    assert [getattr(nc, name).__name__ for name in nc.__all__] == nc.__all__
+    assert [
+        getattr(nc, name).__name__.removeprefix("nlpcore.") for name in nc.__all__
+    ] == nc.__all__
 
 
 def test_scikit_learn_can_search_the_options(corpus):

@@ -65,18 +65,27 @@ def test_characters_and_saving(tmp_path):
         assert copy.decode("wor1cl") == "world"
 
 
+def test_spaces_survive():
+    lm = train(["hello world"] * 5, 4, tokenizer="char+space")
+    channel = nc.NoisyChannel({"1": {"l": 0.1, "1": 0.9}, "0": {"o": 0.1}}, lm, "char+space")
+    assert (
+        channel.decode("he11o w0rld") == channel.decode_batch(["he11o w0rld"])[0] == "hello world"
+    )
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "a b\tx\t0.5\nc\ty\t1\n",
         "\ufeff# rules\r\nobserved\tcandidate\tprobability\r\n\r\na b\tx\t.5\t\r\nc\ty\t1",
         'from,to,p\n"a b", "x",5e-1\nc,y,1\n,,\n',
+        "Rules\ncandidate\tobserved\tp\nx\ta b\t50%\ny\tc\t1\n",
         "a b;x;0.5\nc;y;1\n",
     ],
 )
 def test_ways_to_write_a_table(tmp_path, text):
     (tmp_path / "table").write_bytes(text.encode())
-    rows = list(as_pairs(tmp_path / "table", {"observed", "candidate"}))
+    rows = list(as_pairs(tmp_path / "table", ({"observed"}, {"candidate"})))
     assert rows == [("a b", "x", 0.5), ("c", "y", 1)]
 
 

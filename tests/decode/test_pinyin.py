@@ -45,6 +45,8 @@ def test_ways_to_type(decoder, typed):
         ("wo ai Python 3.12, ni ne?", "我爱Python 3.12,你呢?"),
         ("2024 nian", "2024年"),
         ("我 ai ni😀", "我爱你😀"),
+        ("ni hao\n\nNBA\t110", "你好\n\nNBA\t110"),
+        ("10086", "10086"),
         ("", ""),
     ],
 )
@@ -65,7 +67,7 @@ def test_any_input_gets_an_answer(decoder):
     texts = ["".join(random.Random(seed).choices(pieces, k=seed % 12)) for seed in range(3000)]
     decoded = decoder.decode_batch(texts)
     assert decoded == list(map(decoder.decode, texts))
-    assert all(new or not text.strip(" '01") for text, new in zip(texts, decoded, strict=True))
+    assert all(new or not text.strip(" '") for text, new in zip(texts, decoded, strict=True))
     assert decoder.decode("zhongguo" * 20_000) == "中国" * 20_000
 
 
@@ -96,5 +98,7 @@ def test_stroke_codes(tmp_path):
     strokes.save(tmp_path / "strokes.nlpc")
     for copy in (strokes, nc.load(tmp_path / "strokes.nlpc"), pickle.loads(pickle.dumps(strokes))):
         assert copy.decode_batch(["12 34", "3412", "12 5"]) == ["十人", "人丁", "十5"]
+    assert nc.PinyinDecoder([("甲", "a1"), ("丙", "a7")]).decode("a1 a7") == "甲丙"
+    assert nc.PinyinDecoder([("你好", "ni3hao3"), ("吗", "ma5")]).decode("nihao ma5") == "你好吗"
     with pytest.raises(nc.InputError, match="letters and digits"):
         nc.PinyinDecoder([("shi", "十")])

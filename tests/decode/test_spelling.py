@@ -41,6 +41,9 @@ def test_corrections_keep_case_and_punctuation(corrector, typed, meant):
         "teh2",
         "teh_quik",
         "iMial",
+        "@teh ~/teh C:\\teh",
+        "5 im",
+        "maïl",
         "a",
         "zzzz",
         "中文",
@@ -65,6 +68,12 @@ def test_every_word_within_two_edits_is_a_candidate():
         found = corrector.candidates("".join(letters), 99)
         assert word in dict(found) or len(letters) < 5
         assert found[:1] == corrector.candidates("".join(letters), 1)
+
+
+def test_punctuation_on_training_words_is_not_learnt():
+    text = "Hello, world. The dog barks."
+    for fitted in nc.SpellingCorrector(train([text] * 3)).fit(), nc.SpellingCorrector().fit([text]):
+        assert fitted.correct("Hello, world. The dog braks.") == text
 
 
 def test_errors_are_learnt():

@@ -57,7 +57,7 @@ def pinyin(
 @click.option("--words", metavar="FILE", help="Lines of a word and its count.")
 @click.option("--errors", metavar="FILE", help="Lines of a wrong word and the right one.")
 @click.option("--lm", metavar="FILE", help="A language model, to correct in context.")
-@click.option("--error-rate", default=0.05, show_default=True, help="With --lm: of all words.")
+@click.option("--error-rate", type=float, help="Lower changes fewer words.  [default: 0.05]")
 @click.option("--save", metavar="FILE", help="Save the corrector, and read no TEXT.")
 @_candidates_option
 @text_input
@@ -68,7 +68,7 @@ def spell(
     words: str | None,
     errors: str | None,
     lm: str | None,
-    error_rate: float,
+    error_rate: float | None,
     save: str | None,
     k: int | None,
 ) -> None:
@@ -79,12 +79,13 @@ def spell(
       nlpcore spell --words counts.txt draft.txt
     """
     check_saving(save, model, words, errors, lm)
-    if bool(model) == bool(words or lm) or (model and errors):
+    if bool(model) == bool(words or lm) or (model and (errors or error_rate)):
         raise click.UsageError("name a saved --model, or else --words, a --lm or both")
     if model:
         corrector = nc.SpellingCorrector.load(model)
     else:
-        corrector = nc.SpellingCorrector(nc.NgramModel.load(lm) if lm else None, error_rate)
+        corrector = nc.SpellingCorrector(nc.NgramModel.load(lm) if lm else None)
+        corrector.error_rate = corrector.error_rate if error_rate is None else error_rate
         corrector.fit(words, errors or (), encoding=texts.encoding)
     if save:
         return corrector.save(save)

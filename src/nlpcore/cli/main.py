@@ -12,6 +12,8 @@ import click
 from nlpcore.cli.decoding import pinyin, spell
 from nlpcore.cli.info import info
 from nlpcore.cli.lm.group import lm
+from nlpcore.cli.pagerank import pagerank
+from nlpcore.cli.search import index, search, serve
 from nlpcore.cli.segment import segment
 from nlpcore.cli.statistics import phrases, stats
 from nlpcore.cli.tag import tag
@@ -19,7 +21,7 @@ from nlpcore.cli.tag import tag
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
-_COMMANDS = [info, lm, phrases, pinyin, segment, spell, stats, tag]
+_COMMANDS = [index, info, lm, pagerank, phrases, pinyin, search, segment, serve, spell, stats, tag]
 
 
 @click.group(commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})

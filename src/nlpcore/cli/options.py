@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
@@ -67,6 +68,23 @@ def tokenizer_option(default: str) -> Callable[[Command], Command]:
         return tokenizing
 
     return decorate
+
+
+def analyzer_options(command: Command) -> Command:
+    """The command receives the options of `Analyzer` that were given."""
+
+    @tokenizer_option("the words of any script, and the characters and pairs of Chinese")
+    @click.option("--stop-words", metavar="NAME", help="english, chinese, both with +, or a file.")
+    @click.option("--stemmer", metavar="LANGUAGE", help="Such as english.")
+    @wraps(command)
+    def analyzing(stop_words: str | None, **options: Any) -> None:
+        is_file = stop_words is not None and Path(stop_words).is_file()
+        listed = (
+            " ".join(nc.read_texts(str(stop_words), format="lines")).split() if is_file else None
+        )
+        command(stop_words=stop_words if listed is None else listed, **options)
+
+    return analyzing
 
 
 def like(texts: "TextFile", path: str) -> "TextFile":

@@ -1,5 +1,6 @@
 """``nlpcore stats`` and ``nlpcore phrases``."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -46,10 +47,11 @@ def stats(
     Example:
       nlpcore stats corpus.txt other.txt
     """
-    from nlpcore.core import files
     from nlpcore.text.unsegmented import UnsegmentedError
 
-    source = list(texts) if files.is_standard_stream(texts.path) else texts
+    if similar and other:
+        raise click.UsageError("--similar looks at one corpus")
+    source = texts if Path(texts.path).is_file() else list(texts)  # it is read twice
     try:
         words = nc.Corpus.from_texts(source, tokenizer)
     except UnsegmentedError:
@@ -64,7 +66,7 @@ def stats(
         characters = nc.Corpus.from_texts(source, "char+space")
         for unit, corpus in (("character", characters), ("word", words)):
             facts |= _facts(unit, nc.info.text_statistics(corpus, order=order))
-    if other and not similar:
+    if other:
         facts["JS divergence"], rows = nc.info.compare_corpora(words, like(texts, other), k=top)
     if as_json:
         return print_facts(facts | ({"top words": list(map(tuple, rows))} if rows else {}), True)
@@ -125,8 +127,8 @@ def phrases(
     from nlpcore.decode.segmentation.dictionaries import as_entries
 
     check_saving(save, texts.path, known)
-    if (discover and join) or (known and not discover):
-        raise click.UsageError("--known goes with --discover, and --join does not")
+    if (discover and (join or threshold is not None)) or (known and not discover):
+        raise click.UsageError("--known goes with --discover, and --join and --threshold do not")
     if discover:
         listed = as_entries(known, texts.encoding) if known and known != "chinese" else {}
         old = nc.Segmenter.pretrained() if known == "chinese" else listed
@@ -136,9 +138,11 @@ def phrases(
         return found.save(save or "-")
     model = nc.Collocations(measure, min_count, threshold, delimiter, tokenizer)
     if join:
-        print_blocks(model.fit_transform(texts)._lines())
+        print_blocks(rows.joined(b" ") for rows in model.fit_transform(texts)._chunks())
     else:
-        for first, second, count, score in model.fit(texts).top(20 if top is None else top):
+        for first, second, count, score in model.fit(texts).top(
+            None if threshold is not None else 20 if top is None else top
+        )[:top]:
             print_line(f"{first} {second}", count, f"{score:.4f}")
     if save:
         model.save(save)

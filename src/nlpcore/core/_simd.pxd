@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from nlpcore.core._native cimport Span
 
@@ -58,6 +58,15 @@ cdef extern from "simd/kernels.h" nogil:
         IMPOSSIBLE "NC_IMPOSSIBLE"
         UNDERFLOWED "NC_UNDERFLOW"
 
+    enum: GROUP "NC_GROUP"
+
+    ctypedef struct ImpactBlock "nc_impact_block":
+        int16_t *sums
+        const uint8_t **rows
+        const uint16_t *factors
+        size_t row_count
+        int most_from_rows
+
     ctypedef struct Kernels "nc_kernels":
         const char *name
         size_t (*find_byte)(const char *, size_t, char, uint32_t *) noexcept nogil
@@ -71,6 +80,9 @@ cdef extern from "simd/kernels.h" nogil:
             const NgramTable *, const uint64_t *, size_t, const float *, const float *, uint32_t *
         ) noexcept nogil
         void (*log10_floats)(const double *, size_t, float *) noexcept nogil
+        size_t (*scan_impacts)(
+            const ImpactBlock *, size_t, size_t, int, uint64_t *, int16_t *
+        ) noexcept nogil
         void (*x_log_x)(const double *, size_t, double *) noexcept nogil
         Outcome (*markov_forward)(const Chain *, const Block *, int64_t *) noexcept nogil
         void (*markov_backward)(

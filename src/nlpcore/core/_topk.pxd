@@ -50,6 +50,16 @@ cdef inline uint64_t topk_pop_worst(TopK *top) noexcept nogil:
     return worst
 
 
+cdef inline void topk_sort(TopK *top) noexcept nogil:
+    """Best first. It is no longer a heap."""
+    cdef size_t size = top.size
+    cdef uint64_t worst
+    while top.size:
+        worst = topk_pop_worst(top)
+        top.entries[top.size] = worst
+    top.size = size
+
+
 cdef inline void topk_replace_worst(TopK *top, uint64_t entry) noexcept nogil:
     cdef size_t at = 0, child = 1
     while child < top.size:

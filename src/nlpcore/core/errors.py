@@ -16,6 +16,10 @@ class NotFittedError(ValueError, AttributeError):
     """A model was used before it was trained."""
 
 
+class ConvergenceError(ValueError):
+    """An iteration did not reach the accuracy that was asked for."""
+
+
 class DataWarning(UserWarning):
     """The result is valid, but the data needed treatment that its owner should know about."""
 

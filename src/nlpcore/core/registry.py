@@ -39,6 +39,13 @@ PUBLIC = {
     "PinyinDecoder": "decode.pinyin.decoder",
     "SpellingCorrector": "decode.spelling.corrector",
     "CharacterCoupling": "decode.segmentation.coupling",
+    "Analyzer": "text.analyzer",
+    "TfidfVectorizer": "vectors.tfidf",
+    "SearchIndex": "search.index",
+    "Graph": "graph.graph",
+    "pagerank": "graph.pagerank",
+    "ConvergenceError": "core.errors",
+    "read_site": "search.sites.site",
 }
 
 # Classes that are stored only as parts of a model.

@@ -1,6 +1,7 @@
 """The noisy channel: which source text most probably became what was observed?"""
 
 import math
+from collections.abc import Mapping
 from itertools import chain
 from typing import TYPE_CHECKING, Self
 
@@ -9,7 +10,7 @@ from nlpcore.core.errors import InputError
 from nlpcore.core.storable import State, Storable
 from nlpcore.decode._search import Grammar
 from nlpcore.decode._transducer import TokenReader, Transducer
-from nlpcore.decode.phrase_table import Candidate, PhraseTable, distinct, words_of
+from nlpcore.decode.phrase_table import Candidate, PhraseTable, copy_of, distinct, words_of
 from nlpcore.text._strings import Strings, Tokens
 from nlpcore.text.rows import PairsLike, as_pairs
 from nlpcore.text.sources import Text, Texts, map_texts
@@ -18,7 +19,8 @@ from nlpcore.text.tokenizer import TokenizerLike, as_tokenizer
 if TYPE_CHECKING:
     from nlpcore.lm.model import NgramModel
 
-_HEADERS = {"observed", "candidate", "source", "target"}
+_HEADERS = {"observed", "source", "from"}, {"candidate", "target", "to"}
+_UNSPACED = "char", "char+space", "segmenter"
 # Decoding a byte takes far longer than tokenizing it.
 CHUNK_BYTES = 16 << 10
 
@@ -52,10 +54,10 @@ class NoisyChannel(Storable):
         separator: str | None = None,
         encoding: str = "utf-8",
     ) -> None:
-        self._lm, self._tokenizer = lm._copy(), as_tokenizer(tokenizer)
+        self._lm, self._tokenizer = copy_of(lm), as_tokenizer(tokenizer)
         self._table = channel if isinstance(channel, PhraseTable) else self._read(channel, encoding)
         if separator is None:
-            separator = "" if lm.tokenizer_.kind.partition("-")[0] in ("char", "segmenter") else " "
+            separator = "" if lm.tokenizer_.kind.partition("-")[0] in _UNSPACED else " "
         self._options = {
             "beam": check_integer("beam", beam, 1, 100_000),
             "lm_weight": check_number("lm_weight", lm_weight, 1e-9),
@@ -72,27 +74,33 @@ class NoisyChannel(Storable):
 
     def decode(self, observed: Text) -> str:
         """The most probable source of a str or a list of tokens."""
-        return self._transducer.decode(self._tokens_of(observed))[0]
+        return self._spaced(self._transducer.decode(self._tokens_of(observed))[0])
 
     def decode_batch(self, observed: Texts) -> list[str]:
         """`decode` for many texts, on threads."""
         decode, split = self._transducer.decode, self._split
-        return list(
-            chain.from_iterable(map_texts(decode, observed, "Decoding", split, CHUNK_BYTES))
-        )
+        chunks = map_texts(decode, observed, "Decoding", split, CHUNK_BYTES)
+        return list(map(self._spaced, chain.from_iterable(chunks)))
 
     def candidates(self, observed: Text, k: int = 5) -> list[Candidate]:
         """The `k` best different sources, with log10 of the product that is maximised."""
-        return distinct(self._transducer.paths(self._tokens_of(observed)), check_integer("k", k, 1))
+        paths = self._transducer.paths(self._tokens_of(observed))
+        return distinct(((self._spaced(text), s) for text, s in paths), check_integer("k", k, 1))
 
     def __repr__(self) -> str:
         return f"<NoisyChannel of {len(self._table.texts):,} rows>"
+
+    def _spaced(self, text: str) -> str:
+        return text.replace("▁", " ") if self._tokenizer.kind == "char+space" else text
 
     def _tokens_of(self, text: Text) -> Tokens:
         return self._split(Strings([text])) if isinstance(text, str) else Tokens([text])
 
     def _read(self, channel: PairsLike, encoding: str) -> PhraseTable:
         rows = [row for row in as_pairs(channel, _HEADERS, encoding) if row.weight != 0]
+        if len({row.weight is None for row in rows}) > 1 and not isinstance(channel, Mapping):
+            bare = next(row for row in rows if row.weight is None)
+            raise InputError(f"other rows have a probability, but {bare[:2]} has none")
         if wrong := [row for row in rows if (row.weight or 1) > 1]:
             raise InputError(f"a probability is at most 1, unlike that of {tuple(wrong[0])}")
         keys = [self._tokenizer.tokenize(row.first) for row in rows]

@@ -95,6 +95,12 @@ class PhraseTable(Storable):
         return cls(texts=Strings.from_arrays(*state.pop("texts")), **state)
 
 
+def copy_of(model: "NgramModel") -> "NgramModel":
+    if not hasattr(model, "_copy"):
+        raise TypeError(f"lm must be an NgramModel, not {model!r:.40}")
+    return model._copy()
+
+
 def words_of(texts: Strings, model: "NgramModel", are_spaced: bool) -> Ragged[np.int32]:
     """Each text as one word of the model, or if it lacks that, as what its tokenizer makes."""
     table = model.vocabulary_._table

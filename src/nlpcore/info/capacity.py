@@ -6,6 +6,7 @@ import numpy as np
 
 from nlpcore.core.arrays import Float64s
 from nlpcore.core.checks import check_integer, check_number
+from nlpcore.core.errors import ConvergenceError
 from nlpcore.info.distributions import entropy, is_sparse, nats_in
 
 _RESTING_WEIGHT = -600  # the logarithm of the weight of a useless input, from which it can return
@@ -53,7 +54,7 @@ def channel_capacity(
         logs = plain + run / (run + 3) * (plain - last_plain)
         top = logs.max()
         logs, last_plain = (np.maximum(x - top, _RESTING_WEIGHT) for x in (logs, plain))
-    raise ValueError(
+    raise ConvergenceError(
         f"the capacity is known only to within {gap / unit:.2g} after {max_iter:,} iterations: "
         "raise tol or max_iter"
     )

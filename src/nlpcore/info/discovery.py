@@ -74,6 +74,8 @@ def discover_words(
 
     found = NewWords()
     found.characters = max(int(np.count_nonzero(text >= 0)), 1)
+    if isinstance(known, str):
+        raise TypeError("known is a set of words or a Segmenter, not one str")
     known = set(known) if isinstance(known, list | tuple) else known
     for length, (starts, counts, cohesion, freedom) in _measure(text, max_length, min_count):
         good = (cohesion >= limits[0]) & (freedom >= limits[1])

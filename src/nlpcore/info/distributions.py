@@ -154,8 +154,9 @@ def _aligned(p: Any, q: Any) -> tuple[Float64s, Float64s]:
         both = sparse_table(p) + 1j * sparse_table(q)  # which has each cell of either once
         p, q = both.data.real, both.data.imag
     p, q = (table.toarray() if is_sparse(table) else table for table in (p, q))
-    if all(hasattr(series, "to_dict") and series.ndim == 1 for series in (p, q)):
-        p, q = p.to_dict(), q.to_dict()  # two value_counts() are seldom in one order
+    if all(hasattr(series, "groupby") and series.ndim == 1 for series in (p, q)):
+        # Two value_counts() are seldom in one order.
+        p, q = (series.groupby(level=0).sum().to_dict() for series in (p, q))
     p, q = _keyed(p), _keyed(q)
     if isinstance(p, Mapping) != isinstance(q, Mapping):
         raise TypeError("one distribution names its outcomes and the other does not")

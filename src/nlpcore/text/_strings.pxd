@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 from nlpcore.core._native cimport Memory, Span
 
@@ -38,3 +38,21 @@ cdef class Tokens(Strings):
 cdef str as_word(object word)
 cdef object utf8(str text, const char **data, Py_ssize_t *size)
 cdef Strings one_text(str text)
+
+
+cdef inline uint32_t next_code_point(const uint8_t *data, size_t *at, size_t end) noexcept nogil:
+    """Arrow does not enforce UTF-8, so any bytes must give a code point and stay before `end`."""
+    cdef const uint8_t *bytes = data + at[0]
+    cdef uint32_t lead = bytes[0]
+    if lead >> 4 == 0xE and at[0] + 3 <= end:
+        at[0] += 3
+        return (lead & 15) << 12 | (bytes[1] & 63) << 6 | bytes[2] & 63
+    if lead >> 5 == 6 and at[0] + 2 <= end:
+        at[0] += 2
+        return (lead & 31) << 6 | bytes[1] & 63
+    if lead >= 0xF0 and at[0] + 4 <= end:
+        at[0] += 4
+        lead = (lead & 7) << 18 | (bytes[1] & 63) << 12 | (bytes[2] & 63) << 6 | bytes[3] & 63
+        return min(lead, 0x10FFFFu)
+    at[0] += 1
+    return lead

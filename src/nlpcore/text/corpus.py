@@ -11,7 +11,7 @@ from nlpcore.core.arrays import Int32s, Int64s
 from nlpcore.core.ragged import Ragged
 from nlpcore.core.storable import State, Storable
 from nlpcore.core.threads import row_slices, run_chunks
-from nlpcore.text._strings import grouped
+from nlpcore.text._strings import Tokens, grouped
 from nlpcore.text.numbering import Piece, number_words
 from nlpcore.text.sources import Texts
 from nlpcore.text.tokenizer import BaseTokenizer, TokenizerLike, as_tokenizer
@@ -86,11 +86,10 @@ class Corpus(Storable):
         """For each token, the index of its text."""
         return np.arange(len(self), dtype=np.int32).repeat(np.diff(self.offsets))
 
-    def _lines(self) -> Iterator[bytes]:
-        """Blocks of a text a line, with spaces between tokens."""
+    def _chunks(self) -> Iterator[Tokens]:
         for piece in self._pieces(np.empty(0, np.int32)):
             words = self.vocabulary._words.take(piece.local_ids)
-            yield grouped(words, arrays.offsets_of(piece.lengths)).joined(b" ")
+            yield grouped(words, arrays.offsets_of(piece.lengths))
 
     def _check_tokenizer(self, wanted: TokenizerLike) -> None:
         if wanted is not None and self.tokenizer not in (None, other := as_tokenizer(wanted)):

@@ -1,8 +1,13 @@
 """The base of models that keep a tokenizer."""
 
+from typing import TYPE_CHECKING
+
 from nlpcore.core.estimator import Estimator
 from nlpcore.core.storable import State
 from nlpcore.text.tokenizer import KINDS, BaseTokenizer, TokenizerLike
+
+if TYPE_CHECKING:
+    from nlpcore.text.analyzer import Analyzer, StopWords
 
 
 class TextEstimator(Estimator):
@@ -13,3 +18,27 @@ class TextEstimator(Estimator):
         """A path or a segmenter may change or vanish, so what it gave is stored instead."""
         is_plain = self.tokenizer in (None, *KINDS)
         return self.get_params() | {"tokenizer": self.tokenizer if is_plain else self.tokenizer_}
+
+
+class AnalyzingEstimator(Estimator):
+    """One that has the options of `Analyzer`."""
+
+    tokenizer: TokenizerLike
+    lowercase: bool
+    stop_words: "StopWords"
+    stemmer: str | None
+    ngram_range: tuple[int, int]
+
+    analyzer_: "Analyzer"
+
+    def _analyzer(self) -> "Analyzer":
+        from nlpcore.text.analyzer import Analyzer
+
+        options = self.lowercase, self.stop_words, self.stemmer, self.ngram_range
+        return Analyzer(self.tokenizer, *options)
+
+    def _stored_params(self) -> State:
+        stored = self.analyzer_._state()
+        is_named = isinstance(self.stop_words, str | None)
+        stop_words = self.stop_words if is_named else list(stored["stop_words"])
+        return self.get_params() | {"tokenizer": stored["tokenizer"], "stop_words": stop_words}

@@ -1,10 +1,12 @@
 """Files of texts."""
 
 import codecs
+import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -80,7 +82,7 @@ class TextFile:
             from nlpcore.text.records.parquet import Parquet
 
             return Parquet(self.path, *options)
-        file = LineFile(self.path, self.encoding, self._check_is_text)
+        file = self.line_file()
         if self.format == "lines":
             return Lines(file, *options)
         if self.format == "jsonl":
@@ -88,6 +90,27 @@ class TextFile:
 
             return JsonLines(file, *options)
         return (Tsv if self.format == "tsv" else Csv)(file, *options)
+
+    def line_file(self) -> LineFile:
+        return LineFile(self.path, self.encoding, self._check_is_text)
+
+    def values(self, field: str) -> list[Any]:
+        """Another field of each record. In CSV and TSV it is a str."""
+        files.check_rereadable(self.path)
+        if self.format == "lines":
+            raise InputError(f"{os.fspath(self.path)} has plain lines, and so no field {field!r}")
+        return list(replace(self, field=field).records().values(CHUNK_BYTES))
+
+    def numbers(self, field: str) -> list[float]:
+        """`values` as numbers."""
+        numbers = []
+        for row, value in enumerate(self.values(field), 1):
+            try:
+                numbers.append(float(value))
+            except (TypeError, ValueError):
+                problem = f"{field!r} is {value!r:.40}, not a plain number"
+                raise InputError(f"{os.fspath(self.path)}, record {row}: {problem}") from None
+        return numbers
 
     def _check_is_text(self, start: bytes) -> None:
         name = files.display_name(self.path)

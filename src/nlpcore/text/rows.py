@@ -3,6 +3,7 @@
 import csv
 import math
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,6 +14,12 @@ from nlpcore.text.readers import read_texts
 
 # A file, rows, or a map from each first cell to the second or to a map of the rest.
 PairsLike: TypeAlias = PathLike | Iterable[Sequence[Any]] | Mapping[str, Any]
+# What a header may call the first column, and the second.
+Names: TypeAlias = tuple[Collection[str], Collection[str]]
+
+_COMMENT = re.compile(r"#(?![\t,;])|sep=.$")
+_NUMBER_NAME = re.compile(r"p|prob|probability|count|freq|frequency|weight|score|词频|权重")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d00")
 
 
 class Pair(NamedTuple):
@@ -21,13 +28,15 @@ class Pair(NamedTuple):
     weight: float | None
 
 
-def as_pairs(table: PairsLike, headers: Collection[str], encoding: str = "utf-8") -> Iterator[Pair]:
+def as_pairs(table: PairsLike, names: Names, encoding: str = "utf-8") -> Iterator[Pair]:
     """Rows of two strs and perhaps a finite number that is at least 0.
 
-    A first line is a header if its number is none, or if its strs are both among `headers`.
+    A file's header is known by `names`, in either order, or by the name of its third column.
     """
     if isinstance(table, str | os.PathLike):
-        rows = _read(table, headers, encoding)
+        rows = _read(table, names, encoding)
+    elif hasattr(table, "itertuples"):
+        rows = ((f"row {n}", row) for n, row in enumerate(table.itertuples(index=False)))
     elif isinstance(table, Mapping):
         rows = ((repr(first), row) for first, rest in table.items() for row in _rows(first, rest))
     else:
@@ -35,7 +44,10 @@ def as_pairs(table: PairsLike, headers: Collection[str], encoding: str = "utf-8"
     for place, row in rows:
         is_row = not isinstance(row, str) and len(row) in (2, 3)
         if not (is_row and isinstance(row[0], str) and isinstance(row[1], str)):
-            raise InputError(f"{place}: expected two texts and perhaps a number, not {row!r:.60}")
+            raise InputError(
+                f"{place}: expected two texts and perhaps a number, between tabs if in a file, not "
+                f" {row!r:.60}"
+            )
         weight = _number(row[2]) if len(row) == 3 else None
         if weight is not None and not 0 <= weight < math.inf:
             raise InputError(f"{place}: expected a plain number of at least 0, not {row[2]!r:.40}")
@@ -45,45 +57,51 @@ def as_pairs(table: PairsLike, headers: Collection[str], encoding: str = "utf-8"
 def _rows(first: str, rest: Any) -> list[Sequence[Any]]:
     if isinstance(rest, Mapping):
         return [(first, *item) for item in rest.items()]
+    if not isinstance(rest, Iterable):
+        return [(first, rest)]
     seconds = [rest] if isinstance(rest, str) else rest
     return [(first, *([other] if isinstance(other, str) else other)) for other in seconds]
 
 
 def _number(cell: Any) -> float:
+    if isinstance(cell, str) and _THOUSANDS.fullmatch(cell):  # 1.200 may well be 1200
+        return math.nan
     try:
-        return float(cell)
+        return float(cell[:-1]) / 100 if str(cell).endswith("%") else float(cell)
     except (TypeError, ValueError):
         return math.nan
 
 
-def _read(
-    path: PathLike, headers: Collection[str], encoding: str
-) -> Iterator[tuple[str, Sequence[Any]]]:
+def _read(path: PathLike, names: Names, encoding: str) -> Iterator[tuple[str, Sequence[Any]]]:
+    name = files.display_name(path)
     lines = list(enumerate(read_texts(path, encoding=encoding, format="lines"), 1))
-    # Rime's dictionaries start with a YAML document.
-    start = next((number for number, line in lines[:200] if line == "..."), 0)
-    lines = [
-        (n, line) for n, line in lines[start:] if line.strip(" \t,;") and not _is_comment(line)
-    ]
+    top = [line for _, line in lines[:200]]
+    if "---" in top and "..." in top:  # Rime's dictionaries start with a YAML document
+        lines = lines[top.index("...") + 1 :]
+    lines = [(number, line) for number, line in lines if line.strip() and not _COMMENT.match(line)]
     sample = [line for _, line in lines[:50]]
-    delimiter = next(
-        (d for d in "\t;," if 2 * sum(d in line for line in sample) > len(sample)), None
-    )
-    for index, (number, line) in enumerate(lines):
-        cells = line.split(delimiter)
-        if delimiter and '"' in line and (delimiter != "\t" or _are_quoted(cells)):
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        cells = [cell.strip() for cell in cells]
-        while len(cells) > 2 and not cells[-1]:
-            cells.pop()
-        is_named = all(cell.casefold() in headers for cell in cells[:2])
-        if index or not (is_named or (len(cells) == 3 and cells[2].isalpha())):
-            yield f"{files.display_name(path)}, line {number}", cells
+    usual = (d for d in "\t;," if 2 * sum(d in line for line in sample) > len(sample))
+    delimiter = next(usual, None)
+    rows = [(number, cells) for number, line in lines if any(cells := _cells(line, delimiter))]
+
+    is_swapped = False
+    for index, (_, cells) in enumerate(rows[:5]):
+        first, second, *rest = [cell.casefold() for cell in [*cells, ""]]
+        is_swapped = first in names[1] and second in names[0]
+        is_named = is_swapped or (first in names[0] and second in names[1])
+        if is_named or (not index and _NUMBER_NAME.fullmatch(rest[0] if rest else "")):
+            del rows[: index + 1]
+            break
+    for number, cells in rows:
+        yield f"{name}, line {number}", [*cells[1::-1], *cells[2:]] if is_swapped else cells
 
 
-def _is_comment(line: str) -> bool:
-    return line == "#" or line.startswith("# ")
-
-
-def _are_quoted(cells: list[str]) -> bool:
-    return any(len(cell) > 2 and cell[0] == cell[-1] == '"' for cell in cells)
+def _cells(line: str, delimiter: str | None) -> list[str]:
+    cells = line.split(delimiter)
+    is_quoted = any(len(cell) > 2 and cell[0] == cell[-1] == '"' for cell in cells)
+    if delimiter and '"' in line and (delimiter != "\t" or is_quoted):
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    cells = [cell.strip() for cell in cells]
+    while len(cells) > 2 and not cells[-1]:
+        cells.pop()
+    return cells

@@ -71,10 +71,10 @@ def map_texts(
     work: Callable[[Any], Result],
     texts: Texts,
     description: str,
-    split: Callable[[Strings], Tokens] | None = None,
+    split: Callable[[Strings], Strings] | None = None,
     chunk_bytes: int = CHUNK_BYTES,
 ) -> Iterator[Result]:
-    """Yield ``work(chunk)`` for successive chunks: `Strings`, or with `split` always `Tokens`."""
+    """Yield ``work(chunk)`` for successive chunks. Lists of tokens are taken only with `split`."""
 
     def run(chunk: Strings) -> tuple[int, Result]:
         if not isinstance(chunk, Tokens):

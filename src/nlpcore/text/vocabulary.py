@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from nlpcore.core.arrays import Int32s, Mask
+from nlpcore.core.arrays import Int32s, Int64s, Mask
 from nlpcore.core.storable import State, Storable
+from nlpcore.text._rewriting import sort_keys
 from nlpcore.text._strings import Strings
 from nlpcore.text._word_table import WordTable
 
@@ -73,6 +74,20 @@ class Vocabulary(Mapping[str, int], Storable):
         if len(vocabulary) != len(words):
             raise ValueError("its vocabulary repeats a word")
         return vocabulary
+
+
+def alphabetical_order(words: Strings, indices: Int64s) -> Int64s:
+    """Some distinct words, sorted by code point. Each round sorts those that still tie."""
+    order, tied = indices.copy(), np.arange(len(indices))
+    groups, skipped = np.zeros(len(indices), np.int64), 0
+    while len(tied):
+        keys = sort_keys(words, order[tied], skipped)
+        by_key = np.lexsort((keys, groups)) if skipped else keys.argsort()
+        order[tied], keys = order[tied][by_key], keys[by_key]
+        is_new = np.append(True, (keys[1:] != keys[:-1]) | (groups[1:] != groups[:-1]))
+        goes_on = ~(is_new & np.append(is_new[1:], True))
+        tied, groups, skipped = tied[goes_on], is_new.cumsum()[goes_on], skipped + 7
+    return order
 
 
 def as_strings(words: Iterable[str]) -> Strings:

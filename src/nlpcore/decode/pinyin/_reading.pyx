@@ -12,7 +12,7 @@ from nlpcore.decode._lattice cimport add_edge
 from nlpcore.decode._transducer cimport MARK_BITS, Job, Reader
 from nlpcore.decode._trie cimport ROOT, Cell, cells_of, child_of
 from nlpcore.lm._symbols cimport UNKNOWN
-from nlpcore.text._strings cimport Strings
+from nlpcore.text._strings cimport Strings, next_code_point
 
 cdef enum:
     LONGEST = 64  # letters in a syllable
@@ -105,13 +105,9 @@ cdef class SyllableReader(Reader):
         cdef Letter letter
         cdef Letter *last = NULL  # the letter just before
         while at < text.end:
-            start, point = at, data[at]
-            at += 1
-            while at < text.end and data[at] & 0xC0 == 0x80:
-                point = (point & (0x1F if at == start + 1 else 0xFFFF)) << 6 | data[at] & 0x3F
-                at += 1
-            if at > start + 2:
-                point = fold_wide(point & 0xFFFF if at == start + 3 else TABLE)
+            start = at
+            if (point := next_code_point(data, &at, text.end)) >= TABLE:
+                point = fold_wide(point)
             point = self.letters[point] if point < TABLE else <uint32_t> FOREIGN
             letter = Letter(start, point & 0xFF, point >> 8)
             if last != NULL and self.is_pinyin and modifies(last, letter, data, at, text):
@@ -124,7 +120,9 @@ cdef class SyllableReader(Reader):
             letters[count] = letter
             last = letters + count if letter.code >= b"a" else NULL
             digits += is_digit(letter.code)
-            others += letter.code != SEPARATOR and not is_digit(letter.code)
+            others += letter.code != SEPARATOR and not b"1" <= letter.code <= b"9"
+            if letter.code == b"1":  # the key that separates, but only between others
+                others += count == 0 or at == text.end or letters[count - 1].code == b"1"
             count += 1
         letters[count] = Letter(text.end, SEPARATOR, 0)
         is_keyed[0] = self.is_pinyin and not others

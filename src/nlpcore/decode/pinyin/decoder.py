@@ -10,11 +10,19 @@ import numpy as np
 
 from nlpcore.core.arrays import Float32s
 from nlpcore.core.checks import check_integer
+from nlpcore.core.errors import InputError
 from nlpcore.core.storable import State, Storable
 from nlpcore.decode._search import Grammar
 from nlpcore.decode._transducer import Transducer
 from nlpcore.decode.channel import CHUNK_BYTES
-from nlpcore.decode.phrase_table import Candidate, PhraseTable, distinct, unigram_scores, words_of
+from nlpcore.decode.phrase_table import (
+    Candidate,
+    PhraseTable,
+    copy_of,
+    distinct,
+    unigram_scores,
+    words_of,
+)
 from nlpcore.decode.pinyin import readings
 from nlpcore.decode.pinyin.syllables import reader_of
 from nlpcore.decode.shipped import shipped
@@ -37,6 +45,7 @@ class _Width(NamedTuple):
 
 # On the development set, the first is as accurate as the second.
 _NARROW, _WIDE = _Width(2.2, 3, 1.5), _Width(9.0, 200, 9.0)
+_LONGEST_RANKED = 500
 
 
 class PinyinDecoder(Storable):
@@ -62,13 +71,16 @@ class PinyinDecoder(Storable):
         if lexicon is None and lm is None:
             vars(self).update(vars(self.pretrained()))
             return
+        if hasattr(lexicon, "vocabulary_"):
+            raise TypeError("the first argument is a lexicon: pass a model as lm=")
+        lm = None if lm is None else copy_of(lm)
         if lexicon is None:
             counts = readings.counts_in(self.pretrained()._table, self.pretrained()._frequencies)
         else:
             counts = readings.read(lexicon, encoding)
         if lm is not None:
             counts |= readings.composed(lm.vocabulary_, counts)
-        self._adopt(*readings.table_of(counts), lm and lm._copy())
+        self._adopt(*readings.table_of(counts), lm)
 
     @classmethod
     @cache
@@ -94,6 +106,8 @@ class PinyinDecoder(Storable):
     def candidates(self, pinyin: str, k: int = 5) -> list[Candidate]:
         """What `decode` gives, and then the best other texts that a wider search finds."""
         text = Strings([pinyin])
+        if len(pinyin) > _LONGEST_RANKED:
+            raise InputError(f"candidates takes up to {_LONGEST_RANKED} characters")
         paths = chain([next(self._narrow.paths(text))], self._wide.paths(text))
         return distinct(paths, check_integer("k", k, 1))
 

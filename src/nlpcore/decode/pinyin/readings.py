@@ -11,13 +11,13 @@ import numpy as np
 from nlpcore.core.arrays import Float32s
 from nlpcore.decode._transducer import MAX_SYMBOLS
 from nlpcore.decode.phrase_table import PhraseTable
-from nlpcore.decode.pinyin.syllables import parse_reading
+from nlpcore.decode.pinyin.syllables import has_no_digit_but_tones, parse_reading
 from nlpcore.text.rows import PairsLike, as_pairs
 
 # By word, syllables and tones.
 Counts: TypeAlias = dict[tuple[str, tuple[str, ...], int], float]
 
-_HEADERS = {"word", "hanzi", "text", "pinyin", "reading", "code", "词", "词语", "拼音", "编码"}
+_HEADERS = {"word", "hanzi", "text", "词", "词语"}, {"pinyin", "reading", "code", "拼音", "编码"}
 _UNSEEN_COUNT = 0.5  # what a count of 0 stands for
 _LEAST_SHARE = 0.02  # of a reading of a character, for it to be used in other words
 _MAX_COMPOSED = 8  # readings of a word
@@ -25,8 +25,10 @@ _MAX_COMPOSED = 8  # readings of a word
 
 def read(lexicon: PairsLike, encoding: str) -> Counts:
     counts: Counts = defaultdict(float)
-    for word, reading, weight in as_pairs(lexicon, _HEADERS, encoding):
-        syllables, marks = parse_reading(reading)
+    rows = list(as_pairs(lexicon, _HEADERS, encoding))
+    has_tone_numbers = all(map(has_no_digit_but_tones, {row.second for row in rows}))
+    for word, reading, weight in rows:
+        syllables, marks = parse_reading(reading, has_tone_numbers)
         counts[word, tuple(syllables), marks] += 1 if weight is None else weight or _UNSEEN_COUNT
     return counts
 

@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 
 from nlpcore.core._native cimport Memory, reserve
-from nlpcore.text._strings cimport Strings
+from nlpcore.text._strings cimport Strings, next_code_point
 
 import numpy as np
 
@@ -64,31 +64,13 @@ def spell(const uint32_t[::1] table, Strings words not None, bint as_units):
 cdef size_t decode_utf8(
     Strings texts, size_t index, uint32_t *characters, uint32_t *places
 ) noexcept nogil:
-    """Returns the number of characters. `places` gets the offset of each, and that of the end.
-
-    Arrow does not enforce UTF-8, so any bytes must give code points and stay within the text.
-    """
+    """Returns the number of characters. `places` gets the offset of each, and of the end."""
     cdef const uint8_t *data = <const uint8_t *> texts.data
     cdef size_t at = texts.spans[index].start, end = texts.spans[index].end, count = 0
-    cdef uint32_t lead, code
     while at < end:
         if places != NULL:
             places[count] = at
-        lead = data[at]
-        if lead >> 4 == 0xE and at + 3 <= end:
-            code = (lead & 15) << 12 | (data[at + 1] & 63) << 6 | data[at + 2] & 63
-            at += 3
-        elif lead >> 5 == 6 and at + 2 <= end:
-            code = (lead & 31) << 6 | data[at + 1] & 63
-            at += 2
-        elif lead >= 0xF0 and at + 4 <= end:
-            code = (lead & 7) << 18 | (data[at + 1] & 63) << 12 | (data[at + 2] & 63) << 6
-            code = min(code | data[at + 3] & 63, <uint32_t> CODE_POINTS - 1)
-            at += 4
-        else:
-            code = lead
-            at += 1
-        characters[count] = code
+        characters[count] = next_code_point(data, &at, end)
         count += 1
     if places != NULL:
         places[count] = end

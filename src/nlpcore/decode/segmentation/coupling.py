@@ -51,7 +51,7 @@ class CharacterCoupling(Estimator):
         inside = np.bincount(ids[is_inside], minlength=len(keys))
         first, second = (np.bincount(units.values)[codes] * 1.0 for codes in split_keys(keys))
         pmi = np.log2(adjacent * (len(ids) / (first * second)))
-        return self._adopt(characters, keys, inside, adjacent, pmi)
+        return self._adopt(characters, keys, inside, adjacent, pmi, self.measure)
 
     def degree(self, first: str, second: str) -> float | None:
         """The times that the pair stood inside one word, over the times that it stood adjacent.
@@ -99,15 +99,27 @@ class CharacterCoupling(Estimator):
         return Ragged(spans.astype(np.int32), offsets_of(is_first)[offsets])
 
     def _adopt(
-        self, characters: Characters, keys: Int64s, inside: Int64s, adjacent: Int64s, pmi: Float64s
+        self,
+        characters: Characters,
+        keys: Int64s,
+        inside: Int64s,
+        adjacent: Int64s,
+        pmi: Float64s,
+        measure: str,
     ) -> Self:
         self._degrees, self._pmi, self.threshold_ = inside / adjacent, pmi, 0.5
-        if self.measure == "pmi" and len(pmi):
+        if measure == "pmi" and len(pmi):
             order = pmi.argsort()
             self.threshold_ = float(pmi[order[(adjacent - 2 * inside)[order].cumsum().argmax()]])
-        self._holds = (pmi if self.measure == "pmi" else self._degrees) > self.threshold_
+        self._holds = (pmi if measure == "pmi" else self._degrees) > self.threshold_
         self._characters, self._table = characters, table_of(keys)
-        self._parts = {"keys": keys, "inside": inside, "adjacent": adjacent, "pmi": pmi}
+        self._parts = {
+            "keys": keys,
+            "inside": inside,
+            "adjacent": adjacent,
+            "pmi": pmi,
+            "measure": measure,
+        }
         return self._set_fitted()
 
     def _fitted_state(self) -> State:

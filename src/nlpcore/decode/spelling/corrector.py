@@ -18,14 +18,23 @@ from nlpcore.core.files import PathLike
 from nlpcore.core.storable import State
 from nlpcore.decode._search import Grammar
 from nlpcore.decode.channel import CHUNK_BYTES
-from nlpcore.decode.phrase_table import Candidate
+from nlpcore.decode.phrase_table import Candidate, copy_of
 from nlpcore.decode.spelling import _suggesting
 from nlpcore.decode.spelling._distances import MAX_LETTERS
 from nlpcore.decode.spelling.errors import Alphabet, error_costs
-from nlpcore.decode.spelling.words import TOKEN, is_correctable, key_of, like
+from nlpcore.decode.spelling.words import (
+    TOKEN,
+    is_correctable,
+    key_of,
+    like,
+    name_evidence,
+    without_accents,
+    words_in,
+)
 from nlpcore.lm.symbols import MARKERS, UNKNOWN
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.frequencies import read_frequencies
+from nlpcore.text.readers import read_texts
 from nlpcore.text.rows import PairsLike, as_pairs
 from nlpcore.text.sources import Texts, map_texts
 from nlpcore.text.vocabulary import Vocabulary
@@ -33,14 +42,16 @@ from nlpcore.text.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from nlpcore.lm.model import NgramModel
 
-_HEADERS = {"wrong", "right", "typo", "misspelling", "correct", "correction"}
+_HEADERS = {"wrong", "typo", "misspelling"}, {"right", "correct", "correction"}
 
 # Frequent words are misspelled less often than they are used, so frequency counts for less.
 _PRIOR_WEIGHT = 0.7
 # An unknown word may be right. It scores as this, and this for each letter.
 _NEW_WORD, _NEW_LETTER = -5.5, -0.5
-# A capital within a sentence makes it likelier still.
-_NAME = 3.0
+_NEW_IN_CONTEXT = -3.0, -0.85  # the same, on a language model's scale
+_NAME = 0, 2.0, 3.0  # added, by `name_evidence`
+_SHORTEST_ALONE = 3  # without context, a shorter word is too near too many others
+_USUAL_RATE = 0.05
 _CHOICES, _BEAM, _MARGIN = 8, 8, 6.0  # in context
 
 
@@ -50,10 +61,10 @@ class SpellingCorrector(Estimator):
     Args:
         lm: A model of words. With one, P(word) depends on the context, and a word of the
             dictionary may be corrected too.
-        error_rate: The share of words that are misspelled. Only a language model uses it.
+        error_rate: The share of words that are misspelled. A lower one changes fewer.
     """
 
-    def __init__(self, lm: "NgramModel | None" = None, error_rate: float = 0.05) -> None:
+    def __init__(self, lm: "NgramModel | None" = None, error_rate: float = _USUAL_RATE) -> None:
         self.lm = lm
         self.error_rate = error_rate
 
@@ -67,17 +78,19 @@ class SpellingCorrector(Estimator):
         """Learn the words, and how they are misspelled.
 
         Args:
-            word_counts: A map or a file of words and their counts, or the words of a text. By
+            word_counts: A map or a file of words and their counts, or words or texts. By
                 default, the language model's.
             errors: Pairs of a wrong word and the right one, or a file of them. Without any, slips
                 on a QWERTY keyboard and the usual confusions of English are assumed.
             encoding: That of the files.
         """
         forms, counts = dict[str, str](), Counter[str]()
-        for word, count in self._counts_of(word_counts, encoding):
-            if 0 < len(key := key_of(word)) <= MAX_LETTERS and count:
-                counts[key] += count
-                forms[key] = key if key == word else forms.get(key, word)
+        lm = None if self.lm is None else copy_of(self.lm)
+        for entry, count in self._counts_of(word_counts, encoding):
+            for word in words_in(entry):
+                if len(key := key_of(word)) <= MAX_LETTERS and count:
+                    counts[key] += count
+                    forms[key] = key if key == word else forms.get(key, word)
         if not 0 < len(counts) <= _suggesting.MAX_WORDS:
             raise InputError(f"expected 1 to {_suggesting.MAX_WORDS:,} words, not {len(counts):,}")
         keys, totals = zip(*counts.most_common(), strict=True)
@@ -87,15 +100,15 @@ class SpellingCorrector(Estimator):
         )
         frequencies = np.log10(np.array(totals, np.float64) / counts.total()).astype(np.float32)
         words = Vocabulary(map(forms.__getitem__, keys))
-        costs, lm = error_costs(alphabet, pairs), self.lm and self.lm._copy()
-        return self._adopt(words, frequencies, alphabet.letters, costs, lm)
+        costs = error_costs(alphabet, pairs)
+        return self._adopt(words, frequencies, alphabet.letters, costs, lm, self.error_rate)
 
     def correct(self, text: str) -> str:
         """A word or a text, with its case, punctuation and spacing kept."""
         if not isinstance(text, str):
             raise TypeError(f"expected a str, not {type(text).__name__}")
         if self._lm is None and text.isalpha():
-            return self._corrected(text, False)
+            return self._corrected(text, 0)
         return self._correct_all([text])[0]
 
     def correct_batch(self, texts: Texts) -> list[str]:
@@ -121,42 +134,45 @@ class SpellingCorrector(Estimator):
         return {"words": len(self._forms), "language model": self._lm is not None}
 
     def _is_known(self, key: str) -> bool:
-        return key in self._known or (key.endswith("'s") and key[:-2] in self._known)
+        return key in self._known or (not key.isascii() and without_accents(key) in self._known)
 
-    def _corrected(self, token: str, may_be_name: bool) -> str:
-        is_plain = token.isascii() and token.isalpha() and token.islower() and len(token) > 1
+    def _corrected(self, token: str, name_evidence: int) -> str:
+        is_plain = token.isascii() and token.isalpha() and token.islower()
         key = token if is_plain else _typed_key(token)
-        if key in self._known or not (
-            is_plain or (is_correctable(token) and not self._is_known(key))
-        ):
+        if len(key) < _SHORTEST_ALONE or key in self._known:
             return token
+        if not is_plain and (self._is_known(key) or not is_correctable(token)):
+            return token
+        if key.endswith("'s") and len(key) > 3:
+            return self._corrected(token[:-2], name_evidence) + token[-2:]
         id, score = self._suggester.best(key)
-        is_better = id >= 0 and score > _new_word_score(key, may_be_name)
-        return (
-            (self._forms[id] if is_plain else like(token, self._forms[id])) if is_better else token
-        )
+        staying = _NEW_WORD + _NEW_LETTER * len(key) + _NAME[name_evidence]
+        if id < 0 or score + self._boldness <= staying:
+            return token
+        return self._forms[id] if is_plain else like(token, self._forms[id])
 
     def _correct_all(self, texts: list[str]) -> list[str]:
         rows = list(map(TOKEN.split, texts))  # every second part is a token
         if self._lm is not None:
             return self._correct_in_context(rows, self._lm)
         tokens = set(chain.from_iterable(parts[1::2] for parts in rows)) - self._known
-        changes = {
-            token: new for token in tokens if (new := self._corrected(token, False)) != token
-        }
+        changes = {token: new for token in tokens if (new := self._corrected(token, 0)) != token}
         for index, parts in enumerate(rows):
             if not changes.keys().isdisjoint(parts):
+                new_parts = parts.copy()
                 for at in range(1, len(parts), 2):
                     if (token := parts[at]) in changes:
-                        is_name = _may_be_name(parts, at)
-                        parts[at] = self._corrected(token, True) if is_name else changes[token]
-                texts[index] = "".join(parts)
+                        evidence = name_evidence(parts, at)
+                        new_parts[at] = (
+                            self._corrected(token, evidence) if evidence else changes[token]
+                        )
+                texts[index] = "".join(new_parts)
         return texts
 
     def _correct_in_context(self, rows: list[list[str]], lm: "NgramModel") -> list[str]:
-        # A leading space tells a capital within a sentence from the same token at its start.
+        # Leading spaces carry the evidence that a token is a name.
         corpus = Corpus.from_texts(
-            [" " * _may_be_name(parts, at) + parts[at] for at in range(1, len(parts), 2)]
+            [" " * name_evidence(parts, at) + parts[at] for at in range(1, len(parts), 2)]
             for parts in rows
         )
         marked = list(corpus.vocabulary)
@@ -174,8 +190,9 @@ class SpellingCorrector(Estimator):
             key, id = keys[index], self._keys.get(keys[index])
             if id is not None:
                 own_scores[index] = self._lm_extras[id]
-            elif not self._is_known(key):
-                new = _new_word_score(key, marked[index] != tokens[index]) / _PRIOR_WEIGHT
+            elif not self._is_known(key.removesuffix("'s")):
+                new = _NEW_IN_CONTEXT[0] + _NEW_IN_CONTEXT[1] * len(key)
+                new += _NAME[marked[index].count(" ")]
                 own_scores[index] = new - self._unknown_score
         own_words[(own_words == UNKNOWN) & ~np.array(list(map(str.isalnum, tokens)), bool)] = -1
         choices = np.column_stack([own_words, words]), np.column_stack([own_scores, scores])
@@ -200,7 +217,9 @@ class SpellingCorrector(Estimator):
         if source is None:
             raise TypeError("without a language model, fit needs word_counts")
         if isinstance(source, str | os.PathLike):
-            return read_frequencies(source, None, encoding).items()
+            lines = [line.strip() for line in read_texts(source, encoding=encoding, format="lines")]
+            is_list = not any(map(str.isdigit, "".join(lines[:100])))
+            return (Counter(lines) if is_list else read_frequencies(source, None, encoding)).items()
         counts = source if hasattr(source, "items") else Counter(source)
         if not all(isinstance(word, str) for word, _ in counts.items()):
             raise TypeError("expected a map from words to counts, or the words of a text")
@@ -213,7 +232,11 @@ class SpellingCorrector(Estimator):
         letters: str,
         costs: UInt8s,
         lm: "NgramModel | None",
+        error_rate: float,
     ) -> Self:
+        self._error_rate = rate = check_number("error_rate", error_rate, 1e-9, 0.99)
+        self._error_score = math.log10(rate / (1 - rate))
+        self._boldness = math.log10(rate / _USUAL_RATE)
         alphabet, forms = Alphabet(letters), list(words)
         keys = list(map(key_of, forms))
         grams = 1 + alphabet.classes + alphabet.classes**2
@@ -239,8 +262,6 @@ class SpellingCorrector(Estimator):
     def _take_context_from(self, lm: "NgramModel", forms: list[str], frequencies: Float32s) -> None:
         if lm.tokenizer_.kind != "whitespace":
             raise ValueError(f"spelling needs a model of words, not of {lm.tokenizer_.kind}")
-        rate = check_number("error_rate", self.error_rate, 1e-9, 0.99)
-        self._error_score = np.float32(math.log10(rate / (1 - rate)))
         self._grammar, self._lm_words = (
             Grammar(lm._lookup, None, 1, _BEAM, _MARGIN),
             _lm_ids(lm, forms),
@@ -255,7 +276,7 @@ class SpellingCorrector(Estimator):
         return self.get_params() | {"lm": None}  # it is among what was fitted
 
     def _fitted_state(self) -> State:
-        return self._parts | {"lm": self._lm}
+        return self._parts | {"lm": self._lm, "error_rate": self._error_rate}
 
     def _restore(self, fitted: State) -> None:
         self.lm = fitted["lm"]
@@ -264,14 +285,6 @@ class SpellingCorrector(Estimator):
 
 def _typed_key(token: str) -> str:
     return key_of(token if token.isascii() else unicodedata.normalize("NFC", token))
-
-
-def _new_word_score(key: str, may_be_name: bool) -> float:
-    return _NEW_WORD + _NEW_LETTER * len(key) + _NAME * may_be_name
-
-
-def _may_be_name(parts: list[str], at: int) -> bool:
-    return at > 1 and parts[at][0].isupper() and parts[at - 2] not in '.!?"“'
 
 
 def _lm_ids(lm: "NgramModel", words: list[str]) -> Any:

@@ -1,12 +1,13 @@
 """Finding the words of a text that may be corrected, and giving corrections their form."""
 
 import re
+import unicodedata
 
 # A word that touches a digit, or is part of an address, a path or an identifier, is left alone.
 _LETTERS = r"[^\W\d_]+(?:[\u0300-\u036f]+[^\W\d_]*)*"
 TOKEN = re.compile(
-    rf"({_LETTERS}(?:['’]{_LETTERS})*(?![\w\u0300-\u036f]|[.@/\\]\w|://)"
-    r"|\w+(?:(?:[.@/\\'’]|://)\S*\w)?|\S)"
+    rf"((?!\w:\\){_LETTERS}(?:['’]{_LETTERS})*(?![\w\u0300-\u036f]|[.@/\\]\w|://)"
+    r"|(?:[@#]|~?/|\w:\\|\w)[\w\u0300-\u036f]*(?:(?:[.@/\\'’]|://)\S*\w)?|\S)"
 )
 _WORD = re.compile(rf"{_LETTERS}(?:['’]{_LETTERS})*")
 _UNSPACED = re.compile("[\u0e00-\u109f\u2e80-\ua4cf\uf900-\ufaff\U00020000-\U0003ffff]")
@@ -17,6 +18,26 @@ def is_correctable(token: str) -> bool:
     has_usual_case = token[1:] == token[1:].lower() or token.isupper()
     is_word = len(token) > 1 and _WORD.fullmatch(token) and not _UNSPACED.search(token)
     return bool(is_word and has_usual_case)
+
+
+def words_in(text: str) -> list[str]:
+    """Of a dictionary's entry, which may have come with punctuation."""
+    return [text] if text.isalpha() else list(filter(_WORD.fullmatch, TOKEN.findall(text)))
+
+
+def name_evidence(parts: list[str], at: int) -> int:
+    """For a token of `TOKEN.split`: 2 for a capital within a sentence, and 1 for an acronym."""
+    token = parts[at]
+    if token.isupper():
+        return any(part != part.upper() for part in parts[max(at - 4, 0) : at + 5])
+    follows_title = (
+        at > 3 and parts[at - 2] == "." and parts[at - 4].istitle() and len(parts[at - 4]) < 4
+    )
+    return 2 * (at > 1 and token[0].isupper() and (parts[at - 2] not in '.!?"“' or follows_title))
+
+
+def without_accents(word: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
 
 
 def key_of(word: str) -> str:

@@ -50,6 +50,13 @@ class Records(ABC):
     @abstractmethod
     def batches(self, chunk_bytes: int) -> Iterator[Batch]: ...
 
+    def values(self, chunk_bytes: int) -> Iterator[Any]:
+        """The field of each record, of whatever type the format gives it."""
+        for batch in self.batches(chunk_bytes):
+            if batch.bad:
+                raise batch.bad[0].error
+            yield from (text for texts in batch.texts for text in texts.tolist())
+
     @abstractmethod
     def writer(self, stream: BinaryIO) -> AbstractContextManager[Writer]:
         """Writes records of `batches` in the same format, unchanged but for the additions."""

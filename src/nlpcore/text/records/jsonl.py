@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import chain, repeat
 from operator import contains, itemgetter
 from typing import Any
 
@@ -24,6 +24,18 @@ class JsonLines(TextualRecords):
             lines = chunk.to_lines()
             yield self._all_good(lines) or self._one_by_one(lines, first)
             first += len(lines)
+
+    def values(self, chunk_bytes: int) -> Iterator[Any]:
+        lines = chain.from_iterable(chunk.to_lines() for chunk in self.file.chunks(chunk_bytes))
+        record, was_found = {}, False
+        for number, line in enumerate(lines, 1):
+            if not line.isspace():
+                if not isinstance(record := self._parse(line, number), dict):
+                    raise self._error(number, "expected one JSON object a line")
+                was_found |= self.field in record
+                yield record.get(self.field)
+        if not was_found:
+            raise self._no_such_field(self.name, record)
 
     def _all_good(self, lines: list[bytes]) -> Batch | None:
         """The usual case, with no Python code run for each record."""

@@ -47,6 +47,12 @@ class Parquet(Records):
                 yield Batch(list(Column(records[self.field]).chunks(chunk_bytes)), records, bad)
                 row += count
 
+    def values(self, chunk_bytes: int) -> Iterator[Any]:
+        with self._explained(), pq.ParquetFile(self.name) as file:
+            if self.field not in file.schema_arrow.names:
+                raise self._no_such_field(self.name, file.schema_arrow.names)
+            yield from file.read([self.field]).column(0).to_pylist()
+
     @contextmanager
     def writer(self, stream: BinaryIO) -> Iterator[Writer]:
         schema = self._output_schema()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from importlib import import_module
 from typing import IO, Any
 
 from nlpcore.core.files import PathLike
@@ -85,3 +86,9 @@ tokenize = dt.tokenize
 add_word = dt.add_word
 del_word = dt.del_word
 load_userdict = dt.load_userdict
+
+
+def __getattr__(name: str) -> Any:
+    if name != "analyse":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return import_module(f"{__name__}.analyse")

@@ -1,0 +1,72 @@
+import inspect
+import json
+import re
+import sys
+from functools import partial
+
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+import nlpcore as nc
+
+from harness import Command, Row
+from support import data_lines, news
+
+HAN_OR_WORD = re.compile("([一-鿿]+)|[a-z0-9]+")
+
+# What the vectorizer adds to the peak of a process that has imported it and read the texts.
+MEMORY = """
+import json, resource, sys, scipy.sparse
+{imports}
+texts = [json.loads(line) for line in open(sys.argv[1])]
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+matrix = {vectorizer}.fit_transform(texts)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+"""
+
+
+def characters_and_pairs(text):
+    terms = []
+    for match in HAN_OR_WORD.finditer(text.lower()):
+        run = match[0]
+        terms += [*run, *map(str.__add__, run, run[1:])] if match[1] else [run]
+    return terms
+
+
+def texts_in(language):
+    if language == "English":
+        return [post["text"] for part in ("train", "test") for post in news(part)]
+    return data_lines("zh/news_2022_2025.raw.txt")[:40_000]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("language", ["English", "Chinese"])
+def test_fit_transform(race, language, threads):
+    texts = texts_in(language)
+    options = {"analyzer": characters_and_pairs} if language == "Chinese" else {}
+    theirs = TfidfVectorizer(sublinear_tf=True, **options)
+    peers = {"scikit-learn": partial(theirs.fit_transform, texts)}
+    with nc.config(threads=threads):
+        ours = partial(nc.TfidfVectorizer().fit_transform, texts)
+        matrices = race(f"TF-IDF, {language}, {threads} thread(s)", ours, peers, 3)
+    assert matrices[0].nnz == pytest.approx(matrices[1].nnz, 0.1)  # it drops one-letter words
+
+
+@pytest.mark.parametrize("language", ["English", "Chinese"])
+def test_memory(race, language, tmp_path):
+    (tmp_path / "texts").write_text("\n".join(map(json.dumps, texts_in(language))))
+    analyzer = f"import re; HAN_OR_WORD = {HAN_OR_WORD!r}\n{inspect.getsource(characters_and_pairs)}"
+    sides = [
+        ("import nlpcore as nc; nc.TfidfVectorizer", "nc.TfidfVectorizer()"),
+        (
+            f"from sklearn.feature_extraction.text import TfidfVectorizer\n{analyzer}",
+            f"TfidfVectorizer({'analyzer=characters_and_pairs' * (language == 'Chinese')})",
+        ),
+    ]
+    peaks = []
+    for imports, vectorizer in sides:
+        code = MEMORY.format(imports=imports, vectorizer=vectorizer)
+        Command(sys.executable, "-c", code, tmp_path / "texts", stdout=tmp_path / "peak")()
+        peaks.append(int((tmp_path / "peak").read_text()) / 1000)
+    cells = (f"{peak:.0f} MB" for peak in peaks)
+    race.rows.append(Row(f"TF-IDF, {language}, added memory", *cells, f"{peaks[0] / peaks[1]:.2f} of it"))

@@ -1,0 +1,53 @@
+"""``nlpcore pagerank``."""
+
+from typing import Any
+
+import click
+
+import nlpcore as nc
+from nlpcore.cli.options import print_blocks, runtime_options
+
+
+@click.command()
+@click.argument("edges", default="-")
+@click.option("--damping", default=0.85, show_default=True)
+@click.option("--restart", metavar="NODE", multiple=True, help="Restart only at these nodes.")
+@click.option(
+    "--tol", default=1e-8, show_default=True, help="The most error, summed over all nodes."
+)
+@click.option("--max-iter", default=10_000, show_default=True)
+@click.option("--iterations", type=int, help="Take exactly this many steps.")
+@click.option("-k", "--top", type=click.IntRange(min=1), help="Print only this many.")
+@click.option("--directed/--undirected", default=True)
+@click.option("--header/--no-header", default=None, help="[default: if it looks like one]")
+@click.option("--weighted/--unweighted", default=None, help="[default: if there is a third column]")
+@click.option("--adjacency", is_flag=True, help="Each line is a source and all its targets.")
+@click.option("--encoding", default="utf-8", show_default=True)
+@runtime_options
+def pagerank(
+    edges: str,
+    damping: float,
+    restart: tuple[str, ...],
+    tol: float,
+    max_iter: int,
+    iterations: int | None,
+    top: int | None,
+    **reading: Any,
+) -> None:
+    """Print each node of the graph in EDGES with its rank, the highest first.
+
+    \b
+    Example:
+      nlpcore pagerank edges.tsv --top 10
+    """
+    from nlpcore.core.threads import slices
+
+    graph = nc.Graph.read(edges, **reading)
+    are_numbers = graph.nodes.dtype.kind == "i"
+    nodes = (int(n) if are_numbers and n.removeprefix("-").isdecimal() else n for n in restart)
+    weights: Any = dict.fromkeys(nodes, 1) or None
+    ranks = nc.pagerank(graph, damping, weights, tol=tol, max_iter=max_iter, iterations=iterations)
+    order = (-ranks).argsort(kind="stable")[:top]
+    for part in slices(len(order), 1 << 14):
+        rows = zip(graph.nodes[order[part]].tolist(), ranks[order[part]].tolist(), strict=True)
+        print_blocks(["".join(map("%s\t%.10g\n".__mod__, rows)).encode()])

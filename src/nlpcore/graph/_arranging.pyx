@@ -1,0 +1,92 @@
+"""Putting edges and nodes in the order that PageRank wants. The callers vouch for the indices."""
+
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
+
+from nlpcore.core._native cimport prefetch
+
+import numpy as np
+
+cdef enum:
+    AHEAD = 32
+
+
+def mark(uint8_t[::1] is_used, const int32_t[::1] ids):
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(ids.shape[0]):
+            is_used[ids[i]] = 1
+
+
+def renumber(int32_t[::1] ids, const int32_t[::1] new_ids):
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(ids.shape[0]):
+            ids[i] = new_ids[ids[i]]
+
+
+def by_target(
+    const int32_t[::1] sources, const int32_t[::1] targets, const double[::1] weights,
+    const int64_t[::1] offsets,
+):
+    """The sources and the weights in a stable order of the targets, which `offsets` counts."""
+    cdef Py_ssize_t size = sources.shape[0], i
+    cdef bint is_weighted = weights is not None
+    source_array, weight_array = np.empty(size, np.int32), np.empty(size if is_weighted else 0)
+    cdef int32_t[::1] sorted_sources = source_array
+    cdef double[::1] sorted_weights = weight_array
+    cdef int64_t[::1] cursors = np.array(offsets)
+    cdef int64_t place
+    with nogil:
+        for i in range(size):
+            if i + 2 * AHEAD < size:
+                prefetch(&cursors[targets[i + 2 * AHEAD]])
+                prefetch(&sorted_sources[cursors[targets[i + AHEAD]]])
+            place = cursors[targets[i]]
+            cursors[targets[i]], sorted_sources[place] = place + 1, sources[i]
+            if is_weighted:
+                sorted_weights[place] = weights[i]
+    return source_array, weight_array if is_weighted else None
+
+
+def components(const int64_t[::1] offsets, const int32_t[::1] sources):
+    """The nodes by strongly connected component, each after all that have edges into it, and where
+    the components start. This is Tarjan's algorithm, following edges backwards.
+    """
+    cdef Py_ssize_t size = offsets.shape[0] - 1
+    order_array, start_array = np.empty(size, np.int32), np.zeros(size + 1, np.int32)
+    cdef int32_t[::1] order = order_array, starts = start_array
+    # 0 before a node is met, then the lowest number that it reaches, and at last INT32_MAX.
+    cdef int32_t[::1] lows = np.zeros(size, np.int32)
+    cdef int32_t[::1] waiting = np.empty(size, np.int32)
+    cdef int32_t[:, ::1] path = np.empty((size, 2), np.int32)  # a node and its number
+    cdef int64_t[::1] cursors = np.empty(size, np.int64)
+    cdef int32_t root, node, low, other, depth, waits = 0, done = 0, count = 0, met = 0
+    cdef int64_t at
+    with nogil:
+        for root in range(size):
+            depth, other = -1, root
+            while depth >= 0 or not lows[root]:
+                if not lows[other]:
+                    depth, met = depth + 1, met + 1
+                    path[depth, 0], path[depth, 1], cursors[depth] = other, met, offsets[other]
+                    lows[other] = met
+                node, at = path[depth, 0], cursors[depth]
+                low = lows[node]
+                while at < offsets[node + 1] and lows[sources[at]]:
+                    low = min(low, lows[sources[at]])
+                    at += 1
+                lows[node] = low
+                if at < offsets[node + 1]:
+                    cursors[depth], other = at, sources[at]
+                    continue
+                waiting[waits], other = node, node
+                waits += 1
+                if low == path[depth, 1]:
+                    while waits and lows[waiting[waits - 1]] >= low:
+                        waits -= 1
+                        order[done], lows[waiting[waits]] = waiting[waits], INT32_MAX
+                        done += 1
+                    count += 1
+                    starts[count] = done
+                depth -= 1
+    return order_array, start_array[:count + 1]

@@ -1,0 +1,210 @@
+"""Reading files of edges, as tools and spreadsheets write them."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nlpcore.core.arrays import Float64s, Int32s, joined, offsets_of
+from nlpcore.core.errors import InputError
+from nlpcore.core.files import PathLike
+from nlpcore.core.progress import Progress
+from nlpcore.core.threads import map_chunks
+from nlpcore.graph import _parsing
+from nlpcore.graph.edges import Edges, number_integers
+from nlpcore.text._encoder import row_lengths
+from nlpcore.text._strings import Strings
+from nlpcore.text._word_table import WordTable
+from nlpcore.text.readers import read_texts
+
+_CHUNK_BYTES = 1 << 19
+_SAMPLE_LINES = 100
+_ADJACENCY_HINT = " (for lists of neighbours, pass adjacency= or --adjacency)"
+
+_ID = "[ _]?(node)?[ _]?(id)?"
+_ROLES = (
+    re.compile(rf"(source|src|from|citing|package|起点){_ID}|(node|id|user)[ _]1"),
+    re.compile(
+        rf"(target|tgt|dst|dest|destination|to|cited|dependency|终点){_ID}|(node|id|user)[ _]2"
+    ),
+    re.compile(r"weights?|count|value|权重"),
+)
+_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:e[-+]?\d+)?|nan|-?inf", re.I)
+
+
+class _Layout(NamedTuple):
+    delimiter: int
+    skipped: int  # lines, down to the header
+    width: int  # 0 for adjacency lists
+    columns: list[int]  # of the source, the target and perhaps the weight
+
+
+class _Part(NamedTuple):
+    """Edges between small integers, or between indices of `names`."""
+
+    sources: Int32s
+    targets: Int32s
+    weights: Float64s | None = None
+    names: Strings | None = None
+    lonely: Int32s = np.empty(0, np.int32)  # nodes that a line names without an edge
+
+
+def read_edges(
+    path: PathLike, encoding: str, header: bool | None, weighted: bool | None, adjacency: bool
+) -> Edges:
+    file = read_texts(path, encoding=encoding, format="lines").line_file()
+    chunks, head = file.chunks(_CHUNK_BYTES), list[Strings]()
+    sample: list[tuple[int, str]] = []
+    while len(sample) < _SAMPLE_LINES and (lines := next(chunks, None)) is not None:
+        numbered = enumerate(map(lines.__getitem__, range(len(lines))), sum(map(len, head)))
+        filled = (item for item in numbered if item[1].strip(" \t,;") and item[1][0] not in "#%")
+        sample += islice(filled, _SAMPLE_LINES)
+        head.append(lines)
+    if not sample:
+        raise InputError(f"{file.name} has no edges")
+    layout = _layout_of(file.name, sample, header, weighted, adjacency)
+
+    def numbered_chunks() -> Iterator[tuple[int, Strings]]:
+        done = 0
+        for lines in chain(head, chunks):
+            skipped = min(max(layout.skipped - done, 0), len(lines))
+            yield done + skipped, lines.part(skipped, len(lines))
+            done += len(lines)
+
+    parts = []
+    with Progress("Reading", "edges") as progress:
+        for part in map_chunks(lambda chunk: _parse(file.name, layout, *chunk), numbered_chunks()):
+            parts.append(part)
+            progress.advance(len(part.sources))
+    return _joined(parts)
+
+
+def _layout_of(
+    name: str,
+    sample: list[tuple[int, str]],
+    header: bool | None,
+    weighted: bool | None,
+    adjacency: bool,
+) -> _Layout:
+    lines = Strings(line for _, line in sample)
+    splits = {d: _rows(lines, d) for d in (ord("\t"), ord(";"), ord(","), ord("|"), 0)}
+    delimiter = next(
+        (d for d, rows in splits.items() if 2 * sum(len(r) > 1 for r in rows) > len(rows)), 0
+    )
+    rows = splits[delimiter]
+    if adjacency:
+        return _Layout(delimiter, sample[0][0] + 1 if header else 0, 0, [])
+
+    named = next((i for i, row in enumerate(rows[:10]) if None not in _roles(row)[:2]), None)
+    if header is None:
+        # Words above numbers are a header, whatever they are.
+        are_numbers = [[bool(_NUMBER.fullmatch(cell)) for cell in row] for row in rows]
+        columns = zip(*are_numbers, strict=False) if len(rows) > 1 else ()
+        header = named is not None or (not any(are_numbers[0]) and any(all(c[1:]) for c in columns))
+    top = (named or 0) if header else 0
+    width, skipped = len(rows[top]), sample[top][0] + 1 if header else 0
+    if header and named is not None:
+        source, target, weight = _roles(rows[top])
+        others = [column for column in range(width) if column not in (source, target)]
+        if weight is None and weighted:
+            weight = others[0] if others else width
+        found = [source, target, None if weighted is False else weight]
+        return _Layout(
+            delimiter, skipped, width, [column for column in found if column is not None]
+        )
+    if width > 3 and weighted is None:
+        raise InputError(
+            f"{name}, line {sample[top][0] + 1}: {width} cells. Say whether the third is a weight "
+            f"with weighted= or --weighted/--unweighted{_ADJACENCY_HINT}"
+        )
+    has_weights = width > 2 if weighted is None else weighted
+    return _Layout(delimiter, skipped, max(width, 2 + has_weights), list(range(2 + has_weights)))
+
+
+def _rows(lines: Strings, delimiter: int) -> list[list[str]]:
+    cells = _parsing.split_cells(lines, delimiter)
+    words, offsets = cells.tolist(), offsets_of(row_lengths(cells)).tolist()
+    return [words[offsets[row] : offsets[row + 1]] for row in range(len(lines))]
+
+
+def _roles(row: list[str]) -> list[int | None]:
+    return [
+        next((i for i, cell in enumerate(row) if role.fullmatch(cell.lower())), None)
+        for role in _ROLES
+    ]
+
+
+def _parse(name: str, layout: _Layout, first_line: int, lines: Strings) -> _Part:
+    if layout.width == 2 and (ends := _parsing.plain_edges(lines, layout.delimiter)) is not None:
+        return _Part(ends[layout.columns[0]], ends[layout.columns[1]])
+    cells = _parsing.split_cells(lines, layout.delimiter)
+    sizes = row_lengths(cells)
+    rows = np.flatnonzero(sizes)
+    starts, sizes = offsets_of(sizes)[rows].astype(np.int32), sizes[rows]
+
+    def refuse(is_wrong: NDArray[np.bool_], problem: str) -> None:
+        if is_wrong.any():
+            row = int(rows[is_wrong.argmax()])
+            raise InputError(
+                f"{name}, line {first_line + row + 1}: {problem}, not {lines[row]!r:.60}"
+            )
+
+    weights = None
+    if layout.width:
+        is_wrong = (sizes <= max(layout.columns)) | (sizes > layout.width)
+        refuse(
+            is_wrong,
+            f"expected {layout.width} cells{_ADJACENCY_HINT}",
+        )
+        ends = (starts[:, None] + np.array(layout.columns[:2], np.int32)).ravel()
+        nodes = cells.take(ends)
+        refuse((nodes.to_arrays()[1] == 0).reshape(-1, 2).any(1), "expected a source and a target")
+        if len(layout.columns) > 2:
+            weights = _parsing.numbers(cells.take(starts + layout.columns[2]))
+            refuse(
+                ~((weights >= 0) & (weights < np.inf)), "a weight is a plain number of at least 0"
+            )
+    else:
+        nodes = cells
+    ids, table = _parsing.integers(nodes), WordTable()
+    names = None if ids is not None else table.words
+    ids = table.add(nodes) if ids is None else ids
+    if layout.width:
+        return _Part(ids[::2], ids[1::2], weights, names)
+    return _Part(ids[starts].repeat(sizes - 1), np.delete(ids, starts), None, names, ids[starts])
+
+
+def _joined(parts: list[_Part]) -> Edges:
+    weights = [part.weights for part in parts if part.weights is not None]
+    all_weights = joined(weights, np.float64) if weights else None
+    if all(part.names is None for part in parts):
+        columns = [
+            joined(column, np.int32)
+            for column in zip(*((p.sources, p.targets, p.lonely) for p in parts), strict=True)
+        ]
+        nodes, (sources, targets, _) = number_integers(columns)
+        return Edges(nodes, sources, targets, all_weights)
+
+    table, ends = WordTable(), []
+    for part in parts:
+        if part.names is None:
+            numbers, (sources, targets, _) = number_integers(
+                [part.sources, part.targets, part.lonely]
+            )
+            part = _Part(sources, targets, names=Strings(map(str, numbers.tolist())))
+        ids = table.add(part.names or Strings())
+        ends.append((ids[part.sources], ids[part.targets]))
+    sources, targets = (joined(column, np.int32) for column in zip(*ends, strict=True))
+    names: list[Any] = table.words.tolist()
+    if all(map(_INTEGER.fullmatch, names)):  # too large or negative for the kernel
+        nodes, ranks = np.unique(np.array(list(map(int, names)), np.int64), return_inverse=True)
+        return Edges(
+            nodes, ranks[sources].astype(np.int32), ranks[targets].astype(np.int32), all_weights
+        )
+    return Edges(
+        np.array([name.replace('""', '"') for name in names], object), sources, targets, all_weights
+    )

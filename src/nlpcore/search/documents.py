@@ -1,0 +1,254 @@
+"""What an index stores of its documents besides their terms."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+from numbers import Integral
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import orjson
+from numpy.typing import ArrayLike
+
+from nlpcore.core.arrays import Float64s, Int64s, Mask, UInt8s, joined
+from nlpcore.core.errors import InputError
+from nlpcore.core.ragged import Ragged
+from nlpcore.core.storable import State
+from nlpcore.text._encoder import row_lengths
+from nlpcore.text._strings import Strings, Tokens
+
+Id: TypeAlias = int | str
+# A record for each document, or a column for each field.
+Fields: TypeAlias = Iterable[Mapping[str, Any]] | Mapping[str, Iterable[Any]]
+# The wanted value or values of some fields, a test of a document's fields, or ids.
+Filter: TypeAlias = Mapping[str, Any] | Callable[[dict[str, Any]], object] | Collection[Id]
+
+_Column: TypeAlias = Ragged[np.uint8]
+_COLUMNS = ("names", "texts", "records")
+# Scores are float32. A quality of 0, or one this far below the best, still ranks by relevance.
+_LEAST_BOOST = 1e-20
+
+
+@dataclass(frozen=True, eq=False)
+class Documents:
+    """Never changed, so that a hit stays true whatever happens to its index."""
+
+    numbers: Int64s  # the id of a document that has no name
+    names: _Column  # a str id as JSON, or nothing
+    texts: _Column | None
+    records: _Column  # the fields as JSON, or nothing
+    quality: Float64s
+    quality_weight: float
+    _by_field: dict[str, dict[Any, list[int]]] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        columns = (
+            self.names,
+            self.records,
+            self.quality,
+            self.numbers if self.texts is None else self.texts,
+        )
+        if any(len(column) != len(self.numbers) for column in columns):
+            raise ValueError("its documents' columns differ in length")
+
+    @classmethod
+    def of(
+        cls,
+        default_ids: range,
+        ids: Iterable[Id] | None,
+        texts: Sequence[_Column] | None,
+        fields: Fields | None,
+        quality: ArrayLike | None,
+        quality_weight: float,
+    ) -> Self:
+        count = len(default_ids)
+        numbers = np.arange(default_ids.start, default_ids.stop, dtype=np.int64)
+        names = records = Ragged(np.empty(0, np.uint8), np.zeros(count + 1, np.int64))
+        if ids is not None:
+            listed = list(map(check_id, _counted("ids", ids, count)))
+            numbers[:] = [-1 if isinstance(id, str) else id for id in listed]
+            names = _column([orjson.dumps(id) if isinstance(id, str) else b"" for id in listed])
+        if fields is not None:
+            records = _column(list(map(_record, _rows(fields, count))))
+        qualities = np.ones(count) if quality is None else np.array(quality, np.float64)
+        if qualities.shape != (count,) or not ((qualities >= 0) & (qualities < np.inf)).all():
+            raise InputError(f"quality must be {count:,} finite numbers, none of them below 0")
+        stored = None if texts is None else _concatenated(texts)
+        return cls(numbers, names, stored, records, qualities, quality_weight)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        columns: dict[str, Any] = {
+            name: _concatenated([getattr(part, name) for part in parts])
+            for name in parts[0]._stored()
+        }
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(p, name) for p in parts])
+            for name in ("numbers", "quality")
+        }
+        return replace(parts[0], **columns, **arrays)
+
+    def only(self, kept: Mask) -> Self:
+        columns: dict[str, Any] = {}
+        for name in self._stored():
+            column = getattr(self, name)
+            values = column.values[kept.repeat(column.lengths)]
+            columns[name] = Ragged.from_lengths(values, column.lengths[kept])
+        return replace(self, numbers=self.numbers[kept], quality=self.quality[kept], **columns)
+
+    def excerpt(self, position: int) -> Self:
+        """Just one document, with the boost that it has here."""
+        one: dict[str, Any] = {
+            name: _column([getattr(self, name)[position].tobytes()]) for name in self._stored()
+        }
+        rows = slice(position, position + 1)
+        excerpt = replace(
+            self, numbers=self.numbers[rows].copy(), quality=self.quality[rows].copy(), **one
+        )
+        vars(excerpt)["boosts"] = self.boosts[rows].copy()
+        return excerpt
+
+    @cached_property
+    def boosts(self) -> Float64s:
+        with np.errstate(over="ignore"):
+            boosts: Float64s = self.quality**self.quality_weight
+        top = float(boosts.max(initial=0)) or 1
+        if not 1e-15 < top < 1e15:
+            raise InputError(
+                f"the best quality to the power {self.quality_weight} is {top:g}: rescale it"
+            )
+        return boosts.clip(top * _LEAST_BOOST)
+
+    @cached_property
+    def ids(self) -> list[Id]:
+        return (
+            list(map(self.id_at, range(len(self))))
+            if len(self.names.values)
+            else self.numbers.tolist()
+        )
+
+    @cached_property
+    def positions(self) -> dict[Id, int]:
+        return {id: position for position, id in enumerate(self.ids)}
+
+    def id_at(self, position: int) -> Id:
+        if len(self.names.values) and len(name := self.names[position]):
+            return str(orjson.loads(name.data))
+        return int(self.numbers.item(position))
+
+    def text_at(self, position: int) -> str | None:
+        return (
+            None if self.texts is None else self.texts[position].tobytes().decode(errors="replace")
+        )
+
+    def fields_at(self, position: int) -> dict[str, Any]:
+        return dict(orjson.loads(self.records[position].tobytes() or b"{}"))
+
+    def allowed(self, where: Filter) -> UInt8s:
+        """A byte for each document, and one more."""
+        mask = np.zeros(len(self) + 1, np.uint8)
+        if callable(where):
+            mask[:-1] = [bool(where(self.fields_at(position))) for position in range(len(self))]
+        elif isinstance(where, Mapping):
+            mask[:] = 1
+            for name, wanted in where.items():
+                values = (
+                    wanted
+                    if isinstance(wanted, list | tuple | set | frozenset | range)
+                    else [wanted]
+                )
+                found, index = np.zeros_like(mask), self._index_of(name)
+                for value in values:
+                    found[index.get(value, [])] = 1
+                mask &= found
+        elif isinstance(where, str):
+            raise TypeError(
+                "where is a map from fields to values, a function of the fields, or ids"
+            )
+        else:
+            mask[[self.positions[id] for id in map(check_id, where) if id in self.positions]] = 1
+        return mask
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def state(self) -> State:
+        columns = {name: getattr(self, name) for name in self._stored()}
+        parts = {name: [column.values, column.offsets] for name, column in columns.items()}
+        return parts | {"numbers": self.numbers, "quality": self.quality}
+
+    @classmethod
+    def from_state(cls, state: State, quality_weight: float) -> Self:
+        names, texts, records = (
+            Ragged(*state[name]) if name in state else None for name in _COLUMNS
+        )
+        if names is None or records is None:
+            raise ValueError("its documents lack a column")
+        return cls(state["numbers"], names, texts, records, state["quality"], quality_weight)
+
+    def _stored(self) -> list[str]:
+        return [name for name in _COLUMNS if getattr(self, name) is not None]
+
+    def _index_of(self, name: str) -> Mapping[Any, Any]:
+        """The documents that have each value in a field, or in a list in it."""
+        if name not in self._by_field:
+            index: dict[Any, Any] = {}
+            for position in range(len(self)):
+                value = self.fields_at(position).get(name, [])
+                for item in value if isinstance(value, list) else [value]:
+                    if not isinstance(item, list | dict):
+                        index.setdefault(item, []).append(position)
+            if not index and len(self):
+                raise ValueError(f"no document has the field {name!r}")
+            self._by_field[name] = {value: np.array(found) for value, found in index.items()}  # type: ignore[misc]
+        return self._by_field[name]
+
+
+def check_id(id: object) -> Id:
+    if isinstance(id, str):
+        return str(id)
+    if isinstance(id, Integral) and not isinstance(id, bool) and -(2**63) <= int(id) < 2**63:
+        return int(id)
+    raise TypeError(f"an id is a str or a 64-bit integer, not {id!r:.40}")
+
+
+def text_column(chunk: Strings) -> _Column:
+    """Tokens are stored with spaces between them."""
+    if isinstance(chunk, Tokens):
+        words, ends = chunk.tolist(), row_lengths(chunk).cumsum().tolist()
+        chunk = Strings(" ".join(words[start:end]) for start, end in pairwise([0, *ends]))
+    return Ragged.from_lengths(*chunk.to_arrays())
+
+
+def _counted(name: str, values: Iterable[Any], count: int) -> list[Any]:
+    if isinstance(values, str):
+        raise TypeError(f"{name} must have a value for each text, and not be one str")
+    listed = values.tolist() if hasattr(values, "tolist") else list(values)
+    if len(listed) != count:
+        raise InputError(f"there are {count:,} texts, but {len(listed):,} values of {name}")
+    return list(listed)
+
+
+def _rows(fields: Fields, count: int) -> list[Any]:
+    if not hasattr(fields, "items"):
+        return _counted("fields", fields, count)
+    columns = {name: _counted(name, column, count) for name, column in fields.items()}
+    return [{name: column[row] for name, column in columns.items()} for row in range(count)]
+
+
+def _record(fields: Mapping[str, Any]) -> bytes:
+    if not isinstance(fields, Mapping):
+        raise TypeError(f"a document's fields are a map, not {fields!r:.40}")
+    return orjson.dumps(dict(fields), option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _column(cells: list[bytes]) -> _Column:
+    return Ragged.from_lengths(
+        np.frombuffer(b"".join(cells), np.uint8), np.fromiter(map(len, cells), np.int64)
+    )
+
+
+def _concatenated(columns: Sequence[_Column]) -> _Column:
+    values = joined([column.values for column in columns], np.uint8)
+    return Ragged.from_lengths(values, joined([column.lengths for column in columns], np.int64))

@@ -1,0 +1,320 @@
+"""The public face of search."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nlpcore.core.checks import check_choice, check_integer, check_number
+from nlpcore.core.errors import InputError
+from nlpcore.core.storable import State
+from nlpcore.search._querying import Hit
+from nlpcore.search.documents import Documents, Fields, Filter, Id, check_id, text_column
+from nlpcore.search.ranking import SCORINGS, Batch, Ranking, Scoring
+from nlpcore.search.snippets import Snippet, snippet_of
+from nlpcore.text._strings import Strings, Tokens
+from nlpcore.text.analyzer import Analyzer, StopWords
+from nlpcore.text.estimator import AnalyzingEstimator
+from nlpcore.text.sources import Text, Texts, map_texts
+from nlpcore.text.tokenizer import TokenizerLike
+from nlpcore.text.vocabulary import Vocabulary
+from nlpcore.vectors.term_counts import count_terms
+
+_QUERY_BYTES = 4 << 10  # a chunk of queries
+
+
+class TermScore(NamedTuple):
+    term: str
+    count: int  # type: ignore[assignment]  # in the document
+    score: float  # its part of the relevance
+
+
+class Explanation(NamedTuple):
+    """``score = relevance * quality ** quality_weight``, and the terms add up to the relevance."""
+
+    score: float
+    relevance: float
+    quality: float
+    terms: list[TermScore]
+
+
+class SearchIndex(AnalyzingEstimator):
+    """Finds exactly the best documents for a query. Ties go to the earlier document.
+
+    The options from `tokenizer` on are those of `Analyzer`, and apply to queries too.
+
+    Args:
+        scoring: ``"bm25"``; ``"cosine"`` or ``"sublinear"``, the cosine of TF-IDF vectors with raw
+            or sublinear counts; or ``"textbook"``, the sum of (count / length) x ln(N / df).
+        k1: How slowly BM25 tires of a repeated term.
+        b: How much it penalises long documents, from 0 to 1.
+        quality_weight: The power of a document's quality in its score. 1 is the plain product.
+        store_text: Whether hits have their text.
+    """
+
+    _ranking: Ranking | None  # None while there are changes that it lacks
+    _places: dict[Id, int] | None
+    _next_id: int
+    _has_quality: bool
+
+    def __init__(
+        self,
+        scoring: str = "bm25",
+        *,
+        k1: float = 1.2,
+        b: float = 0.75,
+        quality_weight: float = 0.02,
+        store_text: bool = True,
+        tokenizer: TokenizerLike = None,
+        lowercase: bool = True,
+        stop_words: StopWords = None,
+        stemmer: str | None = None,
+        ngram_range: tuple[int, int] = (1, 1),
+    ) -> None:
+        self.scoring = scoring
+        self.k1 = k1
+        self.b = b
+        self.quality_weight = quality_weight
+        self.store_text = store_text
+        self.tokenizer = tokenizer
+        self.lowercase = lowercase
+        self.stop_words = stop_words
+        self.stemmer = stemmer
+        self.ngram_range = ngram_range
+
+    def fit(
+        self,
+        texts: Texts,
+        ids: Iterable[Id] | None = None,
+        *,
+        fields: Fields | None = None,
+        quality: ArrayLike | None = None,
+    ) -> Self:
+        """Index some texts, in place of any others.
+
+        Args:
+            texts: The documents.
+            ids: A different str or integer for each. By default, its position.
+            fields: Values that JSON can hold, to store and to filter by: a map for each document,
+                or a map from each field's name to a column.
+            quality: For each, a number of at least 0, such as its PageRank or its clicks.
+        """
+        scoring, analyzer = self._checked_scoring(), self._analyzer()
+        stored = self.store_text, check_number("quality_weight", self.quality_weight, 0)
+        batch = _read(texts, analyzer, 0, ids, fields, quality, *stored)
+        next_id = int(batch.documents.numbers.max(initial=-1)) + 1
+        return self._adopt(
+            analyzer, scoring, Ranking.of(batch, scoring), next_id, quality is not None
+        )
+
+    def add(
+        self,
+        texts: Texts,
+        ids: Iterable[Id] | None = None,
+        *,
+        fields: Fields | None = None,
+        quality: ArrayLike | None = None,
+    ) -> list[Id]:
+        """Index more texts, as in `fit`, and return their ids. By default those count on."""
+        with self._lock:
+            if self._has_quality and quality is None:
+                raise InputError("the indexed documents have a quality, so new ones need one too")
+            old = self._batches[0].documents
+            stored = old.texts is not None, old.quality_weight
+            batch = _read(texts, self.analyzer_, self._next_id, ids, fields, quality, *stored)
+            new_ids, places = batch.documents.ids, self._editable()
+            if taken := [id for id in new_ids if id in places]:
+                raise InputError(f"the id {taken[0]!r} is in the index: delete it first")
+            _ = batch.documents.boosts  # which may object
+            places.update(zip(new_ids, range(self._size, self._size + len(new_ids)), strict=True))
+            self._batches.append(batch)
+            self._size += len(new_ids)
+            self._next_id = max(self._next_id, int(batch.documents.numbers.max(initial=-1)) + 1)
+            self._ranking = self._source = None
+            return list(new_ids)
+
+    def delete(self, ids: Id | Iterable[Id]) -> None:
+        """Remove one document or several. An unknown id is a `KeyError`, and nothing is removed."""
+        doomed = set(
+            map(check_id, [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else ids)
+        )
+        with self._lock:
+            places = self._editable()
+            if unknown := [id for id in doomed if id not in places]:
+                raise KeyError(unknown.pop())
+            for id in doomed:
+                del places[id]
+            self._ranking = self._source = None
+
+    def search(self, query: Text, k: int = 10, *, where: Filter | None = None) -> list[Hit]:
+        """The `k` best documents that have a term of the query.
+
+        Args:
+            query: A str, or its terms.
+            k: The most hits.
+            where: Which documents may be found: a map from fields to a value or a list of values,
+                a function of a document's fields, or ids.
+        """
+        ranking = self._ranking or self._current()
+        allowed = None if where is None else ranking.batch.documents.allowed(where)
+        k = k if type(k) is int and 0 < k < 2**31 else min(check_integer("k", k, 1), 2**31)
+        return ranking.searcher.search(self._terms_of(query), k, allowed)[0]
+
+    def search_batch(
+        self, queries: Texts, k: int = 10, *, where: Filter | None = None
+    ) -> list[list[Hit]]:
+        """`search` for many queries, on threads."""
+        ranking, k = self._current(), min(check_integer("k", k, 1), 2**31)
+        allowed = None if where is None else ranking.batch.documents.allowed(where)
+        terms_of = self.analyzer_.terms_of
+
+        def search(chunk: Strings) -> list[list[Hit]]:
+            return ranking.searcher.search(terms_of(chunk), k, allowed)
+
+        return list(
+            chain.from_iterable(map_texts(search, queries, "Searching", lambda x: x, _QUERY_BYTES))
+        )
+
+    def explain(self, query: Text, id: Id) -> Explanation:
+        """What each term of a query adds to a document's score, the largest first."""
+        ranking = self._current()
+        (vocabulary, counts, documents), weights = ranking.batch, ranking.postings.weights
+        position, wanted = documents.positions[id], ranking.searcher.weights(self._terms_of(query))
+        row, boost = (
+            slice(*counts.offsets[position : position + 2]),
+            float(documents.boosts[position]),
+        )
+        cells = zip(*(x[row].tolist() for x in (counts.terms, counts.counts, weights)), strict=True)
+        terms = [
+            TermScore(vocabulary.word(term), count, wanted[term] * weight / boost)
+            for term, count, weight in cells
+            if term in wanted
+        ]
+        relevance = sum(term.score for term in terms)
+        terms.sort(key=lambda term: -term.score)
+        return Explanation(relevance * boost, relevance, float(documents.quality[position]), terms)
+
+    def snippet(self, query: Text, text: str, length: int = 200) -> Snippet:
+        """The stretch of a text that best shows the terms of a query."""
+        ranking = self._current()
+        weights = ranking.searcher.weights(self._terms_of(query))
+        terms = {ranking.batch.vocabulary.word(term): weight for term, weight in weights.items()}
+        return snippet_of(text, terms, self.analyzer_, check_integer("length", length, 1))
+
+    def document(self, id: Id) -> tuple[str | None, dict[str, Any]]:
+        """The text and the fields of a document."""
+        documents = self._current().batch.documents
+        return documents.text_at(documents.positions[id]), documents.fields_at(
+            documents.positions[id]
+        )
+
+    @property
+    def ids_(self) -> list[Id]:
+        return list(self._current().batch.documents.ids)
+
+    @property
+    def vocabulary_(self) -> Vocabulary:
+        return self._current().batch.vocabulary
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "documents": len(self),
+            "terms": len(self.vocabulary_),
+            "scoring": self._scoring.name,
+        }
+
+    def __len__(self) -> int:
+        return self._size if self._places is None else len(self._places)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __contains__(self, id: object) -> bool:
+        with self._lock:
+            return id in self._editable()
+
+    def _terms_of(self, query: Text) -> Tokens:
+        return self.analyzer_.terms_of(
+            Strings((query,)) if isinstance(query, str) else Tokens([query])
+        )
+
+    def _checked_scoring(self) -> Scoring:
+        name = check_choice("scoring", self.scoring, SCORINGS)
+        return Scoring(name, check_number("k1", self.k1, 0), check_number("b", self.b, 0, 1))
+
+    def _editable(self) -> dict[Id, int]:
+        """The position of each document that is not deleted."""
+        if self._places is None:
+            self._places = dict(self._batches[0].documents.positions)
+        return self._places
+
+    def _current(self) -> Ranking:
+        """Changes are weighed when next needed, so that many of them cost one pass."""
+        with self._lock:
+            if self._ranking is None:
+                kept = np.zeros(self._size, np.bool_)
+                kept[list(self._editable().values())] = True
+                self._use(Ranking.of(Batch.merged(self._batches, kept), self._scoring))
+            return self._ranking or self._current()
+
+    def _use(self, ranking: Ranking) -> None:
+        self._batches, self._size = [ranking.batch], len(ranking.batch.documents)
+        self._places, self._ranking = None, ranking
+
+    def _adopt(
+        self,
+        analyzer: Analyzer,
+        scoring: Scoring,
+        ranking: Ranking,
+        next_id: int,
+        has_quality: bool,
+    ) -> Self:
+        self.analyzer_, self._scoring, self._lock = analyzer, scoring, threading.RLock()
+        self._next_id, self._has_quality = next_id, has_quality
+        self._use(ranking)
+        return self._set_fitted()
+
+    def _fitted_state(self) -> State:
+        ranking = self._current()
+        return {
+            "analyzer": self.analyzer_,
+            "scoring": self._scoring,
+            "quality_weight": ranking.batch.documents.quality_weight,
+            "ranking": ranking.state(),
+            "next_id": self._next_id,
+            "has_quality": self._has_quality,
+        }
+
+    def _restore(self, fitted: State) -> None:
+        scoring = Scoring(*fitted["scoring"])
+        ranking = Ranking.from_state(fitted["ranking"], scoring, fitted["quality_weight"])
+        self._adopt(fitted["analyzer"], scoring, ranking, fitted["next_id"], fitted["has_quality"])
+
+
+def _read(
+    texts: Texts,
+    analyzer: Analyzer,
+    first_id: int,
+    ids: Iterable[Id] | None,
+    fields: Fields | None,
+    quality: ArrayLike | None,
+    store_text: bool,
+    quality_weight: float,
+) -> Batch:
+    vocabulary, stored = Vocabulary(), []
+
+    def store(chunk: Strings) -> None:
+        if store_text:
+            stored.append(text_column(chunk))
+
+    counts = count_terms(texts, analyzer, vocabulary, True, store)
+    default_ids = range(first_id, first_id + len(counts.lengths))
+    kept_texts = stored if store_text else None
+    documents = Documents.of(default_ids, ids, kept_texts, fields, quality, quality_weight)
+    if ids is not None and len(documents.positions) < len(documents):
+        raise InputError(f"the id {Counter(documents.ids).most_common(1)[0][0]!r} is given twice")
+    return Batch(vocabulary, counts, documents)

@@ -1,0 +1,1 @@
+"""Reading web sites: their text and their links."""

@@ -1,0 +1,86 @@
+"""The part of a text that shows why it was found."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from nlpcore.text._encoder import row_lengths
+from nlpcore.text._strings import Strings
+from nlpcore.text.analyzer import Analyzer
+
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
+_WORD = re.compile(rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]+").fullmatch
+_SEARCHED = 200_000  # characters, from the start of a text
+
+
+class Piece(NamedTuple):
+    text: str
+    is_match: bool
+
+
+class Snippet(list[Piece]):
+    def __str__(self) -> str:
+        return "".join(piece.text for piece in self)
+
+
+class _Match(NamedTuple):
+    start: int
+    end: int
+    term: str
+
+
+def snippet_of(text: str, terms: Mapping[str, float], analyzer: Analyzer, length: int) -> Snippet:
+    """`terms` has the weight of each term of the query."""
+    text = " ".join(text[:_SEARCHED].split())
+    matches = _matches(text, terms, analyzer)
+    start = max(
+        min(_best_start(matches, terms, length * 4 // 5) - length // 5, len(text) - length), 0
+    )
+    end = min(start + length, len(text))
+    # Spaces near the ends are better places to cut.
+    start = text.rfind(" ", max(start - 15, 0), start) + 1 or start
+    end = max(text.find(" ", end, end + 15), end)
+
+    pieces, done = Snippet([Piece("… ", False)] if start else []), start
+    for first, last, _ in matches:
+        if first >= start and done < last <= end:
+            if first <= done and pieces and pieces[-1].is_match:
+                pieces[-1] = Piece(pieces[-1].text + text[done:last], True)
+            else:
+                pieces += [Piece(text[done:first], False), Piece(text[first:last], True)]
+            done = last
+    pieces.append(Piece(text[done:end] + " …" * (end < len(text)), False))
+    return Snippet(piece for piece in pieces if piece.text)
+
+
+def _matches(text: str, terms: Mapping[str, float], analyzer: Analyzer) -> list[_Match]:
+    words = list(dict.fromkeys(_WORD.findall(text)))
+    analysed = analyzer.terms_of(Strings(words))
+    owners = (
+        word for word, count in zip(words, row_lengths(analysed), strict=True) for _ in range(count)
+    )
+    found = {
+        word: term for word, term in zip(owners, analysed.tolist(), strict=True) if term in terms
+    }
+    matches = [_Match(*m.span(), found[m[0]]) for m in _WORD.finditer(text) if m[0] in found]
+    # A lone character is marked only where the text has no pair from the query with it.
+    present = [term for term in terms if _IS_UNSPACED(term) and term in text]
+    in_pairs = {character for term in present if len(term) > 1 for character in term}
+    for term in set(present) - in_pairs:
+        matches += (_Match(*m.span(), term) for m in re.finditer(re.escape(term), text))
+    return sorted(matches)
+
+
+def _best_start(matches: list[_Match], terms: Mapping[str, float], length: int) -> int:
+    """That of the first stretch whose different terms weigh the most."""
+    inside, first, best, start = Counter[str](), 0, 0.0, 0
+    for match in matches:
+        inside[match.term] += 1
+        while matches[first].start < match.start - length:
+            inside[matches[first].term] -= 1
+            first += 1
+        if (weight := sum(terms[term] for term in +inside)) > best:
+            best, start = weight, matches[first].start
+    return start

@@ -1,0 +1,3 @@
+from nlpcore.text._strings import Strings, Tokens
+
+def split_terms(texts: Strings, lowers: bool) -> Tokens: ...

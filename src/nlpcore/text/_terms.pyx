@@ -1,0 +1,168 @@
+"""Cutting text of any script into the terms that it is searched by.
+
+A term is a run of letters, digits and marks. In a script without spaces, each character and each
+pair of neighbours is one. What a code point is comes from `unicodedata`, a page at a time.
+"""
+
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+
+from nlpcore.core._native cimport Span, reserve
+from nlpcore.core._simd cimport simd
+from nlpcore.text._strings cimport Strings, Tokens, next_code_point
+
+import unicodedata
+
+cdef enum:
+    UNLOADED, GAP, SPACED, UNSPACED, MARK, INVISIBLE
+
+cdef enum:
+    KIND_SHIFT = 24
+    COMPOSES = 1 << 23  # the text must be normalised first
+    POINT = (1 << 21) - 1
+    PAGE = 128
+
+# For each case setting and code point, ``kind << KIND_SHIFT | COMPOSES | folded code point``.
+cdef uint32_t table[2][0x110000]
+
+UNSPACED_NAMES = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
+LIGATURES = {point: unicodedata.normalize("NFKC", chr(point)) for point in range(0xFB00, 0xFB07)}
+
+
+def split_terms(Strings texts not None, bint lowers):
+    cdef Tokens terms = Tokens.__new__(Tokens)
+    cdef size_t size = 0, row
+    for row in range(texts.count):
+        size += texts.spans[row].end - texts.spans[row].start
+    terms.reserve_rows(texts.count)
+    terms.rows, terms.data = texts.count, reserve(&terms.own_data, size + size // 8)
+    terms.reserve_spans(size // 4)
+    if size < 2048:
+        split_all(texts, lowers, terms)
+    else:
+        with nogil:
+            split_all(texts, lowers, terms)
+    return terms
+
+
+cdef int split_all(Strings texts, bint lowers, Tokens terms) except -1 nogil:
+    cdef const uint8_t *text
+    cdef size_t row, size
+    cdef bint is_done
+    for row in range(texts.count):
+        text = <const uint8_t *> texts.data + texts.spans[row].start
+        size = texts.spans[row].end - texts.spans[row].start
+        is_done = split_ascii(text, size, lowers, terms)
+        if not (is_done or split_any(text, size, lowers, terms, False)):
+            with gil:
+                composed = unicodedata.normalize("NFC", texts.at(row)).translate(LIGATURES).encode()
+                split_any(<bytes> composed, len(composed), lowers, terms, True)
+        terms.offsets[row + 1] = terms.count
+    return 0
+
+
+cdef int split_ascii(const uint8_t *text, size_t size, bint lowers, Tokens terms) except -1 nogil:
+    """Returns whether the text is ASCII, and so is done. Its first loop vectorises."""
+    terms.data = reserve(&terms.own_data, terms.size + size)
+    cdef uint8_t *out = <uint8_t *> terms.own_data.data + terms.size
+    cdef uint8_t seen = 0, case = 32 * lowers, byte, is_letter, is_digit
+    cdef size_t i
+    if size and text[0] | text[size // 2] >= 0x80:
+        return False
+    for i in range(size):
+        byte = text[i]
+        seen |= byte
+        is_letter, is_digit = <uint8_t> ((byte | 32) - 97) < 26, <uint8_t> (byte - 48) < 10
+        out[i] = byte | case if is_letter else byte if is_digit else 32
+    if seen >= 0x80:
+        return False
+    cdef Span span = Span(terms.size, terms.size + size)
+    cdef int64_t offsets[2]
+    terms.size += size
+    terms.reserve_spans(terms.count + size // 2 + 1)
+    simd().split_words(terms.data, terms.size, &span, 1, False, terms.spans + terms.count, offsets)
+    terms.count += offsets[1]
+    return True
+
+
+cdef int split_any(
+    const uint8_t *text, size_t size, bint lowers, Tokens terms, bint is_composed
+) except -1 nogil:
+    """Returns whether it is done, or else leaves `terms` as they were."""
+    terms.data = reserve(&terms.own_data, terms.size + 2 * size + 4)
+    cdef uint8_t *data = <uint8_t *> terms.own_data.data
+    cdef size_t at = 0, end = terms.size, count = terms.count
+    cdef size_t start = end, previous = end  # of the open term, and of the character before it
+    cdef uint32_t open_kind = GAP, entry, kind, point
+    cdef bint follows_unspaced = False
+    while True:
+        entry = GAP << KIND_SHIFT
+        if at < size:
+            point = next_code_point(text, &at, size)
+            if not (entry := table[lowers][point]):
+                entry = load_page(point, lowers)
+            if entry & COMPOSES and not is_composed:
+                return False
+        else:
+            at += 1
+        kind = entry >> KIND_SHIFT
+        if kind == INVISIBLE or (kind == MARK and open_kind == GAP):
+            continue
+        if kind != MARK and not (kind == open_kind == SPACED):
+            if open_kind != GAP:
+                terms.reserve_spans(count + 2)
+                if follows_unspaced:
+                    terms.spans[count] = Span(previous, end)
+                    count += 1
+                terms.spans[count] = Span(start, end)
+                count += 1
+            follows_unspaced = kind == open_kind == UNSPACED
+            previous, start, open_kind = start, end, kind
+        if at > size:
+            terms.size, terms.count = end, count
+            return True
+        if kind != GAP:
+            end += encode(entry & POINT, data + end)
+
+
+cdef inline size_t encode(uint32_t point, uint8_t *out) noexcept nogil:
+    if point < 0x80:
+        out[0] = point
+        return 1
+    if point < 0x800:
+        out[0], out[1] = 0xC0 | point >> 6, 0x80 | point & 63
+        return 2
+    if point < 0x10000:
+        out[0], out[1], out[2] = 0xE0 | point >> 12, 0x80 | point >> 6 & 63, 0x80 | point & 63
+        return 3
+    out[0], out[1] = 0xF0 | point >> 18, 0x80 | point >> 12 & 63
+    out[2], out[3] = 0x80 | point >> 6 & 63, 0x80 | point & 63
+    return 4
+
+
+cdef uint32_t load_page(uint32_t wanted, bint lowers) except 0 with gil:
+    cdef uint32_t point
+    for point in range(wanted - wanted % PAGE, wanted - wanted % PAGE + PAGE):
+        if 0x4E00 <= point < 0xA000:
+            table[lowers][point] = UNSPACED << KIND_SHIFT | point
+        else:
+            table[lowers][point] = entry_of(point, lowers)
+    return table[lowers][wanted]
+
+
+cdef uint32_t entry_of(uint32_t point, bint lowers) except 0:
+    character = chr(point)
+    category, name = unicodedata.category(character), unicodedata.name(character, "")
+    if point in (0xAD, 0x200C, 0x200D, 0x2060, 0xFEFF) or "VARIATION SELECTOR" in name:
+        return INVISIBLE << KIND_SHIFT
+    if category[0] == "M":
+        return MARK << KIND_SHIFT | COMPOSES | point
+    if category[0] != "L" and category not in ("Nd", "Nl"):
+        return GAP << KIND_SHIFT
+    plain = unicodedata.normalize("NFKC", character)
+    plain = plain if len(plain) == 1 else character
+    if lowers:
+        plain = plain.lower()[0].replace("ς", "σ")
+    is_unspaced = category != "Nd" and unicodedata.name(plain, "CJK").startswith(UNSPACED_NAMES)
+    composes = point in LIGATURES or 0x1160 <= point < 0x1200  # the parts of a Hangul syllable
+    cdef uint32_t kind = UNSPACED if is_unspaced else SPACED
+    return kind << KIND_SHIFT | (COMPOSES if composes else 0) | ord(plain)

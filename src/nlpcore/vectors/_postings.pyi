@@ -1,0 +1,5 @@
+from nlpcore.vectors.postings import Postings
+
+GROUP_SIZE: int
+
+def fill(postings: Postings) -> None: ...

@@ -1,0 +1,86 @@
+"""Counting and weighing the terms of each row."""
+
+from libc.math cimport log, sqrt
+from libc.stdint cimport int32_t, int64_t, uint32_t
+
+import numpy as np
+
+ctypedef fused Real:
+    float
+    double
+
+
+cdef enum:
+    SMALL_COUNTS = 256
+
+cdef double[SMALL_COUNTS] SUBLINEAR_VALUES
+for count in range(1, SMALL_COUNTS):
+    SUBLINEAR_VALUES[count] = 1 + log(count)
+
+
+def count_rows(const int32_t[::1] ids, const int64_t[::1] lengths, Py_ssize_t id_count):
+    """Each row's distinct ids, in order of first occurrence; their counts; and their number."""
+    term_array = np.empty(ids.shape[0] + 1, np.int32)
+    count_array = np.zeros(ids.shape[0] + 1, np.uint32)
+    size_array = np.empty(lengths.shape[0], np.int64)
+    cdef int32_t[::1] terms = term_array
+    cdef uint32_t[::1] counts = count_array, places = np.zeros(id_count, np.uint32)  # plus 1
+    cdef int64_t[::1] sizes = size_array
+    cdef Py_ssize_t row, at, done = 0
+    cdef uint32_t size = 0, first, place, is_new
+    with nogil:
+        for row in range(lengths.shape[0]):
+            first = size
+            for at in range(done, done + lengths[row]):
+                place = places[ids[at]]
+                is_new, terms[size] = place <= first, ids[at]
+                size += is_new
+                place += (size - place) & (0u - is_new)
+                places[ids[at]] = place
+                counts[place - 1] += 1
+            sizes[row], done = size - first, done + lengths[row]
+    return term_array[:size], count_array[:size].copy(), size_array
+
+
+def renumber(
+    int32_t[::1] terms, uint32_t[::1] counts, int64_t[::1] offsets, const int32_t[::1] ids
+):
+    """In place, dropping the terms whose id is negative. Returns how many are left."""
+    cdef Py_ssize_t row, at, first = 0, size = 0
+    with nogil:
+        for row in range(1, offsets.shape[0]):
+            for at in range(first, offsets[row]):
+                terms[size], counts[size] = ids[terms[at]], counts[at]
+                size += terms[size] >= 0
+            first, offsets[row] = offsets[row], size
+    return size
+
+
+def weigh(
+    rows, Frequency frequency, const double[::1] constants, const double[::1] term_factors,
+    const double[::1] row_factors, bint normalises, Real[::1] out,
+):
+    """A weight is frequency x term factor, over the row's L2 norm if asked, x row factor."""
+    cdef const int64_t[::1] offsets = rows.offsets
+    cdef const int32_t[::1] terms = rows.terms
+    cdef const uint32_t[::1] counts = rows.counts
+    cdef Py_ssize_t row, at
+    cdef double weight, squares, factor
+    with nogil:
+        for row in range(offsets.shape[0] - 1):
+            squares, factor = 0, row_factors[row]
+            for at in range(offsets[row], offsets[row + 1]):
+                weight = value_of(frequency, counts[at], constants[row]) * term_factors[terms[at]]
+                out[at], squares = weight, squares + weight * weight
+            if normalises and squares:
+                factor /= sqrt(squares)
+            for at in range(offsets[row], offsets[row + 1] if factor != 1 else 0):
+                out[at] *= factor
+
+
+cdef double value_of(Frequency frequency, uint32_t count, double constant) noexcept nogil:
+    if frequency == SUBLINEAR:
+        return SUBLINEAR_VALUES[count] if count < SMALL_COUNTS else 1 + log(count)
+    if frequency == SATURATING:
+        return count / (count + constant)
+    return count if frequency == RAW else 1

@@ -1,0 +1,130 @@
+"""How often each text has each term."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from nlpcore.core import _indexing
+from nlpcore.core.arrays import (
+    Float64s,
+    Int32s,
+    Int64s,
+    Mask,
+    UInt32s,
+    check_indices,
+    check_offsets,
+    joined,
+    offsets_of,
+)
+from nlpcore.core.progress import Progress
+from nlpcore.core.threads import map_chunks
+from nlpcore.text._encoder import row_lengths
+from nlpcore.text._strings import Strings
+from nlpcore.text._word_table import WordTable
+from nlpcore.text.analyzer import Analyzer
+from nlpcore.text.corpus import Corpus
+from nlpcore.text.sources import Texts, chunks_of, known_length
+from nlpcore.text.vocabulary import Vocabulary
+from nlpcore.vectors import _rows
+from nlpcore.vectors._rows import Frequency
+
+# The terms of each chunk are merged on one thread, and a larger one has fewer for each token.
+_CHUNK_BYTES = 1 << 20
+
+
+class TermCounts(NamedTuple):
+    """A sparse matrix by rows. A row's terms are in no particular order."""
+
+    offsets: Int64s
+    terms: Int32s
+    counts: UInt32s
+    lengths: Int64s  # the tokens of each text, those of dropped terms included
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            offsets_of(joined([np.diff(part.offsets) for part in parts], np.int64)),
+            joined([part.terms for part in parts], np.int32),
+            joined([part.counts for part in parts], np.uint32),
+            joined([part.lengths for part in parts], np.int64),
+        )
+
+    def check(self, term_count: int) -> None:
+        check_offsets(self.offsets, len(self.terms))
+        check_indices("terms", self.terms, term_count)
+        if (len(self.counts), len(self.lengths)) != (len(self.terms), len(self.offsets) - 1):
+            raise ValueError("its counts do not fit together")
+
+    def renumber(self, ids: Int32s) -> Self:
+        """Spoils these arrays. A term whose new id is negative is dropped."""
+        size = _rows.renumber(self.terms, self.counts, self.offsets, ids)
+        return self._replace(terms=self.terms[:size], counts=self.counts[:size])
+
+    def only(self, rows: Mask) -> Self:
+        sizes = np.diff(self.offsets)
+        cells = rows.repeat(sizes)
+        return type(self)(
+            offsets_of(sizes[rows]), self.terms[cells], self.counts[cells], self.lengths[rows]
+        )
+
+    def document_frequencies(self, term_count: int) -> UInt32s:
+        found = np.zeros(term_count, np.uint32)
+        _indexing.increment(found, self.terms.view(np.uint32))
+        return found
+
+    def weights(
+        self,
+        frequency: Frequency,
+        term_factors: Float64s,
+        *,
+        row_factors: Float64s | None = None,
+        constants: Float64s | None = None,
+        normalises: bool = False,
+        dtype: DTypeLike = np.float32,
+    ) -> NDArray[Any]:
+        """See ``_rows.weigh``."""
+        ones, out = np.ones(len(self.lengths)), np.empty(len(self.terms), dtype)
+        constants, row_factors = (ones if x is None else x for x in (constants, row_factors))
+        _rows.weigh(self, frequency, constants, term_factors, row_factors, normalises, out)
+        return out
+
+    def to_scipy(self, values: NDArray[Any], term_count: int) -> Any:
+        from scipy.sparse import csr_matrix
+
+        return csr_matrix((values, self.terms, self.offsets), (len(self.lengths), term_count))
+
+
+def count_terms(
+    texts: Texts,
+    analyzer: Analyzer,
+    vocabulary: Vocabulary,
+    grows: bool,
+    on_chunk: Callable[[Strings], object] = lambda chunk: None,
+) -> TermCounts:
+    """A term that the vocabulary lacks is added if it `grows`, and otherwise dropped."""
+    table = vocabulary._table
+
+    def count(chunk: Strings) -> tuple[TermCounts, Strings, Strings]:
+        tokens, distinct = analyzer.terms_of(chunk), WordTable()
+        lengths = row_lengths(tokens)
+        terms, counts, sizes = _rows.count_rows(distinct.add(tokens), lengths, len(distinct))
+        part = TermCounts(offsets_of(sizes), terms.copy(), counts, lengths)
+        return (
+            part if grows else part.renumber(table.find(distinct.words, -1)),
+            distinct.words,
+            chunk,
+        )
+
+    parts = []
+    with Progress("Counting", "texts", known_length(texts)) as progress:
+        for part, words, chunk in map_chunks(count, spelled_chunks(texts)):
+            parts.append(part.renumber(table.add(words)) if grows else part)
+            on_chunk(chunk)
+            progress.advance(len(part.lengths))
+    return parts[0] if len(parts) == 1 else TermCounts.joined(parts)
+
+
+def spelled_chunks(texts: Texts) -> Iterator[Strings]:
+    return texts._chunks() if isinstance(texts, Corpus) else chunks_of(texts, _CHUNK_BYTES)
