@@ -32,7 +32,7 @@ def data(name):
 
 
 def data_lines(name):
-    return lzma.decompress(data(name).read_bytes()).decode().split("\n")[:-1]
+    return lzma.decompress(data(name).read_bytes()).decode().removesuffix("\n").split("\n")
 
 
 def random_corpus(seed, sentences=60, words=12, longest=9):

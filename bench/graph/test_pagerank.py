@@ -30,7 +30,7 @@ def edge_file(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("graph") / request.param
     if request.param.startswith("R-MAT"):
         table = pa.table(list(rmat(20)), ["source", "target"])
-        csv.write_csv(table, path, csv.WriteOptions(False, delimiter="\t"))
+        csv.write_csv(table, path, csv.WriteOptions(include_header=False, delimiter="\t"))
     else:
         path.write_bytes(lzma.decompress(data(f"ir/{request.param}.edges.tsv").read_bytes()))
     pa.set_cpu_count(1)
@@ -73,14 +73,21 @@ def assert_same_ranks(ours, theirs):
 
 def test_file_to_ranks(race, edge_file):
     is_named = "debian" in edge_file.name
-    read = partial(igraph.Graph.Read_Ncol, directed=True) if is_named else igraph.Graph.Read_Edgelist
+    read = (
+        partial(igraph.Graph.Read_Ncol, directed=True) if is_named else igraph.Graph.Read_Edgelist
+    )
     peers = {
         "igraph": lambda: read(str(edge_file)).pagerank(),
         "SciPy on COO": lambda: power_iteration(read_with_pyarrow(edge_file)),
         "SciPy on CSR": lambda: power_iteration(read_with_pyarrow(edge_file).tocsr()),
     }
-    job, rounds = f"PageRank, file to ranks, {edge_file.name}", 1 if "R-MAT" in edge_file.name else 7
-    assert_same_ranks(*race(job, lambda: nc.pagerank(nc.Graph.read(edge_file)), peers, max(rounds, 2)))
+    job, rounds = (
+        f"PageRank, file to ranks, {edge_file.name}",
+        1 if "R-MAT" in edge_file.name else 7,
+    )
+    assert_same_ranks(
+        *race(job, lambda: nc.pagerank(nc.Graph.read(edge_file)), peers, max(rounds, 2))
+    )
 
 
 def test_solve(race, edge_file):

@@ -33,7 +33,10 @@ def queries(length):
     if length == "long":
         lines = data_lines("ir/cranfield.queries.tsv")
         starts = (text.split()[:18] for text in paragraphs()[::97] if text.count(" ") > 18)
-        return [" ".join(tokens) for tokens in [*(plain_tokens(x.split("\t")[1]) for x in lines), *starts]]
+        return [
+            " ".join(tokens)
+            for tokens in [*(plain_tokens(x.split("\t")[1]) for x in lines), *starts]
+        ]
     posts = (post["text"] for part in ("train", "test") for post in news(part))
     subjects = (re.search("^Subject:(.*)", post, re.M) for post in posts)
     words = ([w for w in dict.fromkeys(plain_tokens(s[1])) if w != "re"] for s in subjects if s)
@@ -48,7 +51,13 @@ def engines(request, tmp_path_factory):
     quantised = bm25q.BM25(k1=1.2, b=0.75, backend="numba", quantize=True)
     for engine in (exact, quantised):
         engine.index(tokens, show_progress=False)
-    pisa = PisaIndex(str(tmp_path_factory.mktemp("pisa")), stemmer="none", stops="none", threads=2, overwrite=True)
+    pisa = PisaIndex(
+        str(tmp_path_factory.mktemp("pisa")),
+        stemmer="none",
+        stops="none",
+        threads=2,
+        overwrite=True,
+    )
     pisa.index({"docno": str(number), "text": text} for number, text in enumerate(texts))
     return request.param, nc.SearchIndex().fit(texts), exact, quantised, pisa
 
@@ -67,7 +76,11 @@ def test_top_10(race, engines, length, call):
     for algorithm in ("maxscore", "block_max_wand", "block_max_maxscore"):
         ranker = pisa.bm25(k1=1.2, b=0.75, num_results=10, threads=1, query_algorithm=algorithm)
         peers[f"PISA {algorithm}"] = partial(ranker.transform, frame)
-    ours = partial(index.search_batch, texts) if call == "search_batch" else lambda: [*map(index.search, texts)]
+    ours = (
+        partial(index.search_batch, texts)
+        if call == "search_batch"
+        else lambda: [*map(index.search, texts)]
+    )
     found, _ = race(f"`{call}`, {len(texts):,} {length} queries, {size} documents", ours, peers, 3)
     scores = [[hit.score for hit in hits] + [0] * (10 - len(hits)) for hits in found]
     np.testing.assert_allclose(scores, peers["bm25s"]().scores, rtol=1e-5)
@@ -88,5 +101,7 @@ def tantivy_index(texts):
 def test_indexing(race, size):
     texts = documents(size)
     peers = {"tantivy": partial(tantivy_index, texts)}
-    ours, theirs = race(f"indexing {size} documents", partial(nc.SearchIndex().fit, texts), peers, 3)
+    ours, theirs = race(
+        f"indexing {size} documents", partial(nc.SearchIndex().fit, texts), peers, 3
+    )
     assert len(ours) == theirs.searcher().num_docs

@@ -55,7 +55,9 @@ def test_fit_transform(race, language, threads):
 @pytest.mark.parametrize("language", ["English", "Chinese"])
 def test_memory(race, language, tmp_path):
     (tmp_path / "texts").write_text("\n".join(map(json.dumps, texts_in(language))))
-    analyzer = f"import re; HAN_OR_WORD = {HAN_OR_WORD!r}\n{inspect.getsource(characters_and_pairs)}"
+    analyzer = (
+        f"import re; HAN_OR_WORD = {HAN_OR_WORD!r}\n{inspect.getsource(characters_and_pairs)}"
+    )
     sides = [
         ("import nlpcore as nc; nc.TfidfVectorizer", "nc.TfidfVectorizer()"),
         (
@@ -69,4 +71,6 @@ def test_memory(race, language, tmp_path):
         Command(sys.executable, "-c", code, tmp_path / "texts", stdout=tmp_path / "peak")()
         peaks.append(int((tmp_path / "peak").read_text()) / 1000)
     cells = (f"{peak:.0f} MB" for peak in peaks)
-    race.rows.append(Row(f"TF-IDF, {language}, added memory", *cells, f"{peaks[0] / peaks[1]:.2f} of it"))
+    race.rows.append(
+        Row(f"TF-IDF, {language}, added memory", *cells, f"{peaks[0] / peaks[1]:.2f} of it")
+    )

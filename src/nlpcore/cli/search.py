@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     "--scoring", type=click.Choice(["bm25", "cosine", "sublinear", "textbook"]), default="bm25"
 )
 @click.option(
-    "--quality-weight", type=float, help="The power of quality in a score.  [default: 0.02]"
+    "--quality-weight", type=float, help="The power of quality in a score.  [default: 0.005]"
 )
 @analyzer_options
 @text_input

@@ -5,7 +5,7 @@ import mmap
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from io import BufferedIOBase
 from pathlib import Path
@@ -38,7 +38,7 @@ def format_suffix(path: PathLike) -> str:
     return Path(Path(path).stem if compression_suffix(path) else path).suffix.lower()
 
 
-def read_blocks(path: PathLike, size: int) -> Iterator[bytes]:
+def read_blocks(path: PathLike, size: int) -> Generator[bytes, None, None]:
     """The decompressed content, in blocks of at most `size`. A pipe gives what it has so far."""
     from xopen import xopen
 

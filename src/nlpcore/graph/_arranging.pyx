@@ -1,6 +1,6 @@
 """Putting edges and nodes in the order that PageRank wants. The callers vouch for the indices."""
 
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t
 
 from nlpcore.core._native cimport prefetch
 
@@ -8,44 +8,40 @@ import numpy as np
 
 cdef enum:
     AHEAD = 32
+    CACHED_NODES = 1 << 15
 
 
-def mark(uint8_t[::1] is_used, const int32_t[::1] ids):
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(ids.shape[0]):
-            is_used[ids[i]] = 1
-
-
-def renumber(int32_t[::1] ids, const int32_t[::1] new_ids):
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(ids.shape[0]):
-            ids[i] = new_ids[ids[i]]
-
-
-def by_target(
-    const int32_t[::1] sources, const int32_t[::1] targets, const double[::1] weights,
-    const int64_t[::1] offsets,
+def count_ends(
+    const int32_t[::1] sources, const int32_t[::1] targets, uint32_t[::1] out_degrees,
+    uint32_t[::1] in_degrees,
 ):
-    """The sources and the weights in a stable order of the targets, which `offsets` counts."""
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(sources.shape[0]):
+            out_degrees[sources[i]] += 1
+            in_degrees[targets[i]] += 1
+
+
+def scatter(
+    const int32_t[::1] sources, const int32_t[::1] targets, const double[::1] weights,
+    const int32_t[::1] numbers, uint32_t[::1] cursors, int32_t[::1] sorted_sources,
+    double[::1] sorted_weights,
+):
+    """Puts the new number of each source, and its weight, at the cursor of its target."""
     cdef Py_ssize_t size = sources.shape[0], i
+    cdef Py_ssize_t prefetched = size - 2 * AHEAD if cursors.shape[0] > CACHED_NODES else 0
     cdef bint is_weighted = weights is not None
-    source_array, weight_array = np.empty(size, np.int32), np.empty(size if is_weighted else 0)
-    cdef int32_t[::1] sorted_sources = source_array
-    cdef double[::1] sorted_weights = weight_array
-    cdef int64_t[::1] cursors = np.array(offsets)
-    cdef int64_t place
+    cdef uint32_t place
     with nogil:
         for i in range(size):
-            if i + 2 * AHEAD < size:
+            if i < prefetched:
                 prefetch(&cursors[targets[i + 2 * AHEAD]])
+                prefetch(&numbers[sources[i + AHEAD]])
                 prefetch(&sorted_sources[cursors[targets[i + AHEAD]]])
             place = cursors[targets[i]]
-            cursors[targets[i]], sorted_sources[place] = place + 1, sources[i]
+            cursors[targets[i]], sorted_sources[place] = place + 1, numbers[sources[i]]
             if is_weighted:
                 sorted_weights[place] = weights[i]
-    return source_array, weight_array if is_weighted else None
 
 
 def components(const int64_t[::1] offsets, const int32_t[::1] sources):

@@ -2,12 +2,19 @@
 
 from libc.math cimport NAN
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memchr, memcmp
 
 from nlpcore.core._native cimport Span, load64, lowest_bit
+from nlpcore.core._simd cimport SCAN_SLACK, simd
 from nlpcore.text._strings cimport Strings, Tokens
 
 import numpy as np
 
+cdef extern from *:
+    const uint64_t ZEROS "0x3030303030303030u"
+
+# For each number of digits. A smaller value has a leading zero, which makes it a name.
+cdef int32_t[9] LEAST = [0, 0, 10, 100, 1000, 10000, 100000, 1000000, 10000000]
 cdef double[16] POWERS_OF_TEN = [
     1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15
 ]
@@ -17,25 +24,74 @@ def plain_edges(Strings lines not None, char delimiter):
     """Sources and targets, if every line is just two small integers. Otherwise None."""
     result = np.empty((2, lines.count), np.int32)
     cdef int32_t[:, ::1] ends = result
+    cdef int32_t *sources = &ends[0, 0]
+    cdef int32_t *targets = sources + lines.count
     cdef const char *data = lines.data
-    cdef size_t count = 0, row
+    cdef const Span *spans = lines.spans
+    cdef size_t count = lines.count, size = lines.size, row = 0
+    cdef char usual = delimiter if delimiter else <char> b" "
     cdef uint32_t at, end
-    cdef int64_t source, target
-    cdef bint is_plain = True
     with nogil:
-        for row in range(lines.count):
-            at, end = lines.spans[row].start, lines.spans[row].end
-            if at == end:
-                continue
-            source = read_integer(data, &at, lines.size)
-            is_plain = at + 1 < end and is_delimiter(data[at], delimiter)
-            at += is_plain
-            target = read_integer(data, &at, lines.size)
-            if not (is_plain := is_plain and at == end and (source | target) >= 0):
+        for row in range(count):
+            at, end = spans[row].start, spans[row].end
+            if 8 <= at <= size - 8 and size >= 16:
+                if read_short_pair(data + at, end - at, usual, sources + row, targets + row):
+                    continue
+            sources[row] = read_integer(data, &at, end)
+            if not (at < end and is_delimiter(data[at], delimiter)):
                 break
-            ends[0, count], ends[1, count] = source, target
-            count += 1
-    return result[:, :count] if is_plain else None
+            at += 1
+            targets[row] = read_integer(data, &at, end)
+            if at < end or sources[row] < 0 or targets[row] < 0:
+                break
+        else:
+            row = count
+    return result if row == count else None
+
+
+def plain_names(Strings lines not None, char delimiter):
+    """`plain_edges` for names, as the names and the indices of the sources and targets among them.
+
+    A source is not listed again if it is that of the line before.
+    """
+    result = np.empty((2, lines.count), np.int32)
+    cdef int32_t[:, ::1] ends = result
+    cdef Strings names = Strings.__new__(Strings)
+    cdef const char *data = lines.data
+    cdef uint32_t[::1] places = np.empty(lines.size + SCAN_SLACK + 2, np.uint32)
+    cdef char usual = delimiter if delimiter else <char> b" "
+    cdef size_t row, first, size, found, source = 0
+    cdef Span line, last = Span(0, 0)
+    cdef uint32_t middle
+    cdef bint is_plain
+    if not lines.count:
+        return None
+    names.borrow(lines, data, lines.size)
+    names.reserve_spans(2 * lines.count)
+    first = lines.spans[0].start
+    size = lines.spans[lines.count - 1].end - first
+    with nogil:
+        found = simd().find_byte(data + first, size, usual, &places[0])
+        is_plain = found == lines.count and not memchr(data + first, b'"', size)
+        is_plain &= delimiter != 0 or not memchr(data + first, b"\t", size)
+        for row in range(lines.count if is_plain else 0):
+            line, middle = lines.spans[row], first + places[row]
+            if not (
+                line.start < middle < line.end - 1
+                and data[line.start] not in b"#% \t" and data[line.end - 1] not in b" \t"
+                and data[middle - 1] not in b" \t" and data[middle + 1] not in b" \t"
+            ):
+                is_plain = False
+                break
+            size = middle - line.start
+            if size != last.end - last.start or memcmp(data + line.start, data + last.start, size):
+                source, last = names.count, Span(line.start, middle)
+                names.spans[source] = last
+                names.count += 1
+            names.spans[names.count] = Span(middle + 1, line.end)
+            ends[0, row], ends[1, row] = source, names.count
+            names.count += 1
+    return (names, result) if is_plain else None
 
 
 def split_cells(Strings lines not None, char delimiter):
@@ -127,23 +183,37 @@ cdef inline Span next_cell(
     return Span(start + is_quoted, stop - is_quoted)
 
 
+cdef inline bint read_short_pair(
+    const char *line, size_t length, char delimiter, int32_t *source, int32_t *target
+) noexcept nogil:
+    """Reads the first eight bytes and the last eight, so the numbers must fit in those."""
+    cdef uint64_t head = load64(line) ^ ZEROS, tail = load64(line + length - 8) ^ ZEROS
+    cdef size_t first = lowest_bit(non_digits(head) | <uint64_t> 1 << 63) >> 3
+    cdef size_t second = length - first - 1
+    if not ((first > 0) & (second - 1 < 8) & (line[first] == delimiter)):
+        return False
+    tail &= ~<uint64_t> 0 << (64 - 8 * second)
+    source[0], target[0] = value_of(head << (64 - 8 * first)), value_of(tail)
+    return not (
+        (non_digits(tail) != 0) | (source[0] < LEAST[first]) | (target[0] < LEAST[second])
+    )
+
+
+cdef inline uint64_t non_digits(uint64_t digits) noexcept nogil:
+    return ((digits + <uint64_t> 0x7676767676767676u) | digits) & <uint64_t> 0x8080808080808080u
+
+
+cdef inline int32_t value_of(uint64_t digits) noexcept nogil:
+    """Eight of them, the first in the lowest byte. Each product joins neighbours."""
+    digits = (digits * 2561 >> 8) & <uint64_t> 0x00FF00FF00FF00FFu
+    digits = (digits * 6553601 >> 16) & <uint64_t> 0x0000FFFF0000FFFFu
+    return digits * <uint64_t> 42949672960001u >> 32
+
+
 cdef inline int64_t read_integer(const char *data, uint32_t *at, size_t size) noexcept nogil:
     """-1 for no digits, a leading zero, or more than 31 bits."""
-    cdef uint32_t start = at[0], length
-    cdef uint64_t digits, others
+    cdef uint32_t start = at[0]
     cdef int64_t value = 0
-    if start + 8 <= size:
-        digits = load64(data + start) ^ <uint64_t> 0x3030303030303030u
-        others = (digits + <uint64_t> 0x7676767676767676u) | digits
-        others &= <uint64_t> 0x8080808080808080u
-        if others and not others & 0x80:  # one to seven digits, which are added up pairwise
-            length = lowest_bit(others) >> 3
-            at[0] += length
-            digits <<= 64 - 8 * length
-            digits = (digits * 10 + (digits >> 8)) & <uint64_t> 0x00FF00FF00FF00FFu
-            digits = (digits * 100 + (digits >> 16)) & <uint64_t> 0x0000FFFF0000FFFFu
-            value = <uint32_t> (digits * 10000 + (digits >> 32))
-            return value | -<int64_t> ((data[start] == b"0") & (length > 1))
     while at[0] < size and b"0" <= data[at[0]] <= b"9" and value <= INT32_MAX:
         value = 10 * value + data[at[0]] - <char> b"0"
         at[0] += 1

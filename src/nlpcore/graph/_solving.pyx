@@ -75,10 +75,9 @@ cdef void rescale(const System *system, double factor) noexcept nogil:
 
 
 cdef int iterate(
-    const System *system, const double *kept, double allowed, Py_ssize_t most, double slowest
+    const System *system, const double *kept, double allowed, Py_ssize_t most
 ) except -1 nogil:
-    """Returns whether the change came within `allowed` of the total. It gives up after `most`
-    sweeps, or on one that leaves more than `slowest` of the change before it.
+    """Returns whether the change came within `allowed` of the total in at most `most` sweeps.
 
     The slowest error to die is that of the total. But at the solution, what flows in equals what
     flows out, so rescaling after each sweep removes it.
@@ -95,8 +94,6 @@ cdef int iterate(
         done = sweep(system, kept)
         if done.change <= allowed * done.total:
             return True
-        if count > 1 and done.change > slowest * before:
-            return False
         # Plain sweeps are sure to converge, which rescaled ones are not.
         rescales &= count < 8 or done.change < before
         if rescales:
@@ -111,15 +108,15 @@ cdef int iterate(
 cdef class Solver:
     cdef System whole
     cdef object owner
-    cdef readonly object ranks
+    cdef readonly object ranks, sent
 
     def __cinit__(
         self, const int64_t[::1] offsets, const int32_t[::1] sources, const double[::1] weights,
         const double[::1] restart, const double[::1] shares,
     ):
-        self.ranks = np.array(restart)
-        cdef double[::1] ranks = self.ranks, sent = np.zeros(restart.shape[0])
-        self.owner = offsets, sources, weights, restart, shares, sent
+        self.ranks, self.sent = np.array(restart), np.zeros(restart.shape[0])
+        cdef double[::1] ranks = self.ranks, sent = self.sent
+        self.owner = offsets, sources, weights, restart, shares
         self.whole = System(
             restart.shape[0], &offsets[0], &sources[0], NULL, &restart[0], &shares[0], &ranks[0],
             &sent[0],
@@ -127,23 +124,12 @@ cdef class Solver:
         if weights is not None:
             self.whole.weights = &weights[0]
 
-    def received(self, const double[::1] ranks):
-        """d P' times some ranks."""
-        result = np.empty(self.whole.size)
-        cdef double[::1] values = result
+    def receive(self, Py_ssize_t first, double[::1] out):
+        """d P' times the ranks whose shares are in `sent`, for some nodes."""
         cdef Py_ssize_t node
         with nogil:
-            for node in range(self.whole.size):
-                self.whole.sent[node] = ranks[node] * self.whole.shares[node]
-            for node in range(self.whole.size):
-                values[node] = received_by(&self.whole, node)
-        return result
-
-    def solve_whole(self, const double[::1] kept, double allowed, Py_ssize_t most, double slowest):
-        cdef bint converged
-        with nogil:
-            converged = iterate(&self.whole, &kept[0], allowed, most, slowest)
-        return converged
+            for node in range(out.shape[0]):
+                out[node] = received_by(&self.whole, first + node)
 
     def solve_components(
         self, int32_t[::1] order, const int32_t[::1] starts, double allowed, Py_ssize_t most
@@ -164,7 +150,7 @@ cdef class Solver:
                     solve_node(whole, order[starts[index]])
                     continue
                 component.extract(whole, &order[starts[index]], size)
-                if not iterate(&component.system, &component.kept[0], allowed, most, 1e300):
+                if not iterate(&component.system, &component.kept[0], allowed, most):
                     with gil:
                         return False
                 for i in range(size):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,14 +14,14 @@ from nlpcore.core.files import PathLike
 from nlpcore.core.progress import Progress
 from nlpcore.core.threads import map_chunks
 from nlpcore.graph import _parsing
-from nlpcore.graph.edges import Edges, number_integers
+from nlpcore.graph.edges import Edges, Part
 from nlpcore.text._encoder import row_lengths
 from nlpcore.text._strings import Strings
 from nlpcore.text._word_table import WordTable
 from nlpcore.text.readers import read_texts
 
-_CHUNK_BYTES = 1 << 19
-_SAMPLE_LINES = 100
+_CHUNK_BYTES = 1 << 18
+_SAMPLE_LINES = 30
 _ADJACENCY_HINT = " (for lists of neighbours, pass adjacency= or --adjacency)"
 
 _ID = "[ _]?(node)?[ _]?(id)?"
@@ -64,9 +64,7 @@ def read_edges(
         filled = (item for item in numbered if item[1].strip(" \t,;") and item[1][0] not in "#%")
         sample += islice(filled, _SAMPLE_LINES)
         head.append(lines)
-    if not sample:
-        raise InputError(f"{file.name} has no edges")
-    layout = _layout_of(file.name, sample, header, weighted, adjacency)
+    layout = _layout_of(file.name, sample or [(0, "0 0")], header, weighted, adjacency)
 
     def numbered_chunks() -> Iterator[tuple[int, Strings]]:
         done = 0
@@ -80,6 +78,8 @@ def read_edges(
         for part in map_chunks(lambda chunk: _parse(file.name, layout, *chunk), numbered_chunks()):
             parts.append(part)
             progress.advance(len(part.sources))
+    if not any(len(part.sources) + len(part.lonely) for part in parts):
+        raise InputError(f"{file.name} has no edges")
     return _joined(parts)
 
 
@@ -91,7 +91,8 @@ def _layout_of(
     adjacency: bool,
 ) -> _Layout:
     lines = Strings(line for _, line in sample)
-    splits = {d: _rows(lines, d) for d in (ord("\t"), ord(";"), ord(","), ord("|"), 0)}
+    text = "".join(line for _, line in sample)
+    splits = {d: _rows(lines, d) for d in b"\t;,|\0" if not d or chr(d) in text}
     delimiter = next(
         (d for d, rows in splits.items() if 2 * sum(len(r) > 1 for r in rows) > len(rows)), 0
     )
@@ -141,6 +142,8 @@ def _roles(row: list[str]) -> list[int | None]:
 def _parse(name: str, layout: _Layout, first_line: int, lines: Strings) -> _Part:
     if layout.width == 2 and (ends := _parsing.plain_edges(lines, layout.delimiter)) is not None:
         return _Part(ends[layout.columns[0]], ends[layout.columns[1]])
+    if layout.width == 2 and (named := _parsing.plain_names(lines, layout.delimiter)):
+        return _Part(named[1][layout.columns[0]], named[1][layout.columns[1]], names=named[0])
     cells = _parsing.split_cells(lines, layout.delimiter)
     sizes = row_lengths(cells)
     rows = np.flatnonzero(sizes)
@@ -170,41 +173,37 @@ def _parse(name: str, layout: _Layout, first_line: int, lines: Strings) -> _Part
             )
     else:
         nodes = cells
-    ids, table = _parsing.integers(nodes), WordTable()
-    names = None if ids is not None else table.words
-    ids = table.add(nodes) if ids is None else ids
+    ids = _parsing.integers(nodes)
+    names, ids = (nodes, np.arange(len(nodes), dtype=np.int32)) if ids is None else (None, ids)
     if layout.width:
-        return _Part(ids[::2], ids[1::2], weights, names)
+        return _Part(ids[::2].copy(), ids[1::2].copy(), weights, names)
     return _Part(ids[starts].repeat(sizes - 1), np.delete(ids, starts), None, names, ids[starts])
 
 
 def _joined(parts: list[_Part]) -> Edges:
-    weights = [part.weights for part in parts if part.weights is not None]
-    all_weights = joined(weights, np.float64) if weights else None
     if all(part.names is None for part in parts):
-        columns = [
-            joined(column, np.int32)
-            for column in zip(*((p.sources, p.targets, p.lonely) for p in parts), strict=True)
-        ]
-        nodes, (sources, targets, _) = number_integers(columns)
-        return Edges(nodes, sources, targets, all_weights)
+        lonely = joined([part.lonely for part in parts], np.int32)
+        return Edges(None, [Part(*part[:3]) for part in parts], lonely)
 
-    table, ends = WordTable(), []
-    for part in parts:
-        if part.names is None:
-            numbers, (sources, targets, _) = number_integers(
-                [part.sources, part.targets, part.lonely]
+    table, numbered = WordTable(sum(len(part.sources) for part in parts) // 5), []
+    for sources, targets, weights, names, lonely in parts:
+        if names is None:
+            numbers, indices = np.unique(
+                np.concatenate([sources, targets, lonely]), return_inverse=True
             )
-            part = _Part(sources, targets, names=Strings(map(str, numbers.tolist())))
-        ids = table.add(part.names or Strings())
-        ends.append((ids[part.sources], ids[part.targets]))
-    sources, targets = (joined(column, np.int32) for column in zip(*ends, strict=True))
-    names: list[Any] = table.words.tolist()
-    if all(map(_INTEGER.fullmatch, names)):  # too large or negative for the kernel
-        nodes, ranks = np.unique(np.array(list(map(int, names)), np.int64), return_inverse=True)
-        return Edges(
-            nodes, ranks[sources].astype(np.int32), ranks[targets].astype(np.int32), all_weights
-        )
+            sources, targets, _ = np.split(
+                indices.astype(np.int32), [len(sources), 2 * len(sources)]
+            )
+            names = Strings(map(str, numbers.tolist()))
+        ids = table.add(names)
+        numbered.append(Part(ids.take(sources), ids.take(targets), weights))
+    if not all(_INTEGER.fullmatch(table.words[i]) for i in range(len(table))):
+        return Edges(table.words, numbered)
+    # They are integers, but some are negative or large.
+    nodes, ranks = np.unique(
+        np.array(list(map(int, table.words.tolist())), np.int64), return_inverse=True
+    )
+    ids = ranks.astype(np.int32)
     return Edges(
-        np.array([name.replace('""', '"') for name in names], object), sources, targets, all_weights
+        nodes, [Part(ids[part.sources], ids[part.targets], part.weights) for part in numbered]
     )

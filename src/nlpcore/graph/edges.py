@@ -1,53 +1,103 @@
-"""Edges between numbered nodes."""
+"""Edges between numbered nodes, and how they are laid out for PageRank."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nlpcore.core.arrays import Float64s, Int32s, Int64s
+from nlpcore.core.arrays import Float64s, Int32s, Int64s, joined, offsets_of
+from nlpcore.core.errors import InputError
 from nlpcore.graph import _arranging
+from nlpcore.text._strings import Strings
+
+
+class Part(NamedTuple):
+    sources: Int32s
+    targets: Int32s
+    weights: Float64s | None = None
+
+    def turned(self) -> Self:
+        """Without the loops."""
+        kept = self.sources != self.targets
+        weights = None if self.weights is None else self.weights[kept]
+        return type(self)(self.targets[kept], self.sources[kept], weights)
 
 
 class Edges(NamedTuple):
-    nodes: NDArray[Any]  # what each number stands for
-    sources: Int32s
-    targets: Int32s
-    weights: Float64s | None
+    # What each number stands for, with cells of a file as they are there. If this is None, the
+    # nodes are the numbers that occur.
+    nodes: NDArray[Any] | Strings | None
+    parts: list[Part]
+    lonely: Int32s = np.empty(0, np.int32)  # numbers that occur without an edge
 
-    def both_ways(self) -> "Edges":
-        """A loop stays one edge."""
-        others = self.sources != self.targets
-        sources = np.concatenate([self.sources, self.targets[others]])
-        targets = np.concatenate([self.targets, self.sources[others]])
-        weights = (
-            None if self.weights is None else np.concatenate([self.weights, self.weights[others]])
+    @classmethod
+    def between(cls, columns: list[NDArray[np.integer[Any]]], weights: Float64s | None) -> Self:
+        """From sources, targets and lonely nodes that may be any integers."""
+        values = joined(columns, np.int64)
+        nodes = None
+        if len(values) and not 0 <= values.min() <= values.max() < dense_limit(len(values)):
+            nodes, values = np.unique(values, return_inverse=True)
+        sources, targets, lonely = np.split(
+            values.astype(np.int32), [len(columns[0]), 2 * len(columns[0])]
         )
-        return Edges(self.nodes, sources, targets, weights)
+        return cls(nodes, [Part(sources, targets, weights)], lonely)
 
 
-def number_integers(columns: Sequence[NDArray[np.integer[Any]]]) -> tuple[Int64s, list[Int32s]]:
-    """The distinct values in ascending order, and the columns as their indices.
+class Layout(NamedTuple):
+    """Nodes are numbered by falling out-degree, which keeps the most read ranks in cache.
 
-    Columns of int32 that lie in one piece are overwritten.
+    The edges into node i come from ``sources[offsets[i]:offsets[i + 1]]``.
     """
-    filled = [column for column in columns if len(column)]
-    low, high = (
-        min((int(c.min()) for c in filled), default=0),
-        max((int(c.max()) for c in filled), default=0),
+
+    places: Int32s  # that number, for each node in its public order
+    offsets: Int64s
+    sources: Int32s
+    weights: Float64s | None
+    out_weights: Float64s
+
+
+def dense_limit(count: int) -> int:
+    """Up to here, some integers may index arrays without those outgrowing them."""
+    return min(4 * count + 2**20, 2**31 - 1)
+
+
+def lay_out(edges: Edges) -> tuple[NDArray[Any] | Strings, Layout]:
+    """With the nodes."""
+    nodes, parts, lonely = edges
+    if nodes is None:
+        columns = [lonely, *(column for part in parts for column in part[:2])]
+        size = 1 + max(int(column.max(initial=-1)) for column in columns)
+        if size > dense_limit(sum(map(len, columns))):
+            ends = [joined(column, np.int32) for column in (columns[1::2], columns[2::2])]
+            weights = [part.weights for part in parts if part.weights is not None]
+            return lay_out(
+                Edges.between([*ends, lonely], np.concatenate(weights) if weights else None)
+            )
+    degrees = np.zeros((2, size if nodes is None else len(nodes)), np.uint32)
+    if sum(len(part.sources) for part in parts) >= 2**32:
+        raise InputError(f"a graph has fewer than {2**32:,} edges")
+    for part in parts:
+        _arranging.count_ends(part.sources, part.targets, degrees[0], degrees[1])
+    used = np.arange(degrees.shape[1])
+    if nodes is None:
+        is_used = (degrees[0] | degrees[1]) > 0
+        is_used[lonely] = True
+        nodes = used = np.flatnonzero(is_used)
+
+    order = used[np.argsort(-np.frexp(degrees[0, used])[1].astype(np.int8), kind="stable")]
+    numbers, cursors = np.zeros(degrees.shape[1], np.int32), np.zeros(degrees.shape[1], np.uint32)
+    offsets = offsets_of(degrees[1, order])
+    numbers[order], cursors[order] = np.arange(len(order)), offsets[:-1]
+    sources = np.empty(offsets[-1], np.int32)
+    sorted_weights = np.empty(len(sources)) if any(p.weights is not None for p in parts) else None
+    for part in parts:
+        _arranging.scatter(*part, numbers, cursors, sources, sorted_weights)
+
+    out = (
+        degrees[0, order]
+        if sorted_weights is None
+        else np.bincount(sources, sorted_weights, len(order))
     )
-    if low < 0 or high >= min(4 * sum(map(len, columns)) + 2**20, 2**31):
-        values, indices = np.unique(np.concatenate(columns), return_inverse=True)
-        return values.astype(np.int64), np.split(
-            indices.astype(np.int32), np.cumsum(list(map(len, columns)))[:-1]
-        )
-    numbered = [np.ascontiguousarray(column, np.int32) for column in columns]
-    is_used = np.zeros(high + 1, np.uint8)
-    for column in numbered:
-        _arranging.mark(is_used, column)
-    if not is_used.all():
-        ids = is_used.cumsum(dtype=np.int32) - 1
-        for column in numbered:
-            _arranging.renumber(column, ids)
-    return np.flatnonzero(is_used), numbered
+    if ((out > 1e300) | ((out > 0) & (out < 1e-300))).any():
+        raise InputError("the weights out of a node must add up to 0, or to 1e-300 to 1e300")
+    return nodes, Layout(numbers[used], offsets, sources, sorted_weights, out.astype(np.float64))

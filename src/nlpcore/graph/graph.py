@@ -8,45 +8,28 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nlpcore.core import _indexing
 from nlpcore.core.arrays import (
     Float64s,
-    Int32s,
-    Int64s,
     check_indices,
     check_offsets,
-    offsets_of,
     read_only,
 )
 from nlpcore.core.checks import check_integer
 from nlpcore.core.errors import InputError
 from nlpcore.core.files import PathLike
 from nlpcore.core.storable import State, Storable
-from nlpcore.graph._arranging import by_target
-from nlpcore.graph.edges import Edges, number_integers
+from nlpcore.graph.edges import Edges, Layout, Part, lay_out
+from nlpcore.text._strings import Strings
 from nlpcore.text.labels import number_samples
 
 MAX_NODES = 2**31 - 2
 
 
 class Graph(Storable):
-    """Make one with `read` or one of the methods ``from_...``. Repeated edges add their weights.
+    """Make one with `read` or one of the methods ``from_...``. Repeated edges add their weights."""
 
-    Attributes:
-        nodes: What each node is called. Integers are in ascending order, and anything else in
-            order of first occurrence.
-    """
-
-    def __init__(
-        self, nodes: NDArray[Any], offsets: Int64s, sources: Int32s, weights: Float64s | None
-    ) -> None:
-        """The edges into node i come from ``sources[offsets[i]:offsets[i + 1]]``."""
-        self.nodes, self._offsets, self._sources, self._weights = (
-            read_only(nodes),
-            offsets,
-            sources,
-            weights,
-        )
+    def __init__(self, nodes: NDArray[Any] | Strings, layout: Layout) -> None:
+        self._names, self._layout = nodes, layout
 
     @classmethod
     def read(
@@ -93,22 +76,17 @@ class Graph(Storable):
         if isinstance(nodes, Integral):
             nodes = np.arange(check_integer("nodes", nodes, 0, MAX_NODES))
         listed = _as_array(() if nodes is None else nodes)  # type: ignore[arg-type]
+        checked = _checked_weights(weights, *ends)
         if nodes is None and all(end.dtype.kind in "iu" for end in ends):
-            names, ends = number_integers(
-                [end.astype(np.int64, casting="same_kind") for end in ends]
-            )
-        else:
-            together = np.column_stack([end.astype(object) for end in ends]).ravel()
-            ids, values = number_samples([*listed.tolist(), *together.tolist()])
-            if not np.array_equal(ids[: len(listed)], np.arange(len(listed))):
-                raise InputError("nodes has a node twice")
-            if nodes is not None and len(values) > len(listed):
-                raise InputError(f"{values[len(listed)]!r} has an edge, but is not among nodes")
-            names, ends = _as_array(values), [ids[len(listed) + side :: 2] for side in (0, 1)]
-        checked = None if weights is None else np.array(weights, np.float64)
-        if checked is not None and checked.shape != ends[0].shape:
-            raise InputError(f"expected {len(ends[0]):,} weights, one for each edge")
-        return cls._of(Edges(names, ends[0], ends[1], checked), directed)
+            return cls._of(Edges.between([*ends, listed], checked), directed)
+        together = np.column_stack([end.astype(object) for end in ends]).ravel()
+        ids, values = number_samples([*listed.tolist(), *together.tolist()])
+        if not np.array_equal(ids[: len(listed)], np.arange(len(listed))):
+            raise InputError("nodes has a node twice")
+        if nodes is not None and len(values) > len(listed):
+            raise InputError(f"{values[len(listed)]!r} has an edge, but is not among nodes")
+        first, second = (ids[len(listed) + end :: 2].astype(np.int32) for end in (0, 1))
+        return cls._of(Edges(_as_array(values), [Part(first, second, checked)]), directed)
 
     @classmethod
     def from_scipy(cls, matrix: Any) -> Self:
@@ -119,10 +97,11 @@ class Graph(Storable):
         if cells.ndim != 2 or cells.shape[0] != cells.shape[1]:
             raise InputError(f"the matrix of a graph is square, unlike {cells.shape}")
         size = check_integer("the number of nodes", cells.shape[0], 0, MAX_NODES)
+        sources, targets = (end.astype(np.int32) for end in cells.coords)
         weights = (
-            None if (cells.data == 1).all() else cells.data.astype(np.float64, casting="same_kind")
+            None if (cells.data == 1).all() else _checked_weights(cells.data, sources, targets)
         )
-        return cls._of(Edges(np.arange(size), cells.row, cells.col, weights), True)
+        return cls._of(Edges(np.arange(size), [Part(sources, targets, weights)]), True)
 
     @classmethod
     def from_networkx(cls, graph: Any, weight: str | None = "weight") -> Self:
@@ -133,50 +112,37 @@ class Graph(Storable):
             sources, targets, weights, nodes=list(graph), directed=graph.is_directed()
         )
 
+    @cached_property
+    def nodes(self) -> NDArray[Any]:
+        """Integers in ascending order, or else names in order of first occurrence."""
+        if isinstance(self._names, Strings):
+            return read_only(np.array([n.replace('""', '"') for n in self._names.tolist()], object))
+        return read_only(self._names)
+
     @property
     def n_edges(self) -> int:
-        return len(self._sources)
+        return len(self._layout.sources)
 
     def to_scipy(self) -> Any:
         """The inverse of `from_scipy`, as a CSR array."""
         from scipy.sparse import csc_array
 
-        weights = np.ones(self.n_edges) if self._weights is None else self._weights
-        matrix = csc_array((weights, self._sources, self._offsets), (len(self), len(self))).tocsr()
+        places, offsets, sources, weights, _ = self._layout
+        weights = np.ones(self.n_edges) if weights is None else weights
+        matrix = csc_array((weights, sources, offsets), (len(self),) * 2).tocsr()[places][:, places]
         matrix.sum_duplicates()
         return matrix
 
     def __len__(self) -> int:
-        return len(self.nodes)
+        return len(self._names)
 
     def __repr__(self) -> str:
         return f"<Graph of {len(self):,} nodes and {self.n_edges:,} edges>"
 
     @classmethod
     def _of(cls, edges: Edges, directed: bool) -> Self:
-        given = np.zeros(0) if edges.weights is None else edges.weights
-        if (is_wrong := ~((given >= 0) & (given < np.inf))).any():
-            at = is_wrong.argmax()
-            source, target = edges.nodes[[edges.sources[at], edges.targets[at]]].tolist()
-            raise InputError(
-                f"the edge from {source!r} to {target!r} weighs {given[at]}: "
-                "a weight is a finite number of at least 0"
-            )
-        nodes, sources, targets, weights = edges if directed else edges.both_ways()
-        sources, targets = (np.ascontiguousarray(end, np.int32) for end in (sources, targets))
-        offsets = offsets_of(_occurrences(targets, len(nodes)))
-        graph = cls(nodes, offsets, *by_target(sources, targets, weights, offsets))
-        _ = graph._out_weights  # which may object
-        return graph
-
-    @cached_property
-    def _out_weights(self) -> Float64s:
-        if self._weights is None:
-            return _occurrences(self._sources, len(self)).astype(np.float64)
-        sums = np.bincount(self._sources, self._weights, len(self)).astype(np.float64)
-        if ((sums > 1e300) | ((sums > 0) & (sums < 1e-300))).any():
-            raise InputError("the weights out of a node must add up to 0, or to 1e-300 to 1e300")
-        return sums
+        turned = [] if directed else [part.turned() for part in edges.parts]
+        return cls(*lay_out(edges._replace(parts=edges.parts + turned)))
 
     @cached_property
     def _indices(self) -> dict[Hashable, int]:
@@ -184,22 +150,19 @@ class Graph(Storable):
 
     def _state(self) -> State:
         nodes = self.nodes.tolist() if self.nodes.dtype == object else self.nodes
-        return {
-            "nodes": nodes,
-            "offsets": self._offsets,
-            "sources": self._sources,
-            "weights": self._weights,
-        }
+        return {"nodes": nodes, "layout": self._layout._asdict()}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        graph = cls(_as_array(state.pop("nodes")), **state)
-        check_offsets(graph._offsets, graph.n_edges)
-        check_indices("sources", graph._sources, len(graph))
-        has_weights = graph._weights is None or len(graph._weights) == graph.n_edges
-        if len(graph._offsets) != len(graph) + 1 or not has_weights:
+        nodes, layout = _as_array(state["nodes"]), Layout(**state["layout"])
+        check_offsets(layout.offsets, len(layout.sources))
+        check_indices("sources", layout.sources, len(nodes))
+        sizes = {len(nodes), len(layout.offsets) - 1, len(layout.places), len(layout.out_weights)}
+        if len(sizes) > 1 or (
+            layout.weights is not None and len(layout.weights) != len(layout.sources)
+        ):
             raise ValueError("its arrays do not fit together")
-        return graph
+        return cls(nodes, layout)
 
     def save(self, path: PathLike) -> None:
         """Write a model file. The nodes must be strs or numbers."""
@@ -223,9 +186,17 @@ def _as_array(values: Iterable[Hashable]) -> NDArray[Any]:
     return np.fromiter(items, np.int64 if is_integral else object, len(items))
 
 
-def _occurrences(ids: Int32s, size: int) -> NDArray[np.integer[Any]]:
-    if len(ids) >= 2**32:
-        return np.bincount(ids, minlength=size)
-    counts = np.zeros(size, np.uint32)
-    _indexing.increment(counts, ids.view(np.uint32))
-    return counts
+def _checked_weights(
+    weights: ArrayLike | None, sources: NDArray[Any], targets: NDArray[Any]
+) -> Float64s | None:
+    if weights is None:
+        return None
+    checked = np.array(weights, np.float64)
+    if checked.shape != sources.shape:
+        raise InputError(f"expected {len(sources):,} weights, one for each edge")
+    for at in np.flatnonzero(~((checked >= 0) & (checked < np.inf)))[:1]:
+        raise InputError(
+            f"the edge from {sources.item(at)!r} to {targets.item(at)!r} weighs {checked[at]}: "
+            "a weight is a finite number of at least 0"
+        )
+    return checked

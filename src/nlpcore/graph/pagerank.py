@@ -1,6 +1,7 @@
 """PageRank: the share of its time that a random walk spends at each node."""
 
-from collections.abc import Hashable, Mapping
+import math
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,15 @@ from numpy.typing import ArrayLike
 from nlpcore.core.arrays import Float64s
 from nlpcore.core.checks import check_integer, check_number
 from nlpcore.core.errors import ConvergenceError, InputError
+from nlpcore.core.threads import row_slices, run_chunks
 from nlpcore.graph._arranging import components
 from nlpcore.graph._solving import Solver
 from nlpcore.graph.graph import Graph
 
 # A large, dense graph often mixes so well that finding its components would take longer than the
-# solve. It is swept whole for as long as each sweep leaves at most this share of the change.
+# solve. It takes plain steps for as long as each leaves at most this share of the change.
 _LARGE_EDGES, _DENSE_DEGREE, _FAST_RATE = 1 << 20, 8, 0.3
+_EDGES_AT_A_TIME = 1 << 21
 
 
 def pagerank(
@@ -46,31 +49,69 @@ def pagerank(
     max_iter = check_integer("max_iter", max_iter, 1)
     if not len(graph):
         return np.empty(0)
-    start, out = _restart_vector(graph, restart), graph._out_weights
-    shares = np.divide(damping, out, out=np.zeros(len(graph)), where=out > 0)
-    solver = Solver(graph._offsets, graph._sources, graph._weights, start, shares)
+    public_start = _restart_vector(graph, restart)
+    if damping == 1 and iterations is None:
+        from nlpcore.graph.undamped import limit
+
+        return limit(graph.to_scipy(), public_start, tol, max_iter)
+
+    places, offsets, sources, weights, out = graph._layout
+    start, shares = (
+        np.empty(len(graph)),
+        np.divide(damping, out, out=np.zeros(len(graph)), where=out > 0),
+    )
+    start[places] = public_start
+    solver = Solver(offsets, sources, weights, start, shares)
+    parts = row_slices(offsets, _EDGES_AT_A_TIME)
+
+    def step(ranks: Float64s) -> Float64s:
+        new = np.empty(len(graph))
+        np.multiply(ranks, shares, out=solver.sent)
+        run_chunks(lambda nodes: solver.receive(nodes.start, new[nodes]), parts)
+        new += (1 - new.sum()) * start
+        return new
+
     if iterations is not None:
         ranks = np.full(len(graph), 1 / len(graph))
         for _ in range(check_integer("iterations", iterations, 0)):
-            ranks = solver.received(ranks) + (1 - damping * ranks[out > 0].sum()) * start
-        return ranks
-    if damping == 1:
-        from nlpcore.graph.undamped import limit
+            ranks = step(ranks)
+        return ranks[places]
 
-        return limit(graph, start, tol, max_iter)
-
+    allowed = tol * (1 - damping) / max(damping, 1e-9)
+    if graph.n_edges >= max(_LARGE_EDGES, _DENSE_DEGREE * len(graph)):
+        guess = start
+        if restart is None:  # rank is then nearly in proportion to in-degree
+            guess = np.diff(offsets) * (damping / graph.n_edges) + (1 - damping) * start
+        solver.ranks[:], is_done = _step_while_fast(step, guess, allowed, max_iter)
+        if is_done:
+            return solver.ranks[places]
     # Dividing by the sum can double an error.
-    allowed = tol * (1 - damping) / (2 * max(damping, 1e-9))
-    tries_whole = graph.n_edges >= max(_LARGE_EDGES, _DENSE_DEGREE * len(graph))
-    if not (
-        (tries_whole and solver.solve_whole(shares * out, allowed, max_iter, _FAST_RATE))
-        or solver.solve_components(*components(graph._offsets, graph._sources), allowed, max_iter)
-    ):
+    if not solver.solve_components(*components(offsets, sources), allowed / 2, max_iter):
         raise ConvergenceError(
             f"PageRank is not within {tol:g} after {max_iter:,} sweeps: raise max_iter or tol, or "
             "lower the damping"
         )
-    return np.asarray(solver.ranks / solver.ranks.sum())
+    return np.asarray(solver.ranks[places] / solver.ranks.sum())
+
+
+def _step_while_fast(
+    step: Callable[[Float64s], Float64s], guess: Float64s, allowed: float, most: int
+) -> tuple[Float64s, bool]:
+    """Each guess is the mix of the last two results whose changes cancel best (Anderson 1965)."""
+    last_ranks, last_change, last_size = guess, None, math.inf
+    for count in range(most):
+        ranks = step(guess)
+        change = ranks - guess
+        size = abs(change).sum()
+        if size <= allowed or (count > 1 and size > _FAST_RATE * last_size):
+            return ranks.clip(0), size <= allowed
+        guess = ranks
+        if last_change is not None:
+            turn = change - last_change
+            share = np.einsum("i,i", change, turn) / (np.einsum("i,i", turn, turn) or 1)
+            guess = ranks - share * (ranks - last_ranks)
+        last_ranks, last_change, last_size = ranks, change, size
+    return last_ranks.clip(0), False
 
 
 def _restart_vector(graph: Graph, restart: Any) -> Float64s:

@@ -14,14 +14,13 @@ from scipy.sparse import csgraph, linalg
 
 from nlpcore.core.arrays import Float64s
 from nlpcore.core.errors import ConvergenceError
-from nlpcore.graph.graph import Graph
 
 _DIRECT_NODES = 3000  # a factorisation of more may fill in without limit
 
 
-def limit(graph: Graph, restart: Float64s, tol: float, max_iter: int) -> Float64s:
-    out = graph._out_weights
-    moves = sparse.diags_array(1 / np.where(out > 0, out, 1)) @ graph.to_scipy()
+def limit(weights: Any, restart: Float64s, tol: float, max_iter: int) -> Float64s:
+    out = weights.sum(1)
+    moves = sparse.diags_array(1 / np.where(out > 0, out, 1)) @ weights
     moves.eliminate_zeros()
     steps = csgraph.dijkstra(moves, indices=np.flatnonzero(restart), unweighted=True, min_only=True)
     reached = np.flatnonzero(steps < np.inf)
@@ -56,7 +55,7 @@ def limit(graph: Graph, restart: Float64s, tol: float, max_iter: int) -> Float64
             f"undamped PageRank is known only to within {2 * error:.2g}, not {tol:g}: raise tol or "
             "max_iter, or lower the damping"
         )
-    ranks = np.zeros(len(graph))
+    ranks = np.zeros(len(restart))
     ranks[reached] = shares / shares.sum()
     return ranks
 

@@ -67,7 +67,7 @@ class SearchIndex(AnalyzingEstimator):
         *,
         k1: float = 1.2,
         b: float = 0.75,
-        quality_weight: float = 0.02,
+        quality_weight: float = 0.005,
         store_text: bool = True,
         tokenizer: TokenizerLike = None,
         lowercase: bool = True,

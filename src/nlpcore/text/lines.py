@@ -51,7 +51,7 @@ class LineFile:
             is_last = not block
             try:
                 data = block if is_utf8 else decoder.decode(block, is_last).encode()
-                if is_utf8 and validates():
+                if is_utf8 and validates() and (decoder.getstate()[0] or not block.isascii()):
                     decoder.decode(block, is_last)
             except UnicodeError as error:
                 good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""

@@ -39,7 +39,7 @@ def count_rows(const int32_t[::1] ids, const int64_t[::1] lengths, Py_ssize_t id
                 places[ids[at]] = place
                 counts[place - 1] += 1
             sizes[row], done = size - first, done + lengths[row]
-    return term_array[:size], count_array[:size].copy(), size_array
+    return term_array[:size], count_array[:size], size_array
 
 
 def renumber(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from nlpcore.core import _indexing
 from nlpcore.core.arrays import (
@@ -31,7 +31,7 @@ from nlpcore.vectors import _rows
 from nlpcore.vectors._rows import Frequency
 
 # The terms of each chunk are merged on one thread, and a larger one has fewer for each token.
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 3 << 17
 
 
 class TermCounts(NamedTuple):
@@ -82,10 +82,11 @@ class TermCounts(NamedTuple):
         row_factors: Float64s | None = None,
         constants: Float64s | None = None,
         normalises: bool = False,
-        dtype: DTypeLike = np.float32,
+        out: NDArray[Any] | None = None,
     ) -> NDArray[Any]:
-        """See ``_rows.weigh``."""
-        ones, out = np.ones(len(self.lengths)), np.empty(len(self.terms), dtype)
+        """See ``_rows.weigh``. `out` may be the memory of the counts."""
+        ones = np.ones(len(self.lengths))
+        out = np.empty(len(self.terms), np.float32) if out is None else out
         constants, row_factors = (ones if x is None else x for x in (constants, row_factors))
         _rows.weigh(self, frequency, constants, term_factors, row_factors, normalises, out)
         return out
@@ -110,20 +111,30 @@ def count_terms(
         tokens, distinct = analyzer.terms_of(chunk), WordTable()
         lengths = row_lengths(tokens)
         terms, counts, sizes = _rows.count_rows(distinct.add(tokens), lengths, len(distinct))
-        part = TermCounts(offsets_of(sizes), terms.copy(), counts, lengths)
+        part = TermCounts(offsets_of(sizes), terms.copy(), counts.copy(), lengths)
         return (
             part if grows else part.renumber(table.find(distinct.words, -1)),
             distinct.words,
             chunk,
         )
 
-    parts = []
+    # A bytearray grows in place, where joining parts would hold everything twice.
+    sizes, terms, counts, lengths = bytearray(), bytearray(), bytearray(), bytearray()
     with Progress("Counting", "texts", known_length(texts)) as progress:
         for part, words, chunk in map_chunks(count, spelled_chunks(texts)):
-            parts.append(part.renumber(table.add(words)) if grows else part)
+            part = part.renumber(table.add(words)) if grows else part
+            sizes += np.diff(part.offsets).data
+            terms += part.terms.data
+            counts += part.counts.data
+            lengths += part.lengths.data
             on_chunk(chunk)
             progress.advance(len(part.lengths))
-    return parts[0] if len(parts) == 1 else TermCounts.joined(parts)
+    return TermCounts(
+        offsets_of(np.frombuffer(sizes, np.int64)),
+        np.frombuffer(terms, np.int32),
+        np.frombuffer(counts, np.uint32),
+        np.frombuffer(lengths, np.int64),
+    )
 
 
 def spelled_chunks(texts: Texts) -> Iterator[Strings]:

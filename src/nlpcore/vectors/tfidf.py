@@ -119,21 +119,24 @@ class TfidfVectorizer(AnalyzingEstimator):
         if not len(kept):
             cause = "min_df and max_df leave none" if found else "they are empty or all stop words"
             raise InputError(f"the {size:,} texts have no terms: {cause}")
-        kept = alphabetical_order(found._words, kept)
+        words = found._words
+        del found  # its table is the larger part
+        kept = alphabetical_order(words, kept)
         if self.max_features is not None:
             totals = np.bincount(counts.terms, counts.counts)[kept]
             limit = check_integer("max_features", self.max_features, 1)
             kept = kept[np.sort(np.argsort(-totals, kind="stable")[:limit])]
-        ids = np.full(len(found), -1, np.int32)
+        ids = np.full(len(words), -1, np.int32)
         ids[kept] = np.arange(len(kept))
-        vocabulary = Vocabulary._of(found._words.take(kept.astype(np.int32)))
+        vocabulary = Vocabulary._of(words.take(kept.astype(np.int32)))
         self._adopt(analyzer, vocabulary, weighting.idf(df[kept], size))
         return counts.renumber(ids)
 
     def _matrix(self, counts: TermCounts) -> Any:
-        return counts.to_scipy(
-            self._weighting.apply(counts, self.idf_, self._dtype), len(self.idf_)
-        )
+        """Spoils `counts`."""
+        fits = self._dtype.itemsize == counts.counts.itemsize
+        out = counts.counts.view(self._dtype) if fits else np.empty(len(counts.terms), self._dtype)
+        return counts.to_scipy(self._weighting.apply(counts, self.idf_, out), len(self.idf_))
 
     def _checked_weighting(self) -> Weighting:
         weighting = WEIGHTINGS[check_choice("weighting", self.weighting, WEIGHTINGS)]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from nlpcore.core.arrays import Float64s, UInt32s
 from nlpcore.vectors._rows import Frequency
@@ -33,12 +33,12 @@ class Weighting(NamedTuple):
         self,
         counts: TermCounts,
         idf: Float64s,
-        dtype: DTypeLike = np.float32,
+        out: NDArray[Any] | None = None,
         row_factors: Float64s | None = None,
     ) -> NDArray[Any]:
         if self.divides_by_length and not self.normalises:
             row_factors = (1 if row_factors is None else row_factors) / counts.lengths.clip(1)
-        options: dict[str, Any] = {"normalises": self.normalises, "dtype": dtype}
+        options: dict[str, Any] = {"normalises": self.normalises, "out": out}
         return counts.weights(self.frequency, idf, row_factors=row_factors, **options)
 
 

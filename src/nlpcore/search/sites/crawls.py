@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote
 
@@ -14,6 +16,7 @@ from nlpcore.search.sites.pages import Page, parse_page, resolved
 from nlpcore.text.readers import read_texts
 
 MAX_PAGE_BYTES = 64 << 20
+_BLOCK_BYTES = 1 << 16
 
 _HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
 _TEXT_SUFFIXES = {".txt", ".md", ".rst"}
@@ -52,11 +55,10 @@ def _in_folder(root: Path, encoding: str) -> Iterator[Page]:
 
 def _in_warc(path: PathLike, encoding: str) -> Iterator[Page]:
     warcio = require("warcio", "sites")
-    from xopen import xopen
-
     try:
-        with xopen(path, "rb", threads=0) as stream:
-            for record in warcio.ArchiveIterator(stream):
+        with closing(files.read_blocks(path, _BLOCK_BYTES)) as blocks:
+            stream = SimpleNamespace(read=lambda size: next(blocks, b""))
+            for record in warcio.ArchiveIterator(stream, block_size=_BLOCK_BYTES):
                 if record.rec_type == "response" and record.http_headers:
                     yield from _response(record, encoding)
                 while record.raw_stream.read(1 << 20):

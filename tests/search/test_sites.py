@@ -1,0 +1,146 @@
+import io
+import json
+import re
+import subprocess
+import urllib.request
+
+import pytest
+
+import nlpcore as nc
+
+from support import COMMAND, run
+
+PAGES = {
+    "index.html": '<title>Home</title><nav><a href="docs/">menu</a></nav><p>wel<b>come</b><p>home'
+    '<a href="docs/a%20b.html#top">x</a><a href="#self"></a><a href="http://[bad"></a>',
+    "docs/index.html": '<base href="../"><a href="docs/a b.html?x=1">fox</a><script>no</script>',
+    "docs/a b.html": '<meta charset="gb2312"><title>狐狸 &lt;b&gt;</title>red fox &lt;script&gt;'
+    '<a href="/">up</a><a href="https://example.org/">out</a>',
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    pytest.importorskip("selectolax")
+    (tmp_path / "site" / "docs").mkdir(parents=True)
+    for name, page in PAGES.items():
+        (tmp_path / "site" / name).write_bytes(page.encode("gbk"))
+    return tmp_path / "site"
+
+
+def links_of(site):
+    return {
+        (site.ids[a], site.ids[b]) for a, b in zip(*site.graph.to_scipy().nonzero(), strict=True)
+    }
+
+
+def test_a_folder(folder):
+    (folder / "notes.txt").write_text("Notes\non foxes")
+    site = nc.read_site(folder)
+    assert dict(zip(site.ids, zip(site.titles, site.texts, strict=True), strict=True)) == {
+        "index.html": ("Home", "welcome homex"),
+        "notes.txt": ("Notes", "Notes\non foxes"),
+        "docs/a b.html": ("狐狸 <b>", "red fox <script>upout"),
+        "docs/index.html": ("", "fox"),
+    }
+    assert links_of(site) == {
+        ("index.html", "docs/index.html"),
+        ("index.html", "docs/a b.html"),
+        ("docs/index.html", "docs/a b.html"),
+        ("docs/a b.html", "index.html"),
+    }
+
+
+def test_a_crawl(tmp_path):
+    warcio = pytest.importorskip("warcio")
+    responses = [
+        (
+            "/",
+            "200 OK",
+            {"Content-Type": "text/html; charset=GBK"},
+            '<a href="/old">狐狸</a>'.encode("gbk"),
+        ),
+        ("/old", "301 Moved", {"Location": "/new"}, b""),
+        ("/new", "200 OK", {"Content-Type": "text/html"}, b"<p>new"),
+        ("/gone", "404 Not Found", {"Content-Type": "text/html"}, b"<p>no"),
+    ]
+    with (tmp_path / "crawl.warc.gz").open("wb") as stream:
+        writer = warcio.WARCWriter(stream)
+        for path, status, headers, body in responses:
+            http = warcio.StatusAndHeaders(status, list(headers.items()), "HTTP/1.1")
+            url = f"http://site.example{path}"
+            writer.write_record(
+                writer.create_warc_record(
+                    url, "response", io.BytesIO(body), len(body), http_headers=http
+                )
+            )
+    site = nc.read_site(tmp_path / "crawl.warc.gz")
+    assert (site.texts, links_of(site)) == (
+        ["狐狸", "new"],
+        {("http://site.example/", "http://site.example/new")},
+    )
+    (tmp_path / "cut.warc.gz").write_bytes((tmp_path / "crawl.warc.gz").read_bytes()[:-30])
+    with pytest.raises(nc.InputError, match="cut short"):
+        nc.read_site(tmp_path / "cut.warc.gz")
+
+
+def test_the_page_keeps_text_as_text():
+    pytest.importorskip("flask")
+    from nlpcore.search.server import create_app
+
+    fields = [{"title": "<img src=x>", "url": "javascript:alert(1)"}] * 12
+    index = nc.SearchIndex().fit(["<script>fox</script>"] * 12, fields=fields)
+    client = create_app(index, ["localhost"]).test_client()
+    page = client.get("/", query_string={"q": '"><script>fox'}).text
+    assert (page.count("<mark>fox</mark>"), 'rel="next"' in page) == (10, True)
+    for html in page, client.get("/document?number=3").text:
+        assert not re.search("<script|<img|javascript:", html)
+    second = client.get("/api/search?q=fox&page=2").json
+    assert ([hit["id"] for hit in second["hits"]], second["has_more"]) == ([10, 11], False)
+    assert "page" in client.get("/api/search?q=fox&page=-1").json["error"]
+    assert client.get("/document?id=3").status_code == 404
+    assert client.get("/", headers={"Host": "other.example"}).status_code == 400
+
+
+def test_index_search_and_serve(folder, tmp_path):
+    pytest.importorskip("waitress")
+    path = tmp_path / "site.nlpc"
+    assert "3 documents with 4 links" in run("index", folder, "-o", path).stderr
+    assert run("search", path, "狐狸").stdout.startswith("docs/a b.html\t")
+    with subprocess.Popen(
+        [*COMMAND, "serve", path, "--port", "0"], stderr=subprocess.PIPE
+    ) as server:
+        try:
+            url = server.stderr.readline().decode().split()[-1]
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            with opener.open(f"{url}api/search?q=red") as response:
+                assert json.load(response)["hits"][0]["matches"] == ["red"]
+        finally:
+            server.terminate()
+    assert url.startswith("http://127.0.0.1:")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "a.jsonl",
+            '{"id": "p", "text": "fox", "n": 1, "year": 2020}\n{"id": "q", "text": "fox", "n": 9}',
+        ),
+        ("a.csv", "id;text;n;year\np;fox;1;2020\nq;fox;9;\n"),
+    ],
+)
+def test_records(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    options = ["--id-field", "id", "--quality-field", "n", "--store", "year", "-o"]
+    assert run("index", tmp_path / name, *options, tmp_path / "i.nlpc").returncode == 0
+    assert run("search", tmp_path / "i.nlpc", stdin=b"hen\nfox\n").stdout.startswith("2\tq\t")
+    found = run("search", tmp_path / "i.nlpc", "fox", "--where", "year=2020", "--json", "--explain")
+    assert [(hit["id"], list(hit["terms"])) for hit in json.loads(found.stdout)["hits"]] == [
+        ("p", ["fox"])
+    ]
+
+
+def test_the_pagerank_command():
+    done = run("pagerank", "--restart", 1, "-k", 1, stdin=b"0 1\n1 2\n")
+    assert done.stdout == "1\t0.5405405405\n"
