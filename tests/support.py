@@ -79,3 +79,12 @@ def paragraphs():
     posts = (post["text"] for part in ("train", "test") for post in news(part))
     pieces = (piece for post in posts for piece in re.split(r"\n[ \t>]*\n", post)[1:])
     return [" ".join(tokens) for tokens in map(plain_tokens, pieces) if len(tokens) >= 5]
+
+
+def labelled_news(name, part):
+    """The texts and their labels."""
+    if name == "20news":
+        rows = [(post["label"], post["text"]) for post in news(part)]
+    else:
+        rows = [line.split("\t", 1) for line in data_lines(f"ir/{name}.{part}.tsv")]
+    return [text for _, text in rows], [label for label, _ in rows]

@@ -35,10 +35,7 @@ def peer(states, **options):
     return model
 
 
-@pytest.fixture(autouse=True)
-def one_thread():
-    with nc.config(threads=1):
-        yield
+pytestmark = pytest.mark.usefixtures("one_thread")
 
 
 @cases

@@ -12,10 +12,7 @@ import nlpcore as nc
 from support import data_lines
 
 
-@pytest.fixture(autouse=True)
-def one_thread():
-    with nc.config(threads=1):
-        yield
+pytestmark = pytest.mark.usefixtures("one_thread")
 
 
 @pytest.mark.parametrize("size", [10, 26_000, 5_000_000])

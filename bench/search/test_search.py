@@ -14,10 +14,7 @@ import nlpcore as nc
 from support import data_lines, news, paragraphs, plain_tokens
 
 
-@pytest.fixture(autouse=True)
-def one_thread():
-    with nc.config(threads=1):
-        yield
+pytestmark = pytest.mark.usefixtures("one_thread")
 
 
 @cache

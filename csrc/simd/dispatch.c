@@ -15,6 +15,14 @@ static bool runs_avx2(void) {
     return has_all(basic[2], FMA | POPCNT | OSXSAVE) && has_all(extended[1], BMI | AVX2 | BMI2) &&
            has_all((int)_xgetbv(0), SAVES_XMM_AND_YMM);
 }
+
+static bool runs_vnni(void) {
+    enum { AVX512F = 1 << 16, AVX512VNNI = 1 << 11, SAVES_ZMM = 0xE0 };
+    int extended[4];
+    __cpuidex(extended, 7, 0);
+    return has_all(extended[1], AVX512F) && has_all(extended[2], AVX512VNNI) &&
+           has_all((int)_xgetbv(0), SAVES_ZMM);
+}
 #elif defined(NC_X86_64)
 static bool runs_avx2(void) {
     __builtin_cpu_init();
@@ -22,12 +30,17 @@ static bool runs_avx2(void) {
            __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
            __builtin_cpu_supports("popcnt");
 }
+
+static bool runs_vnni(void) {
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vnni");
+}
 #endif
 
-const nc_kernels *nc_best_kernels(void) {
+const nc_kernels *nc_best_kernels(bool may_use_avx512) {
+    (void)may_use_avx512;
 #ifdef NC_X86_64
     if (runs_avx2())
-        return &nc_avx2_kernels;
+        return may_use_avx512 && runs_vnni() ? &nc_vnni_kernels : &nc_avx2_kernels;
 #endif
     return &nc_baseline_kernels;
 }

@@ -9,8 +9,17 @@
 /* The scanning kernels may write this many items past the last one that they report. */
 #define NC_SCAN_SLACK 8
 
+/* Rows whose bytes are interleaved four at a time. */
+#define NC_PANEL_ROWS 64
+
+#define NC_MIN_HASHES 128
+
+/* The width of a matrix of floats is a multiple of this. */
+#define NC_FLOAT_LANES 8
+
 typedef struct {
     const char *name;
+    int query_limit; /* the largest size of a byte of a query in screen_rows */
 
     /* Writes the index of each `byte` in data[0, size) and returns their number. */
     size_t (*find_byte)(const char *data, size_t size, char byte, uint32_t *indices);
@@ -36,6 +45,21 @@ typedef struct {
     size_t (*scan_impacts)(const nc_impact_block *block, size_t first, size_t end, int least,
                            uint64_t *marks, int16_t *group);
 
+    /* Lists `query << 16 | row` for each product of bytes that is at least its query's bar, and
+     * returns their number. Rows and queries have `quads` times four bytes. */
+    size_t (*screen_rows)(const uint8_t *codes, size_t panels, size_t quads, const int8_t *queries,
+                          const int32_t *bars, size_t query_count, uint32_t *passed);
+
+    double (*precise_dot)(const float *a, const float *b, size_t size);
+    double (*squared_distance)(const float *a, const float *b, size_t size);
+
+    void (*sparse_times_dense)(const int64_t *offsets, size_t rows, const int32_t *terms,
+                               const float *weights, const float *matrix, size_t width, float *out);
+
+    /* For each multiplier, the least product with the upper half of an item. */
+    void (*min_hashes)(const uint64_t *items, size_t count, const uint32_t *multipliers,
+                       uint32_t *signature);
+
     /* x ln x of finite numbers that are at least 0. */
     void (*x_log_x)(const double *values, size_t count, double *results);
 
@@ -55,9 +79,9 @@ typedef struct {
                          int32_t *path);
 } nc_kernels;
 
-extern const nc_kernels nc_avx2_kernels, nc_baseline_kernels, nc_scalar_kernels;
+extern const nc_kernels nc_vnni_kernels, nc_avx2_kernels, nc_baseline_kernels, nc_scalar_kernels;
 
 /* The fastest set that this CPU runs. */
-const nc_kernels *nc_best_kernels(void);
+const nc_kernels *nc_best_kernels(bool may_use_avx512);
 
 #endif

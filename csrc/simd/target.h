@@ -4,17 +4,25 @@
 #include "impacts.h"
 #include "logarithm.h"
 #include "markov.h"
+#include "min_hashes.h"
 #include "probe.h"
+#include "products.h"
 #include "scan.h"
 
 const nc_kernels NC_KERNELS = {
     .name = NC_TARGET_NAME,
+    .query_limit = NC_QUERY_LIMIT,
     .find_byte = find_byte,
     .split_words = split_words,
     .find_ngrams = find_ngrams,
     .insert_ngrams = insert_ngrams,
     .log10_floats = log10_floats,
     .scan_impacts = scan_impacts,
+    .screen_rows = screen_rows,
+    .precise_dot = precise_dot,
+    .squared_distance = squared_distance,
+    .sparse_times_dense = sparse_times_dense,
+    .min_hashes = min_hashes,
     .x_log_x = x_log_x,
     .markov_forward = markov_forward,
     .markov_backward = markov_backward,

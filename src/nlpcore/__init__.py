@@ -43,7 +43,18 @@ if TYPE_CHECKING:
     from nlpcore.text.sentencepiece import SentencePiece as SentencePiece
     from nlpcore.text.tokenizer import Tokenizer as Tokenizer
     from nlpcore.text.vocabulary import Vocabulary as Vocabulary
+    from nlpcore.vectors.classifiers import CentroidClassifier as CentroidClassifier
+    from nlpcore.vectors.classifiers import NeighborsClassifier as NeighborsClassifier
+    from nlpcore.vectors.describing import describe_clusters as describe_clusters
+    from nlpcore.vectors.duplicates import deduplicate as deduplicate
+    from nlpcore.vectors.duplicates import hamming_pairs as hamming_pairs
+    from nlpcore.vectors.duplicates import hamming_search as hamming_search
+    from nlpcore.vectors.duplicates import near_duplicates as near_duplicates
+    from nlpcore.vectors.duplicates import simhash as simhash
+    from nlpcore.vectors.kmeans import KMeans as KMeans
+    from nlpcore.vectors.neighbors import CosineNeighbors as CosineNeighbors
     from nlpcore.vectors.tfidf import TfidfVectorizer as TfidfVectorizer
+    from nlpcore.vectors.threshold_clustering import ThresholdClustering as ThresholdClustering
 else:
     __all__ = sorted([*registry.PUBLIC, "info"])
 

@@ -14,14 +14,15 @@ def environment(target):
     return os.environ | {"NLPCORE_SIMD": target}
 
 
-@pytest.mark.parametrize("target", ["baseline", "scalar"])
+@pytest.mark.parametrize("target", ["avx2", "baseline", "scalar"])
 def test_kernel_tests_pass_on_the_portable_paths(target):
     code = "from nlpcore.core import _simd; print(_simd.TARGET, end='')"
-    assert subprocess.check_output([sys.executable, "-c", code], env=environment(target)) == (
-        target.encode()
-    )
+    chosen = subprocess.check_output([sys.executable, "-c", code], env=environment(target)).decode()
+    if (target, chosen) == ("avx2", "baseline"):
+        pytest.skip("needs AVX2")
+    assert chosen == target
     tests = ["text/test_tokenizer.py", "text/test_lines.py", "lm/test_scoring.py"]
-    tests += ["hmm/test_hmm.py"]
+    tests += ["hmm/test_hmm.py", "vectors/test_neighbors.py"]
     command = [sys.executable, "-m", "pytest", "-q", *(ROOT / "tests" / name for name in tests)]
     done = subprocess.run(command, env=environment(target), capture_output=True, check=False)
     assert done.returncode == 0, done.stdout.decode()

@@ -10,6 +10,7 @@ from typing import NoReturn
 import click
 
 from nlpcore.cli.decoding import pinyin, spell
+from nlpcore.cli.grouping import classify, cluster, dedup
 from nlpcore.cli.info import info
 from nlpcore.cli.lm.group import lm
 from nlpcore.cli.pagerank import pagerank
@@ -21,7 +22,23 @@ from nlpcore.cli.tag import tag
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
-_COMMANDS = [index, info, lm, pagerank, phrases, pinyin, search, segment, serve, spell, stats, tag]
+_COMMANDS = [
+    classify,
+    cluster,
+    dedup,
+    index,
+    info,
+    lm,
+    pagerank,
+    phrases,
+    pinyin,
+    search,
+    segment,
+    serve,
+    spell,
+    stats,
+    tag,
+]
 
 
 @click.group(commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})

@@ -132,6 +132,11 @@ def check_saving(output: str | None, *inputs: "PathLike | None") -> None:
         files.check_output(output, inputs)
 
 
+def printable(cell: object) -> str:
+    """A document must not be able to send commands to the terminal."""
+    return str(cell).translate(dict.fromkeys([*range(32), *range(127, 160)], " "))
+
+
 def print_line(*fields: object) -> None:
     """Tab-separated, in UTF-8 whatever the locale, and on one line whatever the fields hold."""
     line = "\t".join(str(field).replace("\n", " ").replace("\t", " ") for field in fields)

@@ -9,6 +9,7 @@ from nlpcore.cli.options import (
     analyzer_options,
     check_saving,
     print_line,
+    printable,
     runtime_options,
     text_input,
 )
@@ -119,7 +120,7 @@ def search(
                 title = [result.title] if "title" in result.fields else []
                 parts = [" ".join(f"{t.term}={t.score:.3f}" for t in terms)] if explain else []
                 cells = hit.id, f"{hit.score:.4f}", *title, *parts, result.snippet
-                print_line(*([] if query else [number]), *map(_printable, cells))
+                print_line(*([] if query else [number]), *map(printable, cells))
         if as_json:
             print_line(orjson.dumps({"query": text, "hits": rows}).decode())
 
@@ -133,11 +134,6 @@ def _as_json(text: str) -> list[Any]:
     except ValueError:
         return []
     return [] if isinstance(value, list | dict) else [value]
-
-
-def _printable(cell: object) -> str:
-    """A page must not be able to send commands to the terminal."""
-    return str(cell).translate(dict.fromkeys([*range(32), *range(127, 160)], " "))
 
 
 @click.command()

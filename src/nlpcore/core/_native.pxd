@@ -17,6 +17,7 @@ cdef extern from "portable.h" nogil:
     uint64_t load64 "nc_load64"(const void *address)
     unsigned lowest_bit "nc_lowest_bit"(uint64_t bits)
     unsigned highest_bit "nc_highest_bit"(uint64_t bits)
+    unsigned count_bits "nc_count_bits"(uint64_t bits)
     uint64_t mix "nc_mix"(uint64_t bits)
 
 

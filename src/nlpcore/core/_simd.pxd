@@ -1,4 +1,4 @@
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from nlpcore.core._native cimport Span
 
@@ -58,7 +58,11 @@ cdef extern from "simd/kernels.h" nogil:
         IMPOSSIBLE "NC_IMPOSSIBLE"
         UNDERFLOWED "NC_UNDERFLOW"
 
-    enum: GROUP "NC_GROUP"
+    enum:
+        GROUP "NC_GROUP"
+        PANEL_ROWS "NC_PANEL_ROWS"
+        MIN_HASHES "NC_MIN_HASHES"
+        FLOAT_LANES "NC_FLOAT_LANES"
 
     ctypedef struct ImpactBlock "nc_impact_block":
         int16_t *sums
@@ -69,6 +73,7 @@ cdef extern from "simd/kernels.h" nogil:
 
     ctypedef struct Kernels "nc_kernels":
         const char *name
+        int query_limit
         size_t (*find_byte)(const char *, size_t, char, uint32_t *) noexcept nogil
         void (*split_words)(
             const char *, size_t, const Span *, size_t, c_bool, Span *, int64_t *
@@ -83,6 +88,15 @@ cdef extern from "simd/kernels.h" nogil:
         size_t (*scan_impacts)(
             const ImpactBlock *, size_t, size_t, int, uint64_t *, int16_t *
         ) noexcept nogil
+        size_t (*screen_rows)(
+            const uint8_t *, size_t, size_t, const int8_t *, const int32_t *, size_t, uint32_t *
+        ) noexcept nogil
+        double (*precise_dot)(const float *, const float *, size_t) noexcept nogil
+        double (*squared_distance)(const float *, const float *, size_t) noexcept nogil
+        void (*sparse_times_dense)(
+            const int64_t *, size_t, const int32_t *, const float *, const float *, size_t, float *
+        ) noexcept nogil
+        void (*min_hashes)(const uint64_t *, size_t, const uint32_t *, uint32_t *) noexcept nogil
         void (*x_log_x)(const double *, size_t, double *) noexcept nogil
         Outcome (*markov_forward)(const Chain *, const Block *, int64_t *) noexcept nogil
         void (*markov_backward)(

@@ -46,6 +46,17 @@ PUBLIC = {
     "pagerank": "graph.pagerank",
     "ConvergenceError": "core.errors",
     "read_site": "search.sites.site",
+    "CosineNeighbors": "vectors.neighbors",
+    "NeighborsClassifier": "vectors.classifiers",
+    "CentroidClassifier": "vectors.classifiers",
+    "KMeans": "vectors.kmeans",
+    "ThresholdClustering": "vectors.threshold_clustering",
+    "describe_clusters": "vectors.describing",
+    "near_duplicates": "vectors.duplicates",
+    "deduplicate": "vectors.duplicates",
+    "simhash": "vectors.duplicates",
+    "hamming_pairs": "vectors.duplicates",
+    "hamming_search": "vectors.duplicates",
 }
 
 # Classes that are stored only as parts of a model.
@@ -62,6 +73,7 @@ PARTS = {
     "Snapshot": "decode.segmentation.snapshot",
     "SegmentingTokenizer": "decode.segmentation.snapshot",
     "PhraseTable": "decode.phrase_table",
+    "Nearest": "vectors.nearest",
 }
 
 MODULES = PUBLIC | PARTS

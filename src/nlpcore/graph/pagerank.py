@@ -97,21 +97,15 @@ def pagerank(
 def _step_while_fast(
     step: Callable[[Float64s], Float64s], guess: Float64s, allowed: float, most: int
 ) -> tuple[Float64s, bool]:
-    """Each guess is the mix of the last two results whose changes cancel best (Anderson 1965)."""
-    last_ranks, last_change, last_size = guess, None, math.inf
-    for count in range(most):
-        ranks = step(guess)
-        change = ranks - guess
-        size = abs(change).sum()
-        if size <= allowed or (count > 1 and size > _FAST_RATE * last_size):
-            return ranks.clip(0), size <= allowed
-        guess = ranks
-        if last_change is not None:
-            turn = change - last_change
-            share = np.einsum("i,i", change, turn) / (np.einsum("i,i", turn, turn) or 1)
-            guess = ranks - share * (ranks - last_ranks)
-        last_ranks, last_change, last_size = ranks, change, size
-    return last_ranks.clip(0), False
+    """The ranks, and whether they have converged."""
+    ranks, before = guess, math.inf
+    for _ in range(most):
+        old, ranks = ranks, step(ranks)
+        change = abs(ranks - old).sum()
+        if not allowed < change <= _FAST_RATE * before:
+            break
+        before = change
+    return ranks, change <= allowed
 
 
 def _restart_vector(graph: Graph, restart: Any) -> Float64s:

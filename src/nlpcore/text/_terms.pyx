@@ -28,7 +28,20 @@ UNSPACED_NAMES = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "THAI", "LAO", "
 LIGATURES = {point: unicodedata.normalize("NFKC", chr(point)) for point in range(0xFB00, 0xFB07)}
 
 
-def split_terms(Strings texts not None, bint lowers):
+# What becomes of a run of a script without spaces. With RUNS, an underscore is a letter too.
+cpdef enum Unspaced:
+    PAIRS
+    CHARACTERS
+    RUNS
+
+
+cdef struct Rules:
+    bint lowers
+    Unspaced unspaced
+
+
+def split_terms(Strings texts not None, bint lowers, Unspaced unspaced):
+    cdef Rules rules = Rules(lowers, unspaced)
     cdef Tokens terms = Tokens.__new__(Tokens)
     cdef size_t size = 0, row
     for row in range(texts.count):
@@ -37,34 +50,35 @@ def split_terms(Strings texts not None, bint lowers):
     terms.rows, terms.data = texts.count, reserve(&terms.own_data, size + size // 8)
     terms.reserve_spans(size // 4)
     if size < 2048:
-        split_all(texts, lowers, terms)
+        split_all(texts, rules, terms)
     else:
         with nogil:
-            split_all(texts, lowers, terms)
+            split_all(texts, rules, terms)
     return terms
 
 
-cdef int split_all(Strings texts, bint lowers, Tokens terms) except -1 nogil:
+cdef int split_all(Strings texts, Rules rules, Tokens terms) except -1 nogil:
     cdef const uint8_t *text
     cdef size_t row, size
     cdef bint is_done
     for row in range(texts.count):
         text = <const uint8_t *> texts.data + texts.spans[row].start
         size = texts.spans[row].end - texts.spans[row].start
-        is_done = split_ascii(text, size, lowers, terms)
-        if not (is_done or split_any(text, size, lowers, terms, False)):
+        is_done = split_ascii(text, size, rules, terms)
+        if not (is_done or split_any(text, size, rules, terms, False)):
             with gil:
                 composed = unicodedata.normalize("NFC", texts.at(row)).translate(LIGATURES).encode()
-                split_any(<bytes> composed, len(composed), lowers, terms, True)
+                split_any(<bytes> composed, len(composed), rules, terms, True)
         terms.offsets[row + 1] = terms.count
     return 0
 
 
-cdef int split_ascii(const uint8_t *text, size_t size, bint lowers, Tokens terms) except -1 nogil:
+cdef int split_ascii(const uint8_t *text, size_t size, Rules rules, Tokens terms) except -1 nogil:
     """Returns whether the text is ASCII, and so is done. Its first loop vectorises."""
     terms.data = reserve(&terms.own_data, terms.size + size)
     cdef uint8_t *out = <uint8_t *> terms.own_data.data + terms.size
-    cdef uint8_t seen = 0, case = 32 * lowers, byte, is_letter, is_digit
+    cdef uint8_t seen = 0, case = 32 * rules.lowers, byte, is_letter, is_digit
+    cdef uint8_t joiner = b"_" if rules.unspaced == RUNS else b"0"
     cdef size_t i
     if size and text[0] | text[size // 2] >= 0x80:
         return False
@@ -72,7 +86,7 @@ cdef int split_ascii(const uint8_t *text, size_t size, bint lowers, Tokens terms
         byte = text[i]
         seen |= byte
         is_letter, is_digit = <uint8_t> ((byte | 32) - 97) < 26, <uint8_t> (byte - 48) < 10
-        out[i] = byte | case if is_letter else byte if is_digit else 32
+        out[i] = byte | case if is_letter else byte if is_digit | (byte == joiner) else 32
     if seen >= 0x80:
         return False
     cdef Span span = Span(terms.size, terms.size + size)
@@ -85,7 +99,7 @@ cdef int split_ascii(const uint8_t *text, size_t size, bint lowers, Tokens terms
 
 
 cdef int split_any(
-    const uint8_t *text, size_t size, bint lowers, Tokens terms, bint is_composed
+    const uint8_t *text, size_t size, Rules rules, Tokens terms, bint is_composed
 ) except -1 nogil:
     """Returns whether it is done, or else leaves `terms` as they were."""
     terms.data = reserve(&terms.own_data, terms.size + 2 * size + 4)
@@ -98,8 +112,10 @@ cdef int split_any(
         entry = GAP << KIND_SHIFT
         if at < size:
             point = next_code_point(text, &at, size)
-            if not (entry := table[lowers][point]):
-                entry = load_page(point, lowers)
+            if not (entry := table[rules.lowers][point]):
+                entry = load_page(point, rules.lowers)
+            if point == b"_" and rules.unspaced == RUNS:
+                entry = SPACED << KIND_SHIFT | point
             if entry & COMPOSES and not is_composed:
                 return False
         else:
@@ -107,7 +123,7 @@ cdef int split_any(
         kind = entry >> KIND_SHIFT
         if kind == INVISIBLE or (kind == MARK and open_kind == GAP):
             continue
-        if kind != MARK and not (kind == open_kind == SPACED):
+        if kind != MARK and not (kind == open_kind and (kind == SPACED or rules.unspaced == RUNS)):
             if open_kind != GAP:
                 terms.reserve_spans(count + 2)
                 if follows_unspaced:
@@ -115,13 +131,48 @@ cdef int split_any(
                     count += 1
                 terms.spans[count] = Span(start, end)
                 count += 1
-            follows_unspaced = kind == open_kind == UNSPACED
+            follows_unspaced = kind == open_kind == UNSPACED and rules.unspaced == PAIRS
             previous, start, open_kind = start, end, kind
         if at > size:
             terms.size, terms.count = end, count
             return True
         if kind != GAP:
             end += encode(entry & POINT, data + end)
+
+
+def segmented(Tokens runs not None, split):
+    """Each token that starts with a Han character is replaced by its words under `split`."""
+    cdef Strings han = Strings.__new__(Strings)
+    cdef Tokens words = Tokens.__new__(Tokens)
+    cdef size_t done = 0, row, i, j
+    han.borrow(runs, runs.data, runs.size)
+    han.reserve_spans(runs.count)
+    for i in range(runs.count):
+        han.spans[han.count] = runs.spans[i]
+        han.count += is_han(runs, i)
+    if not han.count:
+        return runs
+    cdef Tokens parts = split(han)
+    words.borrow(runs, runs.data, runs.size)
+    words.reserve_rows(runs.rows)
+    words.reserve_spans(runs.count + parts.count)
+    for row in range(runs.rows):
+        for i in range(<size_t> runs.offsets[row], <size_t> runs.offsets[row + 1]):
+            if not is_han(runs, i):
+                words.spans[words.count] = runs.spans[i]
+                words.count += 1
+                continue
+            for j in range(<size_t> parts.offsets[done], <size_t> parts.offsets[done + 1]):
+                words.spans[words.count] = parts.spans[j]
+                words.count += 1
+            done += 1
+        words.offsets[row + 1] = words.count
+    words.rows = runs.rows
+    return words
+
+
+cdef inline bint is_han(Tokens tokens, size_t index) noexcept:
+    return 0xE3 <= <uint8_t> tokens.data[tokens.spans[index].start] <= 0xE9
 
 
 cdef inline size_t encode(uint32_t point, uint8_t *out) noexcept nogil:

@@ -11,12 +11,13 @@ from nlpcore.core.extras import require
 from nlpcore.core.storable import State
 from nlpcore.text._rewriting import ngrams_of, respelled, without
 from nlpcore.text._strings import Strings, Tokens
-from nlpcore.text._terms import split_terms
+from nlpcore.text._terms import Unspaced, segmented, split_terms
 from nlpcore.text._word_table import WordTable
-from nlpcore.text.tokenizer import BaseTokenizer, TokenizerLike, as_tokenizer
+from nlpcore.text.tokenizer import CHINESE, BaseTokenizer, TokenizerLike, as_tokenizer
 from nlpcore.text.vocabulary import Vocabulary
 
 LANGUAGES = ("english", "chinese")
+_UNSPACED = {"pairs": Unspaced.PAIRS, "characters": Unspaced.CHARACTERS, "words": Unspaced.RUNS}
 
 # Words, or one of LANGUAGES, or both of those with a plus between them.
 StopWords: TypeAlias = str | Iterable[str] | None
@@ -33,6 +34,8 @@ class Analyzer(BaseTokenizer):
         stop_words: ``"english"``, ``"chinese"``, ``"english+chinese"``, or a list of terms.
         stemmer: A language of Snowball, such as ``"english"``. Needs the extra ``stemming``.
         ngram_range: The fewest and the most terms in an n-gram.
+        unspaced: In place of ``"pairs"``, the default tokenizer can give just ``"characters"``, or
+            ``"words"`` by the shipped segmenter. With those, an underscore joins words too.
     """
 
     def __init__(
@@ -42,8 +45,10 @@ class Analyzer(BaseTokenizer):
         stop_words: StopWords = None,
         stemmer: str | None = None,
         ngram_range: tuple[int, int] = (1, 1),
+        unspaced: str = "pairs",
     ) -> None:
         super().__init__(None)
+        self._unspaced = check_choice("unspaced", unspaced, _UNSPACED)
         self._tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         self._lowercase, self._stemmer = bool(lowercase), stemmer
         stops = stop_words_of(stop_words)
@@ -69,7 +74,8 @@ class Analyzer(BaseTokenizer):
         if isinstance(chunk, Tokens):
             terms = chunk
         elif self._tokenizer is None:
-            terms = split_terms(chunk, self._lowercase)
+            terms = split_terms(chunk, self._lowercase, _UNSPACED[self._unspaced])
+            terms = segmented(terms, _split_chinese) if self._unspaced == "words" else terms
         else:
             terms = self._tokenizer.split(chunk)
             terms = _rewritten(terms, _lowered) if self._lowercase else terms
@@ -94,6 +100,7 @@ class Analyzer(BaseTokenizer):
             "stop_words": self._stop_words,
             "stemmer": self._stemmer,
             "ngram_range": self._ngram_range,
+            "unspaced": self._unspaced,
         }
 
     @classmethod
@@ -117,6 +124,15 @@ def _rewritten(tokens: Tokens, rewrite: Callable[[list[str]], list[str]]) -> Tok
     distinct = WordTable()
     ids = distinct.add(tokens)
     return respelled(tokens, ids, Strings(rewrite(distinct.words.tolist())))
+
+
+def _split_chinese(runs: Strings) -> Tokens:
+    return _shipped_segmenter()(runs)
+
+
+@cache
+def _shipped_segmenter() -> Callable[[Strings], Tokens]:
+    return as_tokenizer(CHINESE).split
 
 
 def _lowered(words: list[str]) -> list[str]:

@@ -1,0 +1,3 @@
+from nlpcore.core.arrays import Int64s
+
+def join(pairs: Int64s, sizes: Int64s, cap: int) -> Int64s: ...

@@ -1,0 +1,197 @@
+"""Sparse and dense float32 matrices behind one interface, checked so that kernels can trust them."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from nlpcore.core.arrays import (
+    Float32s,
+    Float64s,
+    Int32s,
+    Int64s,
+    aligned_zeros,
+    check_indices,
+    check_offsets,
+)
+from nlpcore.core.errors import InputError
+from nlpcore.core.storable import State
+from nlpcore.core.threads import row_slices, run_chunks
+from nlpcore.vectors import _products
+
+_LARGEST = 1e15  # squares must fit in float32
+_PRODUCTS_AT_A_TIME = 1 << 23
+
+
+def padded_zeros(rows: int, columns: int) -> Float32s:
+    """With the width that vector kernels need."""
+    width = -(-columns // _products.LANES) * _products.LANES
+    return aligned_zeros(rows * width, np.float32).reshape(rows, width)
+
+
+def padded(matrix: Any) -> Float32s:
+    result = padded_zeros(*matrix.shape)
+    result[:, : matrix.shape[1]] = matrix
+    return result
+
+
+def inverse(values: Float64s) -> Float64s:
+    """That of 0 is 0."""
+    return np.asarray(np.divide(1, values, out=np.zeros(values.shape), where=values > 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Sparse:
+    """By rows. No row has a column twice."""
+
+    offsets: Int64s
+    terms: Int32s
+    weights: Float32s
+    width: int
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def norms(self) -> Float64s:
+        return _products.norms(self.offsets, self.weights)
+
+    def unit(self) -> Self:
+        """Rows of length 1, or 0."""
+        factors = inverse(self.norms()).repeat(np.diff(self.offsets))
+        return replace(self, weights=(self.weights * factors).astype(np.float32))
+
+    def times(self, matrix: Float32s) -> Float32s:
+        """`matrix` is `padded`."""
+        if matrix.shape[0] != self.width or matrix.shape[1] % _products.LANES:
+            raise ValueError("the matrices do not fit together")
+        out = np.empty((len(self), matrix.shape[1]), np.float32)
+        parts = row_slices(self.offsets, _PRODUCTS_AT_A_TIME // matrix.shape[1] + 1)
+        run_chunks(lambda rows: _products.multiply(self, rows.start, matrix, out[rows]), parts)
+        return out
+
+    def add_to(self, sums: Float32s, rows: Int64s, columns: Int64s, sign: float = 1) -> None:
+        """Each of some rows goes to a column of `sums`."""
+        _products.add_rows(self, rows, columns.astype(np.int64), sign, sums)
+
+    def plain(self) -> Any:
+        """As SciPy has it. SciPy sorts in place, so the arrays are copies."""
+        from scipy.sparse import csr_array
+
+        return csr_array(
+            (self.weights, self.terms, self.offsets), (len(self), self.width), copy=True
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Dense:
+    values: Float32s
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def norms(self) -> Float64s:
+        return _products.norms(
+            np.arange(len(self) + 1, dtype=np.int64) * self.width, self.values.ravel()
+        )
+
+    def unit(self) -> Self:
+        return type(self)((self.values * inverse(self.norms())[:, None]).astype(np.float32))
+
+    def times(self, matrix: Float32s) -> Float32s:
+        return self.values @ matrix
+
+    def add_to(self, sums: Float32s, rows: Int64s, columns: Int64s, sign: float = 1) -> None:
+        sums += sign * (grouping(columns, rows, sums.shape[1], len(self)) @ self.values).T
+
+    def plain(self) -> Float32s:
+        return self.values
+
+
+Matrix: TypeAlias = Sparse | Dense
+
+
+def grouping(groups: Any, rows: Any, group_count: int, row_count: int) -> Any:
+    """Times a matrix, this sums its rows by group."""
+    from scipy.sparse import csr_array
+
+    return csr_array((np.ones(len(rows), np.float32), (groups, rows)), (group_count, row_count))
+
+
+def is_matrix(data: Any) -> bool:
+    """Rather than texts."""
+    if hasattr(data, "tocsr"):
+        return True
+    if isinstance(data, list | tuple):
+        first = next((row for row in data if not hasattr(row, "__len__") or len(row)), "")
+        cell = first[0] if isinstance(first, list | tuple | np.ndarray) else first
+        return isinstance(cell, int | float | np.number)
+    is_table = len(getattr(data, "shape", ())) == 2
+    return (is_table or isinstance(data, np.ndarray)) and np.asarray(data).dtype.kind in "biuf"
+
+
+def as_matrix(data: Any, width: int | None = None) -> Matrix:
+    """A flat array is one row."""
+    matrix = _as_sparse(data) if hasattr(data, "tocsr") else Dense(_as_floats(np.atleast_2d(data)))
+    if isinstance(matrix, Dense) and (matrix.values.ndim != 2 or not matrix.width):
+        raise InputError(
+            f"expected a matrix with a row for each item, not the shape {np.shape(data)}"
+        )
+    if width not in (None, matrix.width):
+        raise InputError(f"expected {width:,} columns, as in training, not {matrix.width:,}")
+    return matrix
+
+
+def like(matrix: Matrix, model: type[Matrix]) -> Any:
+    if isinstance(matrix, model):
+        return matrix
+    from scipy.sparse import csr_array
+
+    return as_matrix(csr_array(matrix.plain()) if model is Sparse else matrix.plain().toarray())
+
+
+def matrix_state(matrix: Matrix) -> State:
+    return dict(vars(matrix))
+
+
+def matrix_from(state: State) -> Matrix:
+    return as_matrix(state["values"]) if "values" in state else _checked(Sparse(**state))
+
+
+def _as_sparse(data: Any) -> Sparse:
+    rows = (data.reshape(1, -1) if data.ndim == 1 else data).tocsr()
+    if rows.shape[1] >= 2**31 or len(rows.indptr) != rows.shape[0] + 1:
+        raise InputError("a sparse matrix has fewer than 2^31 columns, and an offset for each row")
+    size = rows.indptr[-1]
+    check_indices("the matrix's column indices", rows.indices[:size], rows.shape[1])
+    arrays = (
+        rows.indptr.astype(np.int64),
+        np.array(rows.indices[:size], np.int32),
+        _as_floats(rows.data[:size]),
+    )
+    matrix = _checked(Sparse(*arrays, rows.shape[1]))
+    if not _products.has_repeats(matrix.offsets, matrix.terms, matrix.width):
+        return matrix
+    summed = matrix.plain()
+    summed.sum_duplicates()
+    return _as_sparse(summed)
+
+
+def _checked(matrix: Sparse) -> Sparse:
+    check_offsets(matrix.offsets, len(matrix.terms))
+    check_indices("the matrix's column indices", matrix.terms, matrix.width)
+    if len(matrix.weights) != len(matrix.terms):
+        raise ValueError("the matrix has not as many values as indices")
+    return matrix
+
+
+def _as_floats(values: Any) -> Float32s:
+    """A copy, unless they cannot change."""
+    if values.dtype.kind not in "biuf":
+        raise TypeError(f"expected a matrix of real numbers, not of {values.dtype}")
+    if values.size and not -_LARGEST <= float(values.min()) <= float(values.max()) <= _LARGEST:
+        raise InputError(f"the matrix has NaN, infinity or a number beyond {_LARGEST:g}")
+    return np.asarray(values.astype(np.float32, "C", copy=values.flags.writeable))
