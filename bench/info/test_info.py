@@ -11,7 +11,6 @@ import nlpcore as nc
 
 from support import data_lines
 
-
 pytestmark = pytest.mark.usefixtures("one_thread")
 
 

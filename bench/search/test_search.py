@@ -13,7 +13,6 @@ import nlpcore as nc
 
 from support import data_lines, news, paragraphs, plain_tokens
 
-
 pytestmark = pytest.mark.usefixtures("one_thread")
 
 

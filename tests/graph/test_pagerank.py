@@ -124,8 +124,9 @@ def edges_in(path, **options):
         "1\t20\n20\t3\n",
         "\ufeff# FromNodeId\tToNodeId\r\n% more\r\n\r\n1 20\r\n  20    3  \r\n",
         "a,b\n1,20\n,\n20, 3",
-        'Edges of May\n\n"Target";"Source";"Label"\n"20";"1";"x;y"\n3;20;z\n',
+        'Edges\n\n"Target";"Source";"Label"\n"20";"1";"x;y"\n3;20;z\n',
         "source,target,weight\n1,20,1.0\n20,3,.5\n20,3,5e-1\n",
+        ",a,b\n0,1.0,20\n1,20.0,3\n",
         "1|20|1|\n20|3|1|\n",
     ],
 )
@@ -166,6 +167,11 @@ def test_bad_files(tmp_path, text, message):
     (tmp_path / "edges").write_text(text)
     with pytest.raises(nc.InputError, match=message):
         nc.Graph.read(tmp_path / "edges")
+
+
+def test_only_the_top_can_be_a_header(tmp_path):
+    (tmp_path / "edges").write_text("a b\nfrom to\n")
+    assert edges_in(tmp_path / "edges") == {("a", "b"): 1, ("from", "to"): 1}
 
 
 def test_bad_arguments():

@@ -54,6 +54,11 @@ def test_ties_go_to_the_earlier_document():
     assert ids(index.search("a", 3)) == [1, 2, 3]
 
 
+def test_no_clicks_do_not_bury_the_best_match():
+    index = nc.SearchIndex().fit(["red fox", *["the fox"] * 20], quality=[0, *[9] * 20])
+    assert ids(index.search("red fox", 1)) == [0]
+
+
 def test_a_query_of_very_many_terms():
     words = [f"w{n}" for n in range(9000)]
     index = nc.SearchIndex().fit(["other", " ".join(words[:2]), " ".join(words), "w0"])

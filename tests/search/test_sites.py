@@ -38,9 +38,9 @@ def test_a_folder(folder):
     (folder / "notes.txt").write_text("Notes\non foxes")
     site = nc.read_site(folder)
     assert dict(zip(site.ids, zip(site.titles, site.texts, strict=True), strict=True)) == {
-        "index.html": ("Home", "welcome homex"),
+        "index.html": ("Home", "welcome home x"),
         "notes.txt": ("Notes", "Notes\non foxes"),
-        "docs/a b.html": ("狐狸 <b>", "red fox <script>upout"),
+        "docs/a b.html": ("狐狸 <b>", "red fox <script> up out"),
         "docs/index.html": ("", "fox"),
     }
     assert links_of(site) == {

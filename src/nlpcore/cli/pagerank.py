@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import nlpcore as nc
-from nlpcore.cli.options import print_blocks, runtime_options
+from nlpcore.cli.options import print_blocks, printable, runtime_options
 
 
 @click.command()
@@ -15,7 +15,7 @@ from nlpcore.cli.options import print_blocks, runtime_options
 @click.option(
     "--tol", default=1e-8, show_default=True, help="The most error, summed over all nodes."
 )
-@click.option("--max-iter", default=10_000, show_default=True)
+@click.option("--max-iter", default=100_000, show_default=True)
 @click.option("--iterations", type=int, help="Take exactly this many steps.")
 @click.option("-k", "--top", type=click.IntRange(min=1), help="Print only this many.")
 @click.option("--directed/--undirected", default=True)
@@ -49,5 +49,10 @@ def pagerank(
     ranks = nc.pagerank(graph, damping, weights, tol=tol, max_iter=max_iter, iterations=iterations)
     order = (-ranks).argsort(kind="stable")[:top]
     for part in slices(len(order), 1 << 14):
-        rows = zip(graph.nodes[order[part]].tolist(), ranks[order[part]].tolist(), strict=True)
+        names = graph.nodes[order[part]].tolist()
+        rows = zip(
+            names if are_numbers else map(printable, names),
+            ranks[order[part]].tolist(),
+            strict=True,
+        )
         print_blocks(["".join(map("%s\t%.10g\n".__mod__, rows)).encode()])

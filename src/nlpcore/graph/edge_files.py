@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -30,9 +30,9 @@ _ROLES = (
     re.compile(
         rf"(target|tgt|dst|dest|destination|to|cited|dependency|终点){_ID}|(node|id|user)[ _]2"
     ),
-    re.compile(r"weights?|count|value|权重"),
+    re.compile(r"weights?|count|value|score|权重"),
 )
-_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
+_INTEGER = re.compile(r"(?:0|-?[1-9]\d{0,17})(?:\.0)?")  # pandas may write floats
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:e[-+]?\d+)?|nan|-?inf", re.I)
 
 
@@ -64,6 +64,8 @@ def read_edges(
         filled = (item for item in numbered if item[1].strip(" \t,;") and item[1][0] not in "#%")
         sample += islice(filled, _SAMPLE_LINES)
         head.append(lines)
+        if head[0][0].startswith("%%MatrixMarket"):
+            raise InputError(f"{file.name} is a matrix: pass scipy.io.mmread's to Graph.from_scipy")
     layout = _layout_of(file.name, sample or [(0, "0 0")], header, weighted, adjacency)
 
     def numbered_chunks() -> Iterator[tuple[int, Strings]]:
@@ -98,9 +100,18 @@ def _layout_of(
     )
     rows = splits[delimiter]
     if adjacency:
+        delimiter = next((d for d in b";,|" if chr(d) in text), 0)
+        if ":" in sample[0][1].split()[0][-1:]:
+            raise InputError(f"{name}: write a source and its targets without a colon")
         return _Layout(delimiter, sample[0][0] + 1 if header else 0, 0, [])
 
-    named = next((i for i, row in enumerate(rows[:10]) if None not in _roles(row)[:2]), None)
+    # Above a header there may be titles, but nothing that could be an edge.
+    titles = takewhile(lambda row: len(row) < 2, rows[:10])
+    top_row = min(len(list(titles)), len(rows) - 1)
+    named = top_row if None not in _roles(rows[top_row])[:2] else None
+    if named is None and rows[0][:1] == [""] and len(rows[0]) > 2:  # pandas' and R's index
+        has_weights = len(rows[0]) == 4 if weighted is None else weighted
+        return _Layout(delimiter, sample[0][0] + 1, len(rows[0]), [1, 2, 3][: 2 + has_weights])
     if header is None:
         # Words above numbers are a header, whatever they are.
         are_numbers = [[bool(_NUMBER.fullmatch(cell)) for cell in row] for row in rows]
@@ -173,6 +184,8 @@ def _parse(name: str, layout: _Layout, first_line: int, lines: Strings) -> _Part
             )
     else:
         nodes = cells
+        empty = np.add.reduceat(cells.to_arrays()[1] == 0, starts) if len(starts) else starts
+        refuse(empty > 0, "expected a name in each cell")
     ids = _parsing.integers(nodes)
     names, ids = (nodes, np.arange(len(nodes), dtype=np.int32)) if ids is None else (None, ids)
     if layout.width:
@@ -199,9 +212,10 @@ def _joined(parts: list[_Part]) -> Edges:
         numbered.append(Part(ids.take(sources), ids.take(targets), weights))
     if not all(_INTEGER.fullmatch(table.words[i]) for i in range(len(table))):
         return Edges(table.words, numbered)
-    # They are integers, but some are negative or large.
+    # They are integers, but some are negative, large or written as floats.
     nodes, ranks = np.unique(
-        np.array(list(map(int, table.words.tolist())), np.int64), return_inverse=True
+        np.array([int(name.removesuffix(".0")) for name in table.words.tolist()], np.int64),
+        return_inverse=True,
     )
     ids = ranks.astype(np.int32)
     return Edges(

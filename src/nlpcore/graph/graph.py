@@ -51,7 +51,7 @@ class Graph(Storable):
             header: Whether the first line names the columns. By default it does if it has names
                 such as source and target, or words where the other lines have numbers.
             weighted: Whether there are weights. By default a third column without a name has them,
-                or one that is named weight, count or value.
+                or one that is named weight, count, value or score.
             adjacency: Whether each line is a source and all its targets.
             encoding: That of the file.
         """

@@ -1,6 +1,7 @@
 """PageRank: the share of its time that a random walk spends at each node."""
 
 import math
+import os
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
@@ -27,7 +28,7 @@ def pagerank(
     restart: ArrayLike | Mapping[Hashable, float] | None = None,
     *,
     tol: float = 1e-8,
-    max_iter: int = 10_000,
+    max_iter: int = 100_000,
     iterations: int | None = None,
 ) -> Float64s:
     """The rank of each of ``graph.nodes``. They add up to 1.
@@ -43,6 +44,8 @@ def pagerank(
         iterations: Instead of converging, take exactly this many steps from equal ranks, as LDBC
             Graphalytics does.
     """
+    if isinstance(graph, str | os.PathLike | list | tuple):
+        raise TypeError("expected a graph: make one with Graph.read or Graph.from_edges")
     if not isinstance(graph, Graph):
         graph = Graph.from_networkx(graph) if hasattr(graph, "edges") else Graph.from_scipy(graph)
     damping, tol = check_number("damping", damping, 0, 1), check_number("tol", tol, 1e-15)

@@ -6,6 +6,7 @@ each class takes in and how it shares that out. No damping bounds their errors, 
 lengths of the walks must: a residual r leaves an error of at most lengths . |r|.
 """
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -52,8 +53,8 @@ def limit(weights: Any, restart: Float64s, tol: float, max_iter: int) -> Float64
         shares *= np.divide(intake, sizes, out=np.zeros(count), where=is_closed)[labels]
     if not 2 * error <= tol:
         raise ConvergenceError(
-            f"undamped PageRank is known only to within {2 * error:.2g}, not {tol:g}: raise tol or "
-            "max_iter, or lower the damping"
+            f"undamped PageRank is known only to within {2 * error:.2g}, not {tol:g}: raise tol, "
+            "or lower the damping"
         )
     ranks = np.zeros(len(restart))
     ranks[reached] = shares / shares.sum()
@@ -76,6 +77,8 @@ class _Walks:
     def _solve(self, system: Any, known: Float64s) -> Float64s:
         is_narrow = system.nnz <= 3 * len(known)  # such as long cycles, on which iteration crawls
         if len(known) <= _DIRECT_NODES or is_narrow:
-            return np.atleast_1d(linalg.spsolve(system, known))
+            # A singular system gives NaN, which no bound accepts.
+            with warnings.catch_warnings(action="ignore", category=linalg.MatrixRankWarning):
+                return np.atleast_1d(linalg.spsolve(system, known))
         rounds = self._max_iter // 100 + 1
         return np.asarray(linalg.lgmres(system, known, rtol=1e-14, maxiter=rounds)[0])

@@ -26,8 +26,9 @@ Filter: TypeAlias = Mapping[str, Any] | Callable[[dict[str, Any]], object] | Col
 
 _Column: TypeAlias = Ragged[np.uint8]
 _COLUMNS = ("names", "texts", "records")
-# Scores are float32. A quality of 0, or one this far below the best, still ranks by relevance.
-_LEAST_BOOST = 1e-20
+# A quality of 0, such as no clicks yet, counts as this share of the least above 0.
+_ZERO_SHARE = 0.1
+_BOOSTS = 1e-25, 1e25  # scores are float32
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,14 +112,13 @@ class Documents:
 
     @cached_property
     def boosts(self) -> Float64s:
+        positive = self.quality[self.quality > 0]
+        floor = positive.min() * _ZERO_SHARE if len(positive) else 1
         with np.errstate(over="ignore"):
-            boosts: Float64s = self.quality**self.quality_weight
-        top = float(boosts.max(initial=0)) or 1
-        if not 1e-15 < top < 1e15:
-            raise InputError(
-                f"the best quality to the power {self.quality_weight} is {top:g}: rescale it"
-            )
-        return boosts.clip(top * _LEAST_BOOST)
+            boosts: Float64s = self.quality.clip(floor) ** self.quality_weight
+        if boosts.max(initial=0) > _BOOSTS[1]:
+            raise InputError(f"a quality to the power {self.quality_weight} is over {_BOOSTS[1]:g}")
+        return boosts.clip(*_BOOSTS)
 
     @cached_property
     def ids(self) -> list[Id]:
@@ -199,8 +199,6 @@ class Documents:
                 for item in value if isinstance(value, list) else [value]:
                     if not isinstance(item, list | dict):
                         index.setdefault(item, []).append(position)
-            if not index and len(self):
-                raise ValueError(f"no document has the field {name!r}")
             self._by_field[name] = {value: np.array(found) for value, found in index.items()}  # type: ignore[misc]
         return self._by_field[name]
 
@@ -240,7 +238,13 @@ def _rows(fields: Fields, count: int) -> list[Any]:
 def _record(fields: Mapping[str, Any]) -> bytes:
     if not isinstance(fields, Mapping):
         raise TypeError(f"a document's fields are a map, not {fields!r:.40}")
-    return orjson.dumps(dict(fields), option=orjson.OPT_SERIALIZE_NUMPY)
+    return orjson.dumps(dict(fields), default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _plain(value: Any) -> Any:
+    if not hasattr(value, "isoformat"):  # as pandas' timestamps have
+        raise TypeError
+    return value.isoformat()
 
 
 def _column(cells: list[bytes]) -> _Column:

@@ -278,6 +278,10 @@ class SearchIndex(AnalyzingEstimator):
         self._use(ranking)
         return self._set_fitted()
 
+    def _stored_params(self) -> State:
+        scoring = dict(zip(("scoring", "k1", "b"), self._scoring, strict=True))
+        return super()._stored_params() | scoring
+
     def _fitted_state(self) -> State:
         ranking = self._current()
         return {

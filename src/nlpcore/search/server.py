@@ -1,6 +1,7 @@
 """A search page and a JSON endpoint over an index. Needs the extra ``serve``."""
 
 import ipaddress
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -24,7 +25,6 @@ def create_app(index: SearchIndex, hosts: list[str] | None = None) -> Any:
     """A WSGI application. With `hosts`, it answers only requests for those names."""
     flask = require("flask", "serve")
     app = flask.Flask(__name__, static_folder=None)
-    app.config["TRUSTED_HOSTS"] = hosts
     app.json.ensure_ascii = app.json.sort_keys = False
 
     def number(name: str, default: int, most: int) -> int:
@@ -67,6 +67,10 @@ def create_app(index: SearchIndex, hosts: list[str] | None = None) -> Any:
             else error
         )
 
+    def check_host() -> None:
+        if hosts and re.sub(r":\d+$", "", flask.request.host).lower() not in hosts:
+            flask.abort(400, "this server does not answer to that name")
+
     def guard(response: Any) -> Any:
         response.headers.update(_HEADERS)
         return response
@@ -75,6 +79,7 @@ def create_app(index: SearchIndex, hosts: list[str] | None = None) -> Any:
     app.add_url_rule("/api/search", view_func=search_api)
     app.add_url_rule("/document", view_func=document)
     app.register_error_handler(400, report)
+    app.before_request(check_host)
     app.after_request(guard)
     return app
 

@@ -1,6 +1,7 @@
 """The part of a text that shows why it was found."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -10,7 +11,8 @@ from nlpcore.text._strings import Strings
 from nlpcore.text.analyzer import Analyzer
 
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
-_WORD = re.compile(rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+")
+_MARKS = "".join(c for c in map(chr, range(0x300, 0xE00)) if unicodedata.category(c)[0] == "M")
+_WORD = re.compile(rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]+").fullmatch
 _SEARCHED = 200_000  # characters, from the start of a text
 

@@ -52,9 +52,11 @@ class Analyzer(BaseTokenizer):
         self._tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         self._lowercase, self._stemmer = bool(lowercase), stemmer
         stops = stop_words_of(stop_words)
-        self._stop_words = Vocabulary(
-            sorted({word.lower() for word in stops} if lowercase else stops)
-        )
+        forms = {word.lower() if lowercase else word for word in stops}
+        if tokenizer is None:  # which folds forms, and cuts don't in two
+            spaced = Strings(word for word in stops if len(word.split()) == 1)
+            forms |= set(split_terms(spaced, self._lowercase, Unspaced.RUNS).tolist())
+        self._stop_words = Vocabulary(sorted(forms))
         shortest, longest = ngram_range
         self._ngram_range = shortest, check_integer("the longest n-gram", longest, 1, 16)
         check_integer("the shortest n-gram", shortest, 1, longest)

@@ -10,6 +10,13 @@ from nlpcore.core.files import PathLike
 from nlpcore.text._strings import MAX_TEXT_BYTES, Strings, split_lines
 
 
+def check_encoding(encoding: str) -> None:
+    try:
+        " ".encode(encoding)  # refuses codecs that are not for text, too
+    except LookupError:
+        raise ValueError(f"unknown encoding {encoding!r}") from None
+
+
 class LineFile:
     """Lines end at LF or CRLF, as ``wc -l`` has it, and at CR only in a file that has no LF.
 
@@ -18,10 +25,7 @@ class LineFile:
     """
 
     def __init__(self, path: PathLike, encoding: str, check_start: Callable[[bytes], None]) -> None:
-        try:
-            " ".encode(encoding)  # refuses codecs that are not for text, too
-        except LookupError:
-            raise ValueError(f"unknown encoding {encoding!r}") from None
+        check_encoding(encoding)
         self.path, self.name = path, files.display_name(path)
         self.encoding = codecs.lookup(encoding).name
         self.mark = b""  # the byte-order mark, if reading finds one that the codec leaves

@@ -149,11 +149,13 @@ class TfidfVectorizer(AnalyzingEstimator):
         if idf.shape != (len(vocabulary),):
             raise ValueError("its idf does not fit its vocabulary")
         self._weighting, self._dtype = self._checked_weighting(), np.dtype(self.dtype)
+        options = {name: getattr(self, name) for name in ("weighting", "binary", "norm")}
+        self._fitted_options = options | {"dtype": self._dtype.name}
         self.analyzer_, self.vocabulary_, self.idf_ = analyzer, vocabulary, idf
         self._set_fitted()
 
     def _stored_params(self) -> State:
-        return super()._stored_params() | {"dtype": self._dtype.name}
+        return super()._stored_params() | self._fitted_options
 
     def _fitted_state(self) -> State:
         return {"analyzer": self.analyzer_, "vocabulary": self.vocabulary_, "idf": self.idf_}

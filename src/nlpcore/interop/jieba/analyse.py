@@ -23,7 +23,11 @@ def set_stop_words(stop_words_path: PathLike) -> None:
 
 
 def extract_tags(
-    sentence: str, topK: int | None = 20, withWeight: bool = False, allowPOS: Collection[str] = ()
+    sentence: str,
+    topK: int | None = 20,
+    withWeight: bool = False,
+    allowPOS: Collection[str] = (),
+    withFlag: bool = False,
 ) -> list[Any]:
     """The words of two characters or more with the highest TF-IDF.
 

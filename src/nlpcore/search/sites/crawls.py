@@ -13,6 +13,7 @@ from nlpcore.core.errors import InputError
 from nlpcore.core.extras import require
 from nlpcore.core.files import PathLike
 from nlpcore.search.sites.pages import Page, parse_page, resolved
+from nlpcore.text.lines import check_encoding
 from nlpcore.text.readers import read_texts
 
 MAX_PAGE_BYTES = 64 << 20
@@ -24,11 +25,14 @@ _CONTENT_TYPES = ("text/html", "application/xhtml+xml", "text/plain")
 
 
 def is_site(path: PathLike) -> bool:
+    if files.format_suffix(path) in _HTML_SUFFIXES:
+        raise InputError(f"{os.fspath(path)} is one page: name the folder that it is in")
     return Path(path).is_dir() or files.format_suffix(path) == ".warc"
 
 
 def read_pages(path: PathLike, encoding: str) -> Iterator[Page]:
     """In a folder, a page's URL is ``file:///`` and its path from there."""
+    check_encoding(encoding)
     return _in_folder(Path(path), encoding) if Path(path).is_dir() else _in_warc(path, encoding)
 
 
@@ -77,6 +81,13 @@ def _response(record: Any, encoding: str) -> Iterator[Page]:
         if target := resolved(url, record.http_headers.get_header("Location")):
             yield Page(url, moved_to=target)
     elif url and status == "200" and content_type.startswith(_CONTENT_TYPES):
+        packing = record.http_headers.get_header("Content-Encoding", "identity").lower()
+        if packing not in (
+            "identity",
+            "",
+            *require("warcio.bufferedreaders", "sites").BufferedReader.DECOMPRESSORS,
+        ):
+            raise InputError(f"{url} is compressed with {packing}, which warcio cannot read here")
         content = record.content_stream().read(MAX_PAGE_BYTES + 1)
         _check_size(url, len(content))
         if not url.endswith("/robots.txt"):

@@ -1,18 +1,22 @@
 """The text and the links of a page."""
 
+import re
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin, urlsplit, urlunsplit
 
+from nlpcore.core.errors import InputError
 from nlpcore.core.extras import require
 
-_INVISIBLE = "script, style, noscript, template, svg, [hidden]"
+_INVISIBLE = "script, style, noscript, template, svg, iframe, rt, rp, title, [hidden]"
 # What a site repeats on every page. Its links still count.
-_FURNITURE = "nav, [role=navigation], body > footer, body > header:not(:has(h1))"
-# Tags that do not end a word.
-_INLINE = (
-    "a abbr b bdi bdo cite code em font i kbd mark q s samp small span strong sub sup tt u var wbr"
+_FURNITURE = (
+    "nav, [role=navigation], .navheader, .navfooter, body > footer, body > header:not(:has(h1))"
 )
+# Tags that do not end a word.
+_INLINE = "abbr acronym b bdi bdo cite code em font del i ins kbd mark q ruby s samp small span strong sub sup tt u var wbr"
+# XHTML may close these at once. In HTML they would take in the rest of the page.
+_EMPTY_ELEMENT = re.compile(r"<(script|title|style|textarea|iframe)(\s[^<>]*)?/>", re.I)
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
@@ -31,16 +35,28 @@ def canonical(url: str) -> str:
     for name in ("/index.html", "/index.htm"):
         path = path.removesuffix(name[1:]) if path.endswith(name) else path
     host = host.lower().removesuffix(_DEFAULT_PORTS.get(scheme, ""))
-    return urlunsplit((scheme, host, path or "/", query if scheme != "file" else "", ""))
+    return urlunsplit(
+        (scheme, host, path or "/", quote(query, "%=&+/:,;") if scheme != "file" else "", "")
+    )
 
 
 def parse_page(url: str, content: bytes, content_type: str, encoding: str) -> Page:
     """`encoding` is for a page that declares none."""
     codecs = require("w3lib.encoding", "sites")
-    _, source = codecs.html_to_unicode(content_type, content, encoding)
+    declared = codecs.http_content_type_encoding(
+        content_type
+    ) or codecs.html_body_declared_encoding(content)
+    used, source = codecs.html_to_unicode(content_type, content, encoding)
+    # Browsers forgive a stray byte, but this is a page in some other encoding.
+    if not declared and source.count("\ufffd") > sum(not c.isascii() for c in source[:100_000]) / 2:
+        raise InputError(
+            f"{url} declares no encoding, and is not valid {used}. Name it with encoding= or --encoding"
+        )
     if "html" not in content_type:
-        return Page(url, source.strip().partition("\n")[0].strip()[:100], source)
+        first_line = re.search(r"\w.*", source)
+        return Page(url, first_line[0].strip()[:100] if first_line else "", source)
 
+    source = _EMPTY_ELEMENT.sub(r"<\1\2></\1>", source)
     tree = require("selectolax.lexbor", "sites").LexborHTMLParser(source)
     base = tree.css_first("base[href]")
     base_url = (base and resolved(url, base.attributes["href"])) or url
@@ -49,9 +65,14 @@ def parse_page(url: str, content: bytes, content_type: str, encoding: str) -> Pa
         for anchor in tree.css("a[href]:not([rel~=nofollow]), area[href]")
     )
     links = dict.fromkeys(filter(None, (resolved(base_url, href) for href in hrefs)))
-    heading = tree.css_first("head > title") or tree.css_first("h1")
-    title = " ".join(heading.text().split()) if heading else ""
-    text = ""
+    titles, text = [node.text() for node in tree.css("head > title, body > title")], ""
+    refresh = tree.css_first("meta[http-equiv=refresh i][content]")
+    if refresh and (
+        target := re.match(
+            r"\s*0\s*;\s*url\s*=\s*['\"]?([^'\"]+)", refresh.attributes["content"] or "", re.I
+        )
+    ):
+        return Page(url, moved_to=resolved(base_url, target[1]))
     if tree.body:
         for node in reversed(tree.body.css(f"{_INVISIBLE}, {_FURNITURE}")):  # the inner ones first
             if node.tag != "body":
@@ -59,6 +80,8 @@ def parse_page(url: str, content: bytes, content_type: str, encoding: str) -> Pa
         tree.body.unwrap_tags(_INLINE.split(), delete_empty=True)
         tree.body.merge_text_nodes()
         text = " ".join(tree.body.text(separator=" ").split())
+        titles += [node.text(separator=" ") for node in tree.css("h1")]
+    title = " ".join(next(filter(str.strip, titles), "").split())
     return Page(url, title, text, tuple(map(canonical, links)))
 
 

@@ -77,7 +77,10 @@ def read_site(path: PathLike, encoding: str = "utf-8") -> Site:
         for target in dict.fromkeys(map(number_of, page.links))
         if target not in (None, source)
     ]
-    ids = [unquote(p.url[8:]) if p.url.startswith("file:///") else p.url for p in pages.values()]
+    ids = [
+        unquote(p.url[8:], errors="backslashreplace") if p.url.startswith("file:///") else p.url
+        for p in pages.values()
+    ]
     graph = Graph.from_edges(
         *([ids[link[end] or 0] for link in links] for end in (0, 1)), nodes=ids
     )
