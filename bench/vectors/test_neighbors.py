@@ -27,7 +27,7 @@ def test_sparse_all_pairs(race):
         peers,
         2,
     )
-    np.testing.assert_allclose(ours[1].ravel(), theirs.data, atol=1e-4)
+    np.testing.assert_allclose(ours[1].ravel(), theirs.data, atol=1e-3)  # the peer sums in float32
 
 
 @pytest.mark.parametrize("width", [100, 300])

@@ -1,7 +1,7 @@
 import json
 import pickle
 import random
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -28,7 +28,7 @@ def test_votes_agree_with_scikit_learn():
     theirs = KNeighborsClassifier(10, metric="cosine", weights=lambda d: 1 - d).fit(
         rows[:150], labels[:150]
     )
-    ours = nc.NeighborsClassifier().fit(rows[:150], labels[:150])
+    ours = nc.NeighborsClassifier(10, "similarity").fit(rows[:150], labels[:150])
     np.testing.assert_allclose(
         ours.predict_proba(rows[150:]), theirs.predict_proba(rows[150:]), atol=1e-6
     )
@@ -70,7 +70,6 @@ def test_accuracy(name, floors):
     scores = [
         kind().fit(*train).score(*test) for kind in (nc.NeighborsClassifier, nc.CentroidClassifier)
     ]
-    print("ACC", name, scores)
     assert min(np.subtract(scores, floors)) >= -0.005
 
 
@@ -108,7 +107,7 @@ def test_levels_start_as_components_and_nest():
         pickle.dumps(nc.ThresholdClustering([0.98, 0.9, 0.1], 30).fit(rows))
     ).levels_
     assert np.bincount(capped[-1]).max() <= 30
-    for finer, coarser in zip(capped, capped[1:], strict=False):
+    for finer, coarser in pairwise(capped):
         assert len(set(zip(finer, coarser, strict=True))) == finer.max() + 1 > coarser.max() + 1
     assert nc.ThresholdClustering().fit_predict(["a", "b"]).tolist() == [0, 1]
 

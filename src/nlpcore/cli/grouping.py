@@ -35,7 +35,7 @@ _REPORTED = 20
 @click.option(
     "--method", type=click.Choice(["neighbors", "centroid"]), default="neighbors", show_default=True
 )
-@click.option("-k", "--neighbors", default=10, show_default=True)
+@click.option("-k", "--neighbors", default=20, show_default=True)
 @click.option("--label-field", default="label", show_default=True)
 @json_option
 @analyzer_options
@@ -148,11 +148,8 @@ def cluster(
         levels = nc.KMeans(clusters, random_state=seed).fit(matrix).labels_[None]
     else:
         given: dict[str, Any] = {"threshold": threshold, "max_size": max_size}
-        levels = (
-            nc.ThresholdClustering(**{k: v for k, v in given.items() if v is not None})
-            .fit(matrix)
-            .levels_
-        )
+        options = {name: value for name, value in given.items() if value is not None}
+        levels = nc.ThresholdClustering(**options).fit(matrix).levels_
     if output:
         with files.writing(output) as stream:
             stream.writelines(
@@ -199,9 +196,9 @@ def dedup(
             with Path(folder, "input").open("wb") as copy:
                 copy.writelines(files.read_blocks(texts.path, 1 << 20))
             texts = replace(texts, path=copy.name)
-        kept, *dropped = nc.deduplicate(texts, threshold, shingle_size)
+        kept, dropped, originals, similarities = nc.deduplicate(texts, threshold, shingle_size)
         texts.copy(output, kept)
-    rows = list(zip(*(column.tolist() for column in dropped), strict=True))
+    rows = list(zip(dropped.tolist(), originals.tolist(), similarities.tolist(), strict=True))
     if report:
         with files.writing(report) as stream:
             stream.write(b"dropped\tkept\tjaccard\n")

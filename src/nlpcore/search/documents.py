@@ -153,13 +153,10 @@ class Documents:
         elif isinstance(where, Mapping):
             mask[:] = 1
             for name, wanted in where.items():
-                values = (
-                    wanted
-                    if isinstance(wanted, list | tuple | set | frozenset | range)
-                    else [wanted]
-                )
+                is_many = isinstance(wanted, Iterable) and not isinstance(wanted, str | Mapping)
+                as_stored = orjson.loads(_record({name: list(wanted) if is_many else [wanted]}))
                 found, index = np.zeros_like(mask), self._index_of(name)
-                for value in values:
+                for value in as_stored[name]:
                     found[index.get(value, [])] = 1
                 mask &= found
         elif isinstance(where, str):

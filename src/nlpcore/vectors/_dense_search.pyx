@@ -66,7 +66,8 @@ cdef class DenseSearch:
 
     def __cinit__(self, const float[:, ::1] rows, const double[::1] factors, bint is_cosine):
         cdef Py_ssize_t count = rows.shape[0], width = rows.shape[1], row, column, group
-        self.rows, self.factors, self.is_cosine, self.quads = rows, factors, is_cosine, (width + 3) // 4
+        self.rows, self.factors, self.is_cosine = rows, factors, is_cosine
+        self.quads = (width + 3) // 4
         cdef double[::1] mean = np.zeros(width), centred = np.zeros(4 * self.quads)
         cdef double[::1] largest = np.empty(count), squares = np.empty(count)
         self.mean = mean
@@ -88,7 +89,8 @@ cdef class DenseSearch:
         cdef const float[:, ::1] values = queries.values
         cdef size_t count = end - first, group, i, j
         cdef int8_t[:, ::1] codes = np.empty((count, 4 * self.quads), np.int8)
-        cdef uint64_t[::1] memory = np.empty(count * (sizeof(Probe) // 8 + k) + 4 * self.quads, np.uint64)
+        cdef size_t words = count * (sizeof(Probe) // 8 + k) + 4 * self.quads
+        cdef uint64_t[::1] memory = np.empty(words, np.uint64)
         cdef int32_t[::1] bars = np.empty(count, np.int32)
         cdef uint32_t[::1] passed = np.empty(count * GROUP_ROWS, np.uint32)
         cdef Probe *probes = <Probe *> &memory[0]
@@ -96,14 +98,17 @@ cdef class DenseSearch:
         cdef Found found = Found()
         with nogil:
             for i in range(count):
-                self.aim(probes + i, &values[first + i, 0], &codes[i, 0], <double *> heaps + count * k)
-                probes[i].best, probes[i].needed = TopK(heaps + i * k, 0, k), self.needed(probes + i, least)
+                self.aim(
+                    probes + i, &values[first + i, 0], &codes[i, 0], <double *> heaps + count * k
+                )
+                probes[i].best = TopK(heaps + i * k, 0, k)
+                probes[i].needed = self.needed(probes + i, least)
             for group in range(<size_t> self.groups.shape[0]):
                 for i in range(count):
                     bars[i] = bar_of(probes + i, <const Group *> &self.groups[group, 0])
                 j = simd().screen_rows(
-                    &self.codes[group * GROUP_ROWS * 4 * self.quads], PANELS, self.quads, &codes[0, 0],
-                    &bars[0], count, &passed[0],
+                    &self.codes[group * GROUP_ROWS * 4 * self.quads], PANELS, self.quads,
+                    &codes[0, 0], &bars[0], count, &passed[0],
                 )
                 self.rescore(probes, group, &passed[0], j, first, least, looks_ahead, found)
             for i in range(count):
@@ -133,13 +138,16 @@ cdef class DenseSearch:
         group.scale, group.least_half_square = 1e-100, 0 if self.is_cosine else INFINITY
         for place in range(first, end):
             row = self.order[place]
-            group.scale, group.size = max(group.scale, largest[row] / 127), max(group.size, squares[row])
+            group.scale = max(group.scale, largest[row] / 127)
+            group.size = max(group.size, squares[row])
             group.least_half_square = min(group.least_half_square, squares[row] / 2)
         inverse = 1 / group.scale
         for place in range(first, end):
             row, errors = self.order[place], 0
             self.centre(&self.rows[row, 0], self.factors[row], centred)
-            codes = &self.codes[4 * ((place - place % PANEL_ROWS) * self.quads + place % PANEL_ROWS)]
+            codes = &self.codes[
+                4 * ((place - place % PANEL_ROWS) * self.quads + place % PANEL_ROWS)
+            ]
             for column in range(4 * self.quads):
                 code = <int> (centred[column] * inverse + 128.5)
                 codes[column // 4 * 4 * PANEL_ROWS + column % 4] = code
@@ -147,7 +155,9 @@ cdef class DenseSearch:
             group.error = max(group.error, sqrt(errors))
         group.size = sqrt(group.size) + group.error
 
-    cdef void aim(self, Probe *probe, const float *values, int8_t *codes, double *scratch) noexcept nogil:
+    cdef void aim(
+        self, Probe *probe, const float *values, int8_t *codes, double *scratch
+    ) noexcept nogil:
         cdef size_t width = self.mean.shape[0], column
         cdef double norm = sqrt(simd().precise_dot(values, values, width)), largest = 1e-100
         cdef double squares = 0, errors = 0, along_mean = 0
@@ -212,4 +222,5 @@ cdef class DenseSearch:
 cdef inline int32_t bar_of(const Probe *probe, const Group *group) noexcept nogil:
     cdef double needed = probe.needed + group.least_half_square * (1 - ROUNDING)
     needed -= probe.size * group.error + probe.error * group.size
-    return <int32_t> min(max(needed / (probe.scale * group.scale) + probe.offset - 2, -MAX_BAR), MAX_BAR)
+    cdef double bar = needed / (probe.scale * group.scale) + probe.offset - 2
+    return <int32_t> min(max(bar, -MAX_BAR), MAX_BAR)

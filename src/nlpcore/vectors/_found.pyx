@@ -24,7 +24,8 @@ cdef class Found:
 
     def arrays(self):
         """The query, the row and the score of each."""
-        index_array, score_array = np.empty((2, self.count), np.int64), np.empty(self.count, np.float32)
+        index_array = np.empty((2, self.count), np.int64)
+        score_array = np.empty(self.count, np.float32)
         cdef int64_t[:, ::1] indices = index_array
         cdef float[::1] scores = score_array
         cdef const uint64_t *cells = <uint64_t *> self.memory.data

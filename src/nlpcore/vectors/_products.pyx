@@ -1,4 +1,4 @@
-"""Sparse rows with dense matrices whose width is a multiple of `LANES`. Callers vouch for indices."""
+"""Sparse rows with dense matrices padded to a multiple of `LANES`. Callers vouch for indices."""
 
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
@@ -21,7 +21,9 @@ def multiply(rows, Py_ssize_t first, const float[:, ::1] matrix, float[:, ::1] o
         )
 
 
-def add_rows(rows, const int64_t[::1] indices, const int64_t[::1] columns, float sign, float[:, ::1] sums):
+def add_rows(
+    rows, const int64_t[::1] indices, const int64_t[::1] columns, float sign, float[:, ::1] sums
+):
     """Adds each of some rows to a column of `sums`."""
     cdef const int64_t[::1] offsets = rows.offsets
     cdef const int32_t[::1] terms = rows.terms

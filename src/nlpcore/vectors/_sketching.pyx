@@ -4,7 +4,9 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
-from nlpcore.core._native cimport Memory, Span, check_signals, count_bits, highest_bit, load64, mix, reserve
+from nlpcore.core._native cimport (
+    Memory, Span, check_signals, count_bits, highest_bit, load64, mix, reserve,
+)
 from nlpcore.core._simd cimport MIN_HASHES, simd
 from nlpcore.core._topk cimport topk_entry
 from nlpcore.text._strings cimport Strings, Tokens
@@ -63,7 +65,8 @@ def shingles(Strings texts, Tokens tokens not None, size_t size):
 
     A shorter row is one shingle. So is a text without tokens, unless it is empty.
     """
-    hash_array, count_array = np.empty(tokens.count + tokens.rows + 1, np.uint64), np.empty(tokens.rows, np.int64)
+    hash_array = np.empty(tokens.count + tokens.rows + 1, np.uint64)
+    count_array = np.empty(tokens.rows, np.int64)
     cdef uint64_t[::1] hashes = hash_array, words = np.empty(tokens.count + 1, np.uint64)
     cdef int64_t[::1] counts = count_array
     cdef HashSet seen = HashSet(Memory(NULL, 0), 0, 0)
@@ -75,7 +78,8 @@ def shingles(Strings texts, Tokens tokens not None, size_t size):
             for i in range(tokens.count):
                 words[i] = hash_of(tokens, tokens.spans[i])
             for row in range(tokens.rows):
-                first, length, before = tokens.offsets[row], tokens.offsets[row + 1] - tokens.offsets[row], done
+                first, before = tokens.offsets[row], done
+                length = tokens.offsets[row + 1] - first
                 clear(&seen, length)
                 for at in range(first, first + length - min(size, length) + (length > 0)):
                     hash = 0
@@ -85,7 +89,10 @@ def shingles(Strings texts, Tokens tokens not None, size_t size):
                     hashes[done] = hash | 1
                     done += slot[0] == 0
                     slot[0] = hash | 1
-                if not length and texts is not None and texts.spans[row].start < texts.spans[row].end:
+                if (
+                    not length and texts is not None
+                    and texts.spans[row].start < texts.spans[row].end
+                ):
                     hashes[done] = hash_of(texts, texts.spans[row]) | 1
                     done += 1
                 counts[row] = done - before
@@ -126,7 +133,9 @@ def sim_hashes(const uint64_t[::1] hashes, const int64_t[::1] counts):
             memset(lanes, 0, sizeof(lanes))
             for at in range(counts[row]):
                 for bit in range(8):
-                    lanes[bit] += stir(hashes[first + at], 0) >> bit & <uint64_t> 0x0101010101010101u
+                    lanes[bit] += (
+                        stir(hashes[first + at], 0) >> bit & <uint64_t> 0x0101010101010101u
+                    )
                 if at % 255 == 254 or at + 1 == counts[row]:
                     for bit in range(64):
                         ones[bit] += <uint8_t> (lanes[bit % 8] >> (bit - bit % 8))
@@ -192,7 +201,8 @@ cdef inline double jaccard(
     double least,
 ) noexcept nogil:
     """0 as soon as it must be below `least`."""
-    cdef int64_t size = offsets[item + 1] - offsets[item], shared = offsets[other + 1] - offsets[other]
+    cdef int64_t size = offsets[item + 1] - offsets[item]
+    cdef int64_t shared = offsets[other + 1] - offsets[other]
     cdef int64_t together = size + shared, at
     cdef double needed = least * together / (1 + least) - 1e-6
     for at in range(offsets[other], offsets[other + 1]):

@@ -21,7 +21,7 @@ cdef class SparseSearch:
 
     def search(self, queries, size_t first, size_t end, size_t k, float least, bint looks_ahead):
         """For each of some queries, the `k` best rows in order, or if that is 0 all that score at
-        least `least`, which must be positive. With `looks_ahead`, only rows after the query's own."""
+        least `least`, which must be positive. With `looks_ahead`, only later rows."""
         cdef const int64_t[::1] offsets = queries.offsets
         cdef const int32_t[::1] terms = queries.terms
         cdef const float[::1] weights = queries.weights
@@ -36,7 +36,8 @@ cdef class SparseSearch:
         with nogil:
             for row in range(first, end):
                 query.terms, query.weights = &terms[0] + offsets[row], &weights[0] + offsets[row]
-                query.count, query.first_row = offsets[row + 1] - offsets[row], looks_ahead * (row + 1)
+                query.count = offsets[row + 1] - offsets[row]
+                query.first_row = looks_ahead * (row + 1)
                 scan.run(&query)
                 if k and (scan.best.size < k or topk_score(scan.best.entries[k - 1]) <= 0):
                     add_unrelated(scan, &query)

@@ -17,6 +17,8 @@ from nlpcore.vectors.matrices import Dense, Matrix, inverse, padded, padded_zero
 from nlpcore.vectors.nearest import Nearest
 from nlpcore.vectors.tfidf import TfidfVectorizer
 
+_POWERS = {"squared": 2, "similarity": 1, "uniform": 0}
+
 
 class Classifier(VectorEstimator):
     """A tie goes to the class that sorts first."""
@@ -84,14 +86,15 @@ class NeighborsClassifier(Classifier):
 
     Args:
         n_neighbors: How many.
-        weights: ``"similarity"`` weighs each vote by its cosine, and ``"uniform"`` does not.
+        weights: A vote counts by its cosine ``"squared"``, by the cosine (``"similarity"``), or
+            as one (``"uniform"``).
         vectorizer: What makes rows of texts, if it is given those. By default `TfidfVectorizer`.
     """
 
     def __init__(
         self,
-        n_neighbors: int = 10,
-        weights: str = "similarity",
+        n_neighbors: int = 20,
+        weights: str = "squared",
         vectorizer: TfidfVectorizer | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -104,19 +107,19 @@ class NeighborsClassifier(Classifier):
 
     def _learn(self, rows: Matrix, labels: Int32s) -> State:
         k = check_integer("n_neighbors", self.n_neighbors, 1)
-        is_uniform = check_choice("weights", self.weights, ("similarity", "uniform")) == "uniform"
-        return {"nearest": Nearest(rows), "labels": labels, "k": k, "is_uniform": is_uniform}
+        power = _POWERS[check_choice("weights", self.weights, _POWERS)]
+        return {"nearest": Nearest(rows), "labels": labels, "k": k, "power": power}
 
     def _adopt(self, classes: int, **learnt: Any) -> int:
         check_indices("labels", learnt["labels"], classes)
         self._nearest, self._labels = learnt["nearest"], learnt["labels"]
-        self._k, self._is_uniform = learnt["k"], learnt["is_uniform"]
+        self._k, self._power = learnt["k"], learnt["power"]
         return int(self._nearest.rows.width)
 
     def _scores(self, rows: Matrix) -> Float64s:
         indices, cosines = self._nearest.top(rows, self._k)
         votes = np.zeros((len(rows), len(self.classes_)))
-        weights = cosines != 0 if self._is_uniform else cosines.clip(0)
+        weights = cosines.clip(0) ** self._power if self._power else cosines != 0
         np.add.at(votes, (np.arange(len(rows))[:, None], self._labels[indices]), weights)
         votes[~votes.any(1)] = np.bincount(self._labels)
         return np.asarray(votes / votes.sum(1, keepdims=True))

@@ -56,21 +56,18 @@ def simhash(texts: Texts, shingle_size: int = 1) -> UInt64s:
 
 
 def hamming_search(fingerprints: ArrayLike, query: int, distance: int = 3) -> Int64s:
-    """The indices of the fingerprints that differ from one in at most `distance` bits, nearest first."""
+    """The indices of the fingerprints within `distance` bits of `query`, nearest first."""
     distances = np.bitwise_count(np.asarray(fingerprints, np.uint64) ^ np.uint64(query))
     near = np.flatnonzero(distances <= check_integer("distance", distance, 0))
-    return near[distances[near].argsort(kind="stable")]
+    return np.asarray(near[distances[near].argsort(kind="stable")])
 
 
 def hamming_pairs(fingerprints: ArrayLike, distance: int = 3) -> Int64s:
     """All pairs i < j that differ in at most `distance` bits, in order."""
     values = np.ascontiguousarray(fingerprints, np.uint64).reshape(-1)
     # Of one more block than there are differences, a pair must share one.
-    cuts = (
-        np.linspace(0, 64, max(check_integer("distance", distance, 0, 31), 1) + 2)
-        .astype(int)
-        .tolist()
-    )
+    blocks = max(check_integer("distance", distance, 0, 31), 1) + 1
+    cuts = [64 * block // blocks for block in range(blocks + 1)]
     keys = np.column_stack([values >> low & (1 << high - low) - 1 for low, high in pairwise(cuts)])
     seconds, firsts, _ = _match(keys.astype(np.int64), values, None, -distance, False)
     return _in_order(firsts, seconds)
@@ -87,10 +84,8 @@ def _matches(
         return hashes, counts, _sketching.band_keys(hashes, counts, band)
 
     parts = list(_sketches(texts, shingle_size, sketch))
-    hashes, offsets = (
-        joined([p[0] for p in parts], np.uint64),
-        offsets_of(joined([p[1] for p in parts], np.int64)),
-    )
+    hashes = joined([part[0] for part in parts], np.uint64)
+    offsets = offsets_of(joined([part[1] for part in parts], np.int64))
     keys = joined([part[2] for part in parts], np.int64).reshape(-1, size // band)
     return len(keys), *_match(keys, hashes, offsets, threshold, drops)
 
@@ -98,17 +93,12 @@ def _matches(
 def _sketches(
     texts: Texts, shingle_size: int, sketch: Callable[[UInt64s, Int64s], Result]
 ) -> Iterator[Result]:
-    size, terms_of = (
-        check_integer("shingle_size", shingle_size, 1, 100),
-        Analyzer(unspaced="characters").terms_of,
-    )
+    size = check_integer("shingle_size", shingle_size, 1, 100)
+    terms_of = Analyzer(unspaced="characters").terms_of
 
     def work(chunk: Strings) -> Result:
-        return sketch(
-            *_sketching.shingles(
-                None if isinstance(chunk, Tokens) else chunk, terms_of(chunk), size
-            )
-        )
+        raw = None if isinstance(chunk, Tokens) else chunk
+        return sketch(*_sketching.shingles(raw, terms_of(chunk), size))
 
     return map_texts(work, texts, "Hashing", lambda chunk: chunk)
 

@@ -1,4 +1,4 @@
-"""Sparse and dense float32 matrices behind one interface, checked so that kernels can trust them."""
+"""Sparse and dense float32 matrices behind one interface, checked for the kernels."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
@@ -150,7 +150,9 @@ def like(matrix: Matrix, model: type[Matrix]) -> Any:
         return matrix
     from scipy.sparse import csr_array
 
-    return as_matrix(csr_array(matrix.plain()) if model is Sparse else matrix.plain().toarray())
+    if isinstance(matrix, Dense):
+        return as_matrix(csr_array(matrix.values))
+    return as_matrix(matrix.plain().toarray())
 
 
 def matrix_state(matrix: Matrix) -> State:

@@ -60,11 +60,8 @@ class CosineNeighbors(VectorEstimator):
         return {"rows": len(self._nearest.rows), "columns": self.n_features_in_}
 
     def _adopt(self, nearest: Nearest, vectorizer: TfidfVectorizer | None) -> Self:
-        self._nearest, self.vectorizer_, self.n_features_in_ = (
-            nearest,
-            vectorizer,
-            nearest.rows.width,
-        )
+        self._nearest, self.vectorizer_ = nearest, vectorizer
+        self.n_features_in_ = nearest.rows.width
         return self._set_fitted()
 
     def _fitted_state(self) -> State:

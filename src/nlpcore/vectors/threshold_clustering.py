@@ -22,7 +22,7 @@ _LEAST_CAP = 20  # when the cap is a share
 
 
 class ThresholdClustering(VectorEstimator):
-    """Joins rows whose cosine reaches a threshold, replaces each group by its centroid, and repeats.
+    """Joins rows whose cosine reaches a threshold, takes each group's centroid, and repeats.
 
     Args:
         threshold: A number, at which it repeats until nothing joins, or one for each round.
@@ -31,8 +31,8 @@ class ThresholdClustering(VectorEstimator):
         vectorizer: What makes rows of texts, if it is given those. By default `TfidfVectorizer`.
 
     Attributes:
-        levels_: The labels after each round that joined something, so that each level's clusters lie
-            within the next's. Cluster 0 is the largest.
+        levels_: The labels after each round that joined something, so that each level's clusters
+            lie within the next's. Cluster 0 is the largest.
         thresholds_: Those of the levels.
         labels_: The last level.
     """
@@ -61,10 +61,8 @@ class ThresholdClustering(VectorEstimator):
             sizes = np.bincount(labels)
             groups = _by_size(join(pairs[np.argsort(-cosines, kind="stable")], sizes, cap), sizes)
             if groups.max() + 1 < len(sums):
-                sums = as_matrix(
-                    grouping(groups, np.arange(len(sums)), groups.max() + 1, len(sums))
-                    @ sums.plain()
-                )
+                members = grouping(groups, np.arange(len(sums)), groups.max() + 1, len(sums))
+                sums = as_matrix(members @ sums.plain())
                 levels.append(labels := groups[labels])
                 thresholds.append(threshold)
                 pending += [threshold] * repeats
@@ -79,12 +77,10 @@ class ThresholdClustering(VectorEstimator):
         return {"levels": len(self.levels_), "clusters": int(self.labels_.max()) + 1}
 
     def _cap(self, rows: int) -> int:
-        if self.max_size is None or isinstance(self.max_size, Integral):
-            return (
-                rows
-                if self.max_size is None
-                else min(check_integer("max_size", self.max_size, 1), rows)
-            )
+        if self.max_size is None:
+            return rows
+        if isinstance(self.max_size, Integral):
+            return min(check_integer("max_size", self.max_size, 1), rows)
         return max(math.ceil(check_number("max_size", self.max_size, 0, 1) * rows), _LEAST_CAP)
 
     def _fitted_state(self) -> State:

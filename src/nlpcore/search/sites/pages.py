@@ -14,7 +14,8 @@ _FURNITURE = (
     "nav, [role=navigation], .navheader, .navfooter, body > footer, body > header:not(:has(h1))"
 )
 # Tags that do not end a word.
-_INLINE = "abbr acronym b bdi bdo cite code em font del i ins kbd mark q ruby s samp small span strong sub sup tt u var wbr"
+_INLINE = """abbr acronym b bdi bdo cite code em font del i ins kbd mark q ruby s samp small span
+strong sub sup tt u var wbr"""
 # XHTML may close these at once. In HTML they would take in the rest of the page.
 _EMPTY_ELEMENT = re.compile(r"<(script|title|style|textarea|iframe)(\s[^<>]*)?/>", re.I)
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
@@ -50,7 +51,8 @@ def parse_page(url: str, content: bytes, content_type: str, encoding: str) -> Pa
     # Browsers forgive a stray byte, but this is a page in some other encoding.
     if not declared and source.count("\ufffd") > sum(not c.isascii() for c in source[:100_000]) / 2:
         raise InputError(
-            f"{url} declares no encoding, and is not valid {used}. Name it with encoding= or --encoding"
+            f"{url} declares no encoding, and is not valid {used}. "
+            "Name it with encoding= or --encoding"
         )
     if "html" not in content_type:
         first_line = re.search(r"\w.*", source)

@@ -1,0 +1,75 @@
+"""Hartigan's k-means step for sparse rows: each moves at once to where it lowers the cost most.
+
+Lloyd's step compares a row with a centre that includes the row. With rare words that is enough to
+hold a text in the wrong cluster. Here a row leaves its cluster before the comparison.
+"""
+
+from libc.math cimport INFINITY, sqrt
+from libc.stdint cimport int32_t, int64_t
+
+from nlpcore.core._native cimport check_signals
+from nlpcore.core._simd cimport simd
+
+import numpy as np
+
+cdef double ROUNDING = 1e-6  # of float32 products; a smaller gain could be undone, without end
+
+
+cdef inline double price(
+    double product, double square, double sum_square, int64_t size, bint is_spherical
+) noexcept nogil:
+    """How much a row adds to the cost of a cluster, from its product with the cluster's sum."""
+    if is_spherical:
+        return 1 + sqrt(max(sum_square, 0)) - sqrt(max(sum_square + 2 * product + square, 0))
+    return (square * size - 2 * product + sum_square / size) / (size + 1)
+
+
+def sweep(
+    rows,
+    const float[::1] squares,
+    bint is_spherical,
+    int64_t[::1] labels,
+    float[:, ::1] sums,
+    double[::1] sum_squares,
+):
+    """Updates the last three, and returns how many rows moved. No cluster is or becomes empty."""
+    cdef const int64_t[::1] offsets = rows.offsets
+    cdef const int32_t[::1] terms = rows.terms
+    cdef const float[::1] weights = rows.weights
+    cdef int64_t[::1] sizes = np.bincount(labels).astype(np.int64)
+    cdef float[::1] products = np.empty(sums.shape[1], np.float32)
+    cdef Py_ssize_t row, at, old, new, other, moved = 0
+    cdef double square, rest_product, rest_square, least, cost
+    with nogil:
+        for row in range(labels.shape[0]):
+            if row % 4096 == 4095:
+                check_signals()
+            old = new = labels[row]
+            if sizes[old] == 1:
+                continue
+            simd().sparse_times_dense(
+                &offsets[row], 1, &terms[0], &weights[0], &sums[0, 0], sums.shape[1], &products[0]
+            )
+            least = INFINITY
+            square = squares[row]
+            for other in range(sizes.shape[0]):
+                cost = price(
+                    products[other], square, sum_squares[other], sizes[other], is_spherical
+                )
+                if cost < least and other != old:
+                    least, new = cost, other
+            rest_product = products[old] - square
+            rest_square = sum_squares[old] - 2 * rest_product - square
+            cost = price(rest_product, square, rest_square, sizes[old] - 1, is_spherical)
+            if least >= cost - ROUNDING * (square + abs(cost)):
+                continue
+            for at in range(offsets[row], offsets[row + 1]):
+                sums[terms[at], old] -= weights[at]
+                sums[terms[at], new] += weights[at]
+            sum_squares[old] = rest_square
+            sum_squares[new] += 2 * products[new] + square
+            sizes[old] -= 1
+            sizes[new] += 1
+            labels[row] = new
+            moved += 1
+    return moved
