@@ -189,3 +189,21 @@ def test_commands(tmp_path, monkeypatch, header):
         True,
     )
     assert "is an input" in run("dedup", "a.tsv", "-o", "a.tsv").stderr
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+def test_no_single_move_improves_sparse_k_means(metric):
+    rows = sparse.random_array((60, 40), density=0.2, rng=0).toarray() + np.eye(60, 40)
+    model = nc.KMeans(4, metric).fit(sparse.csr_array(rows))
+    if metric == "cosine":
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+
+    def inertia(labels):
+        groups = [rows[labels == label] for label in set(labels)]
+        if metric == "cosine":
+            return sum(len(group) - np.linalg.norm(group.sum(0)) for group in groups)
+        return sum(((group - group.mean(0)) ** 2).sum() for group in groups)
+
+    assert model.inertia_ == pytest.approx(inertia(model.labels_), 1e-5)
+    moves = (np.where(np.arange(60) == row, to, model.labels_) for row, to in np.ndindex(60, 4))
+    assert min(map(inertia, moves)) >= model.inertia_ - 1e-4

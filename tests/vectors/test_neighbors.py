@@ -6,6 +6,8 @@ from scipy import sparse
 
 import nlpcore as nc
 
+from support import data_lines
+
 
 def cosines(queries, rows):
     a, b = (np.asarray(x, np.float32).astype(float) for x in (queries, rows))
@@ -89,3 +91,9 @@ def test_untidy_sparse_matrices():
 
 def test_texts():
     assert nc.CosineNeighbors().fit(["red fox", "blue hen"]).query("hen", 1)[0].tolist() == [1]
+
+
+def test_real_word_vectors():
+    lines = data_lines("semantics/europarl.en.vec")[1:]
+    rows = np.array([line.split()[1:] for line in lines], np.float32)
+    assert_best(nc.CosineNeighbors().fit(rows).query(rows), cosines(rows, rows), 10)

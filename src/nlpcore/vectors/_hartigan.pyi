@@ -7,5 +7,5 @@ def sweep(
     is_spherical: bool,
     labels: Int64s,
     sums: Float32s,
-    sum_squares: Float64s,
+    lengths: Float64s,
 ) -> int: ...

@@ -16,12 +16,12 @@ cdef double ROUNDING = 1e-6  # of float32 products; a smaller gain could be undo
 
 
 cdef inline double price(
-    double product, double square, double sum_square, int64_t size, bint is_spherical
+    double product, double square, double length, int64_t size, bint is_spherical
 ) noexcept nogil:
-    """How much a row adds to the cost of a cluster, from its product with the cluster's sum."""
+    """How much a row adds to the cost of a cluster, whose sum has this length and product."""
     if is_spherical:
-        return 1 + sqrt(max(sum_square, 0)) - sqrt(max(sum_square + 2 * product + square, 0))
-    return (square * size - 2 * product + sum_square / size) / (size + 1)
+        return 1 + length - sqrt(max(length * length + 2 * product + square, 0))
+    return (square * size - 2 * product + length * length / size) / (size + 1)
 
 
 def sweep(
@@ -30,7 +30,7 @@ def sweep(
     bint is_spherical,
     int64_t[::1] labels,
     float[:, ::1] sums,
-    double[::1] sum_squares,
+    double[::1] lengths,
 ):
     """Updates the last three, and returns how many rows moved. No cluster is or becomes empty."""
     cdef const int64_t[::1] offsets = rows.offsets
@@ -38,8 +38,9 @@ def sweep(
     cdef const float[::1] weights = rows.weights
     cdef int64_t[::1] sizes = np.bincount(labels).astype(np.int64)
     cdef float[::1] products = np.empty(sums.shape[1], np.float32)
+    cdef double[::1] barred = np.zeros(sizes.shape[0])  # keeps branches out of the search
     cdef Py_ssize_t row, at, old, new, other, moved = 0
-    cdef double square, rest_product, rest_square, least, cost
+    cdef double square, rest_product, rest_length, least, cost
     with nogil:
         for row in range(labels.shape[0]):
             if row % 4096 == 4095:
@@ -50,24 +51,24 @@ def sweep(
             simd().sparse_times_dense(
                 &offsets[row], 1, &terms[0], &weights[0], &sums[0, 0], sums.shape[1], &products[0]
             )
-            least = INFINITY
             square = squares[row]
-            for other in range(sizes.shape[0]):
-                cost = price(
-                    products[other], square, sum_squares[other], sizes[other], is_spherical
-                )
-                if cost < least and other != old:
-                    least, new = cost, other
             rest_product = products[old] - square
-            rest_square = sum_squares[old] - 2 * rest_product - square
-            cost = price(rest_product, square, rest_square, sizes[old] - 1, is_spherical)
+            least = barred[old] = INFINITY
+            for other in range(sizes.shape[0]):
+                cost = price(products[other], square, lengths[other], sizes[other], is_spherical)
+                cost += barred[other]
+                new = other if cost < least else new
+                least = min(cost, least)
+            barred[old] = 0
+            rest_length = sqrt(max(lengths[old] * lengths[old] - 2 * rest_product - square, 0))
+            cost = price(rest_product, square, rest_length, sizes[old] - 1, is_spherical)
             if least >= cost - ROUNDING * (square + abs(cost)):
                 continue
             for at in range(offsets[row], offsets[row + 1]):
                 sums[terms[at], old] -= weights[at]
                 sums[terms[at], new] += weights[at]
-            sum_squares[old] = rest_square
-            sum_squares[new] += 2 * products[new] + square
+            lengths[old] = rest_length
+            lengths[new] = sqrt(max(lengths[new] * lengths[new] + 2 * products[new] + square, 0))
             sizes[old] -= 1
             sizes[new] += 1
             labels[row] = new

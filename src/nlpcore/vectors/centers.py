@@ -47,8 +47,11 @@ class Space:
     ) -> Run:
         everything = np.arange(len(self.rows))
         labels = _assign(self._costs_at(self._seeds(count, random)), None)
-        sums, iterations = self._sums_of(everything, labels), 1
-        while self._move(labels, sums) and iterations < max_iter:
+        sums, iterations, moved = self._sums_of(everything, labels), 0, len(labels)
+        while moved and iterations < max_iter:
+            if moved > len(labels) // 50:  # between these, sweeps keep them up well enough
+                lengths = np.sqrt(_column_squares(sums))
+            moved = self._move(labels, sums, lengths)
             iterations += 1
             progress.advance(1)
         sums, sizes = self._sums_of(everything, labels), np.bincount(labels)  # without drift
@@ -57,11 +60,11 @@ class Space:
         centers = means.unit() if self.is_spherical else means
         return Run(float(inertia), iterations, labels, centers.values)
 
-    def _move(self, labels: Int64s, sums: Float32s) -> int:
+    def _move(self, labels: Int64s, sums: Float32s, lengths: Float64s) -> int:
         """One pass, in place. Returns how many rows moved."""
         if isinstance(self.rows, Sparse):
             return _hartigan.sweep(
-                self.rows, self.squares, self.is_spherical, labels, sums, _column_squares(sums)
+                self.rows, self.squares, self.is_spherical, labels, sums, lengths
             )
         new = _assign(self.costs(sums, np.bincount(labels)), labels)
         moved = np.flatnonzero(new != labels)
