@@ -5,6 +5,7 @@
 #include "../impact_block.h"
 #include "../markov_chain.h"
 #include "../ngram_table.h"
+#include "../topic_model.h"
 
 /* The scanning kernels may write this many items past the last one that they report. */
 #define NC_SCAN_SLACK 8
@@ -16,6 +17,9 @@
 
 /* The width of a matrix of floats is a multiple of this. */
 #define NC_FLOAT_LANES 8
+
+/* The output vectors that word2vec trains at a time. */
+#define NC_TARGETS 6
 
 typedef struct {
     const char *name;
@@ -55,6 +59,27 @@ typedef struct {
 
     void (*sparse_times_dense)(const int64_t *offsets, size_t rows, const int32_t *terms,
                                const float *weights, const float *matrix, size_t width, float *out);
+
+    /* Draws each token's topic anew, given all the others. Spoils the scratch rows. */
+    void (*sample_topics)(const nc_topic_counts *counts, nc_token *tokens, size_t count,
+                          uint64_t seed);
+
+    /* Those of one row with some rows of a matrix. */
+    void (*pair_products)(const float *row, const int32_t *terms, size_t count, const float *matrix,
+                          size_t width, float *products);
+
+    /* Those of each input with NC_TARGETS targets. */
+    void (*target_products)(float *const *inputs, size_t count, float *const *targets, size_t width,
+                            float *products);
+
+    /* For each of those pairs, adds step x input to the target and step x target to the sink. */
+    void (*descend)(float *const *inputs, float *const *sinks, size_t count, float *const *targets,
+                    size_t width, const float *steps);
+
+    void (*average_rows)(float *const *rows, size_t count, size_t width, float *mean);
+
+    /* Adds `change` to each row, and clears it. */
+    void (*spread_change)(float *const *rows, size_t count, size_t width, float *change);
 
     /* For each multiplier, the least product with the upper half of an item. */
     void (*min_hashes)(const uint64_t *items, size_t count, const uint32_t *multipliers,

@@ -1,6 +1,7 @@
 /* Every kernel, compiled as the set NC_KERNELS. Each target_*.c includes this once. */
 #include "kernels.h"
 
+#include "embedding.h"
 #include "impacts.h"
 #include "logarithm.h"
 #include "markov.h"
@@ -8,6 +9,7 @@
 #include "probe.h"
 #include "products.h"
 #include "scan.h"
+#include "topics.h"
 
 const nc_kernels NC_KERNELS = {
     .name = NC_TARGET_NAME,
@@ -22,6 +24,12 @@ const nc_kernels NC_KERNELS = {
     .precise_dot = precise_dot,
     .squared_distance = squared_distance,
     .sparse_times_dense = sparse_times_dense,
+    .sample_topics = sample_topics,
+    .pair_products = pair_products,
+    .target_products = target_products,
+    .descend = descend,
+    .average_rows = average_rows,
+    .spread_change = spread_change,
     .min_hashes = min_hashes,
     .x_log_x = x_log_x,
     .markov_forward = markov_forward,

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from nlpcore.decode.segmentation.segmenter import Segmenter as Segmenter
     from nlpcore.decode.segmentation.segmenter import segment as segment
     from nlpcore.decode.spelling.corrector import SpellingCorrector as SpellingCorrector
+    from nlpcore.embeddings.alignment import Alignment as Alignment
+    from nlpcore.embeddings.alignment import align_vectors as align_vectors
+    from nlpcore.embeddings.word2vec import Word2Vec as Word2Vec
+    from nlpcore.embeddings.word_vectors import WordVectors as WordVectors
     from nlpcore.graph.graph import Graph as Graph
     from nlpcore.graph.pagerank import pagerank as pagerank
     from nlpcore.hmm.model import HMM as HMM
@@ -43,6 +47,9 @@ if TYPE_CHECKING:
     from nlpcore.text.sentencepiece import SentencePiece as SentencePiece
     from nlpcore.text.tokenizer import Tokenizer as Tokenizer
     from nlpcore.text.vocabulary import Vocabulary as Vocabulary
+    from nlpcore.topics.lda import LDA as LDA
+    from nlpcore.topics.lsa import LSA as LSA
+    from nlpcore.topics.plsa import PLSA as PLSA
     from nlpcore.vectors.classifiers import CentroidClassifier as CentroidClassifier
     from nlpcore.vectors.classifiers import NeighborsClassifier as NeighborsClassifier
     from nlpcore.vectors.describing import describe_clusters as describe_clusters

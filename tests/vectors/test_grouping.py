@@ -207,3 +207,20 @@ def test_no_single_move_improves_sparse_k_means(metric):
     assert model.inertia_ == pytest.approx(inertia(model.labels_), 1e-5)
     moves = (np.where(np.arange(60) == row, to, model.labels_) for row, to in np.ndindex(60, 4))
     assert min(map(inertia, moves)) >= model.inertia_ - 1e-4
+
+
+def test_copies_are_clustered_without_listing_their_pairs():
+    labels = nc.ThresholdClustering(max_size=None).fit_predict(["a b"] * 50_000 + ["c", "", ""])
+    assert np.bincount(labels).tolist() == [50_000, 1, 1, 1]
+
+
+@pytest.mark.parametrize("kind", [nc.NeighborsClassifier, nc.CentroidClassifier])
+def test_unknown_text_gets_the_commonest_class(kind):
+    model = kind().set_params(vectorizer__stop_words=["c"]).fit(["a", "b", "b c"], list("xyy"))
+    assert (model.predict(["c"]), model.n_features_in_) == (["y"], 2)
+
+
+@pytest.mark.parametrize("content", ["category\tcontent\nsport\tgoal\n", "1\tsport\tgoal\n"])
+def test_unclear_columns_are_refused(content, tmp_path):
+    done = run("classify", "--train", "-o", tmp_path / "m", stdin=content.encode())
+    assert "--label-field" in done.stderr

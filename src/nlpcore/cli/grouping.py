@@ -109,7 +109,13 @@ def classify(
 @click.option("--threshold", type=float, help="Join at this cosine.  [default: 0.5 down to 0.1]")
 @click.option("--max-size", type=int, help="Of a cluster.  [default: 5% of the texts]")
 @click.option("--seed", default=0, show_default=True)
-@click.option("--show", default=20, show_default=True, help="How many clusters to describe.")
+@click.option(
+    "--show",
+    type=click.IntRange(0),
+    default=20,
+    show_default=True,
+    help="How many clusters to describe.",
+)
 @click.option(
     "-o", "--output", metavar="FILE", help="A line for each text: its cluster at each level."
 )

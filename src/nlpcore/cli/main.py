@@ -18,6 +18,8 @@ from nlpcore.cli.search import index, search, serve
 from nlpcore.cli.segment import segment
 from nlpcore.cli.statistics import phrases, stats
 from nlpcore.cli.tag import tag
+from nlpcore.cli.topics import topics
+from nlpcore.cli.vectors import vectors
 
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
@@ -38,6 +40,8 @@ _COMMANDS = [
     spell,
     stats,
     tag,
+    topics,
+    vectors,
 ]
 
 

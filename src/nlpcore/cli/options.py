@@ -96,6 +96,20 @@ def like(texts: "TextFile", path: str) -> "TextFile":
     return nc.read_texts(path, texts.field, texts.encoding, format)
 
 
+def plot_option(what: str) -> Callable[[Command], Command]:
+    """The command receives `plot`, a path that is known to be usable, or None."""
+
+    def check(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
+        if path:
+            from nlpcore.plot.figures import check_picture
+
+            check_picture(path)
+        return path
+
+    help = f"Draw {what}, as PNG, SVG or PDF."
+    return click.option("--plot", metavar="FILE", callback=check, help=help)
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 

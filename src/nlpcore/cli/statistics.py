@@ -10,6 +10,7 @@ from nlpcore.cli.options import (
     check_saving,
     json_option,
     like,
+    plot_option,
     print_blocks,
     print_facts,
     print_line,
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 @click.option("--order", default=3, show_default=True, help="The longest n-grams.")
 @click.option("-k", "--top", default=20, show_default=True, help="How many words to list.")
 @click.option("--similar", metavar="WORD", help="List the words whose contexts are nearest to its.")
+@plot_option("the Zipf curve of the words")
 @json_option
 @runtime_options
 def stats(
@@ -39,6 +41,7 @@ def stats(
     order: int,
     top: int,
     similar: str | None,
+    plot: str | None,
     as_json: bool,
 ) -> None:
     """Print the entropy of TEXT in bits, and how it differs from an OTHER corpus.
@@ -58,6 +61,10 @@ def stats(
         if tokenizer:
             raise
         words = nc.Corpus.from_texts(source, "chinese")
+    if plot:
+        from nlpcore.plot import save, zipf_curve
+
+        save(zipf_curve(words), plot)
     facts: dict[str, Any] = {}
     rows: list[Any] = []
     if similar:

@@ -14,7 +14,24 @@ cdef extern from "simd/kernels.h" nogil:
         BUCKET_WORDS "NC_BUCKET_WORDS"
         INNER_LANES "NC_INNER_LANES"
         TOP_LANES "NC_TOP_LANES"
+        TOKEN_GROUP "NC_TOKEN_GROUP"
+        TARGETS "NC_TARGETS"
     const uint64_t OVERFLOW_BIT "NC_OVERFLOW"
+
+    ctypedef struct Token "nc_token":
+        int32_t document
+        int32_t word
+        int32_t topic
+
+    ctypedef struct TopicCounts "nc_topic_counts":
+        size_t topics
+        size_t width
+        float *document_counts
+        float *word_counts
+        const float *alpha
+        float beta
+        double *totals
+        float *scratch
 
     ctypedef struct NgramTable "nc_ngram_table":
         uint64_t *buckets
@@ -96,6 +113,14 @@ cdef extern from "simd/kernels.h" nogil:
         void (*sparse_times_dense)(
             const int64_t *, size_t, const int32_t *, const float *, const float *, size_t, float *
         ) noexcept nogil
+        void (*sample_topics)(const TopicCounts *, Token *, size_t, uint64_t) noexcept nogil
+        void (*pair_products)(
+            const float *, const int32_t *, size_t, const float *, size_t, float *
+        ) noexcept nogil
+        void (*target_products)(float **, size_t, float **, size_t, float *) noexcept nogil
+        void (*descend)(float **, float **, size_t, float **, size_t, const float *) noexcept nogil
+        void (*average_rows)(float **, size_t, size_t, float *) noexcept nogil
+        void (*spread_change)(float **, size_t, size_t, float *) noexcept nogil
         void (*min_hashes)(const uint64_t *, size_t, const uint32_t *, uint32_t *) noexcept nogil
         void (*x_log_x)(const double *, size_t, double *) noexcept nogil
         Outcome (*markov_forward)(const Chain *, const Block *, int64_t *) noexcept nogil

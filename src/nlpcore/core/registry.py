@@ -57,6 +57,13 @@ PUBLIC = {
     "simhash": "vectors.duplicates",
     "hamming_pairs": "vectors.duplicates",
     "hamming_search": "vectors.duplicates",
+    "LSA": "topics.lsa",
+    "PLSA": "topics.plsa",
+    "LDA": "topics.lda",
+    "Word2Vec": "embeddings.word2vec",
+    "WordVectors": "embeddings.word_vectors",
+    "align_vectors": "embeddings.alignment",
+    "Alignment": "embeddings.alignment",
 }
 
 # Classes that are stored only as parts of a model.

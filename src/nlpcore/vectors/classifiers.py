@@ -31,6 +31,8 @@ class Classifier(VectorEstimator):
         if not len(rows):
             raise InputError("there is nothing to train on")
         labels, classes = number_labels(y, len(rows))
+        if classes.dtype.kind == "f" and (classes % 1 != 0).any():
+            raise InputError("labels are classes, not measurements: expected strs or whole numbers")
         self._restore(
             {"vectorizer": vectorizer, "classes": classes.tolist()} | self._learn(rows, labels)
         )
@@ -119,7 +121,7 @@ class NeighborsClassifier(Classifier):
     def _scores(self, rows: Matrix) -> Float64s:
         indices, cosines = self._nearest.top(rows, self._k)
         votes = np.zeros((len(rows), len(self.classes_)))
-        weights = cosines.clip(0) ** self._power if self._power else cosines != 0
+        weights = cosines.clip(0) ** self._power if self._power else cosines > 0
         np.add.at(votes, (np.arange(len(rows))[:, None], self._labels[indices]), weights)
         votes[~votes.any(1)] = np.bincount(self._labels)
         return np.asarray(votes / votes.sum(1, keepdims=True))
@@ -135,6 +137,11 @@ class CentroidClassifier(Classifier):
     def __init__(self, vectorizer: TfidfVectorizer | None = None) -> None:
         self.vectorizer = vectorizer
 
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class of each row or text: the commonest, where every cosine is 0."""
+        scores = self.similarities(X)
+        return np.asarray(self.classes_[np.where(scores.any(1), scores.argmax(1), self._commonest)])
+
     def similarities(self, X: Any) -> Float32s:
         """The cosine with each class."""
         return self._scores(self._features(X))
@@ -147,11 +154,12 @@ class CentroidClassifier(Classifier):
     def _learn(self, rows: Matrix, labels: Int32s) -> State:
         sums = padded_zeros(rows.width, labels.max() + 1)
         rows.unit().add_to(sums, np.arange(len(rows)), labels.astype(np.int64))
-        return {"centroids": Dense(sums.T[: labels.max() + 1].copy()).unit().values}
+        centroids = Dense(sums.T[: labels.max() + 1].copy()).unit().values
+        return {"centroids": centroids, "commonest": np.bincount(labels).argmax()}
 
     def _adopt(self, classes: int, **learnt: Any) -> int:
         self.centroids_: Float32s = learnt["centroids"].reshape(classes, -1)
-        self._columns = padded(self.centroids_.T)
+        self._columns, self._commonest = padded(self.centroids_.T), learnt["commonest"]
         return len(self._columns)
 
     def _scores(self, rows: Matrix) -> Float32s:

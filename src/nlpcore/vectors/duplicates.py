@@ -5,8 +5,8 @@ spaces. MinHash proposes pairs, whose Jaccard index is then computed in full.
 """
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from itertools import islice, pairwise
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,20 +57,26 @@ def simhash(texts: Texts, shingle_size: int = 1) -> UInt64s:
 
 def hamming_search(fingerprints: ArrayLike, query: int, distance: int = 3) -> Int64s:
     """The indices of the fingerprints within `distance` bits of `query`, nearest first."""
-    distances = np.bitwise_count(np.asarray(fingerprints, np.uint64) ^ np.uint64(query))
+    distances = np.bitwise_count(_as_fingerprints(fingerprints) ^ np.uint64(query))
     near = np.flatnonzero(distances <= check_integer("distance", distance, 0))
     return np.asarray(near[distances[near].argsort(kind="stable")])
 
 
 def hamming_pairs(fingerprints: ArrayLike, distance: int = 3) -> Int64s:
     """All pairs i < j that differ in at most `distance` bits, in order."""
-    values = np.ascontiguousarray(fingerprints, np.uint64).reshape(-1)
+    values = _as_fingerprints(fingerprints)
     # Of one more block than there are differences, a pair must share one.
     blocks = max(check_integer("distance", distance, 0, 31), 1) + 1
     cuts = [64 * block // blocks for block in range(blocks + 1)]
     keys = np.column_stack([values >> low & (1 << high - low) - 1 for low, high in pairwise(cuts)])
     seconds, firsts, _ = _match(keys.astype(np.int64), values, None, -distance, False)
     return _in_order(firsts, seconds)
+
+
+def _as_fingerprints(values: Any) -> UInt64s:
+    if any(isinstance(value, float | np.floating) for value in islice(values, 1)):
+        raise TypeError("fingerprints are 64-bit integers, and floats have lost their low bits")
+    return np.ascontiguousarray(values, np.uint64).reshape(-1)
 
 
 def _matches(

@@ -1,6 +1,6 @@
 """The base of models that take either vectors or texts."""
 
-from typing import Any
+from typing import Any, Self
 
 from nlpcore.core.estimator import Estimator
 from nlpcore.core.storable import State
@@ -17,17 +17,29 @@ class VectorEstimator(Estimator):
     vectorizer_: TfidfVectorizer | None
     n_features_in_: int
 
+    def set_params(self, **params: Any) -> Self:
+        """Change options, and as ``vectorizer__name`` those of the vectorizer."""
+        nested = [name for name in params if name.startswith("vectorizer__")]
+        inner = {name.removeprefix("vectorizer__"): params.pop(name) for name in nested}
+        super().set_params(**params)
+        if inner:
+            super().set_params(vectorizer=self._new_vectorizer().set_params(**inner))
+        return self
+
     def _learn_features(self, data: Any) -> tuple[Matrix, TfidfVectorizer | None]:
         if is_matrix(data):
             return as_matrix(data), None
-        vectorizer = TfidfVectorizer(
-            **({} if self.vectorizer is None else self.vectorizer.get_params())
-        )
+        vectorizer = self._new_vectorizer()
         return as_matrix(vectorizer.fit_transform(data)), vectorizer
 
+    def _new_vectorizer(self) -> TfidfVectorizer:
+        return TfidfVectorizer(**(self.vectorizer.get_params() if self.vectorizer else {}))
+
     def _features(self, data: Any) -> Matrix:
-        if self.vectorizer_ is None or is_matrix(data):
+        if is_matrix(data):
             return as_matrix(data, self.n_features_in_)
+        if self.vectorizer_ is None:
+            raise TypeError("this model was trained on a matrix, so it takes one of numbers")
         return as_matrix(self.vectorizer_.transform(data))
 
     def _stored_params(self) -> State:

@@ -1,5 +1,6 @@
 """k-means, on the sphere or not."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -72,6 +73,15 @@ class KMeans(VectorEstimator):
 
     def fit_predict(self, X: Any, y: object = None) -> Int64s:
         return self.fit(X).labels_
+
+    def fit_transform(self, X: Any, y: object = None) -> Float32s:
+        X = list(X) if isinstance(X, Iterator) else X
+        return self.fit(X).transform(X)
+
+    def score(self, X: Any, y: object = None) -> float:
+        """Minus the inertia of these rows."""
+        power = 1 if self._fitted["is_spherical"] else 2
+        return -float(np.sum(self.transform(X).min(1) ** power, dtype=np.float64))
 
     def transform(self, X: Any) -> Float32s:
         """The distance to each centre: 1 - cosine, or Euclidean."""

@@ -69,6 +69,11 @@ class Sparse:
         run_chunks(lambda rows: _products.multiply(self, rows.start, matrix, out[rows]), parts)
         return out
 
+    def transposed(self) -> Self:
+        columns = self.plain().tocsc()
+        offsets, terms = columns.indptr.astype(np.int64), columns.indices.astype(np.int32)
+        return type(self)(offsets, terms, columns.data, len(self))
+
     def add_to(self, sums: Float32s, rows: Int64s, columns: Int64s, sign: float = 1) -> None:
         """Each of some rows goes to a column of `sums`."""
         _products.add_rows(self, rows, columns.astype(np.int64), sign, sums)
@@ -103,6 +108,9 @@ class Dense:
 
     def times(self, matrix: Float32s) -> Float32s:
         return self.values @ matrix
+
+    def transposed(self) -> Self:
+        return type(self)(self.values.T)
 
     def add_to(self, sums: Float32s, rows: Int64s, columns: Int64s, sign: float = 1) -> None:
         sums += sign * (grouping(columns, rows, sums.shape[1], len(self)) @ self.values).T

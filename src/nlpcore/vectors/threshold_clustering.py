@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from nlpcore.core.arrays import Int64s
+from nlpcore.core.arrays import Float32s, Int64s
 from nlpcore.core.checks import check_integer, check_number
 from nlpcore.core.storable import State
 from nlpcore.vectors._joining import join
 from nlpcore.vectors.features import VectorEstimator
-from nlpcore.vectors.matrices import as_matrix, grouping
+from nlpcore.vectors.matrices import Matrix, as_matrix, grouping
 from nlpcore.vectors.nearest import Nearest
 from nlpcore.vectors.tfidf import TfidfVectorizer
 
@@ -52,12 +52,14 @@ class ThresholdClustering(VectorEstimator):
         pending = [
             check_number("threshold", t, 1e-6, 1) for t in np.atleast_1d(self.threshold).tolist()
         ]
+        if not pending:
+            raise ValueError("threshold is a number, or a list of at least one")
         rows, vectorizer = self._learn_features(X)
         cap, sums = self._cap(len(rows)), rows.unit()
         labels, levels, thresholds = np.arange(len(rows)), [], []
         while pending:
             threshold = pending.pop(0)
-            pairs, cosines = Nearest(sums).pairs(threshold)
+            pairs, cosines = _links(sums, threshold)
             sizes = np.bincount(labels)
             groups = _by_size(join(pairs[np.argsort(-cosines, kind="stable")], sizes, cap), sizes)
             if groups.max() + 1 < len(sums):
@@ -91,6 +93,19 @@ class ThresholdClustering(VectorEstimator):
         self.labels_: Int64s = self.levels_[-1]
         self.thresholds_, self._fitted = fitted["thresholds"], fitted
         self.vectorizer_, self.n_features_in_ = fitted["vectorizer"], fitted["width"]
+
+
+def _links(rows: Matrix, threshold: float) -> tuple[Int64s, Float32s]:
+    """Similar pairs. Copies of a row are chained to each other, as all their pairs are too many."""
+    plain, norms = rows.plain(), rows.norms()
+    # Rows with the same products with random vectors are equal.
+    probes = np.random.default_rng(0).random((rows.width, 2))
+    _, firsts, kinds = np.unique(plain @ probes @ [1, 1j], return_index=True, return_inverse=True)
+    order, distinct = kinds.argsort(kind="stable"), np.sort(firsts)
+    is_copy = (np.diff(kinds[order]) == 0) & (norms[order[1:]] > 0)
+    copies = np.column_stack([order[:-1], order[1:]])[is_copy]
+    pairs, cosines = Nearest(as_matrix(plain[distinct])).pairs(threshold)
+    return np.vstack([copies, distinct[pairs]]), np.append(np.ones(len(copies), "f"), cosines)
 
 
 def _by_size(roots: Int64s, sizes: Int64s) -> Int64s:

@@ -1,6 +1,7 @@
 """Commands that score text."""
 
-from itertools import groupby
+from collections.abc import Iterable
+from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
 import click
@@ -8,6 +9,7 @@ import click
 from nlpcore.cli.lm.options import ModelFile, model_input
 from nlpcore.cli.options import (
     json_option,
+    plot_option,
     print_blocks,
     print_facts,
     print_line,
@@ -24,9 +26,10 @@ if TYPE_CHECKING:
 @model_input
 @click.option("--bos/--no-bos", default=True, help="Start in the context <s>.  [default: yes]")
 @click.option("--eos/--no-eos", default=True, help="Score </s> at the end.  [default: yes]")
+@plot_option("the surprisal of each word of the first line")
 @text_input
 @runtime_options
-def score(model: ModelFile, texts: "TextFile", bos: bool, eos: bool) -> None:
+def score(model: ModelFile, texts: "TextFile", bos: bool, eos: bool, plot: str | None) -> None:
     """Print the log10 probability of each line of TEXT, in constant memory.
 
     \b
@@ -36,8 +39,15 @@ def score(model: ModelFile, texts: "TextFile", bos: bool, eos: bool) -> None:
     from nlpcore.cli._numbers import format_lines
 
     loaded = model.load()
+    lines: Iterable[str] = texts
+    if plot:
+        from nlpcore.plot import save, surprisal
+
+        first = next(rest := iter(texts), None)
+        save(surprisal(loaded, first or "", bos, eos), plot)
+        lines = () if first is None else chain([first], rest)
     with streaming(texts.path):
-        print_blocks(map(format_lines, loaded.score_stream(texts, bos, eos)))
+        print_blocks(map(format_lines, loaded.score_stream(lines, bos, eos)))
 
 
 @click.command()

@@ -1,0 +1,136 @@
+/* The inner loops of LDA and PLSA. */
+#include "../random.h"
+#include "floats.h"
+
+/* The weights of a token's topics, summed down each lane: row v of `partial` has vectors 0 to v. */
+NC_INLINE void sum_topics(const nc_topic_counts *counts, size_t width, const float *document,
+                          const float *word, const float *bounds, float *partial) {
+    nc_floats sums = nc_splat_ps(0), beta = nc_splat_ps(counts->beta);
+    for (size_t at = 0; at < width; at += NC_FLOATS) {
+        nc_floats in_document = nc_add_ps(nc_load_ps(document + at), nc_load_ps(counts->alpha + at));
+        nc_floats in_word = nc_add_ps(nc_load_ps(word + at), beta);
+        sums = nc_add_ps(sums, nc_mul_ps(nc_mul_ps(in_document, nc_load_ps(bounds + at)), in_word));
+        nc_store_ps(partial + at, sums);
+    }
+}
+
+/* A lane by its sum, then a vector within it, for several tokens in step. Rounding can give a
+ * topic that is only padding. */
+NC_INLINE void draw_topics(size_t size, const float *partial, size_t width, const uint64_t *bits,
+                           size_t *topics) {
+    float before[NC_TOKEN_GROUP][2 * NC_FLOATS], points[NC_TOKEN_GROUP];
+    for (size_t i = 0; i < size; i++) {
+        nc_floats running = nc_running_sums_ps(nc_load_ps(partial + (i + 1) * width - NC_FLOATS));
+        before[i][NC_FLOATS - 1] = 0;
+        nc_store_ps(before[i] + NC_FLOATS, running);
+        float point = (float)(int32_t)(bits[i] >> 40) * 0x1p-24f * before[i][2 * NC_FLOATS - 1];
+        topics[i] = nc_count_at_most_ps(running, nc_splat_ps(point)) % NC_FLOATS;
+        points[i] = point - before[i][NC_FLOATS - 1 + topics[i]];
+    }
+    for (size_t left = width / NC_FLOATS; left > 1; left -= left / 2) {
+        size_t step = left / 2 * NC_FLOATS;
+        for (size_t i = 0; i < size; i++) {
+            bool is_later = partial[i * width + topics[i] + step - NC_FLOATS] <= points[i];
+            topics[i] += step & (0 - (size_t)is_later);
+        }
+    }
+}
+
+/* Bounds on 1 / total that hold for as many tokens as this returns, the first of which has the
+ * topic `first`. They are within a sixteenth of the truth when made. */
+NC_INLINE size_t bound_totals(const nc_topic_counts *counts, size_t first, float *bounds) {
+    double *totals = counts->totals, own = totals[first], slack = 63;
+    totals[first] = own - 1;
+    for (size_t topic = 0; topic < counts->topics; topic++)
+        if (totals[topic] < 16 * slack)
+            slack = (double)(int)(totals[topic] / 16);
+    for (size_t topic = 0; topic < counts->topics; topic++)
+        bounds[topic] = 1 / (float)(totals[topic] - slack);
+    totals[first] = own;
+    return (size_t)slack + 1;
+}
+
+/* Tokens that share no document and no word affect each other only through the totals. So they
+ * are drawn together, with bounds in place of the totals, and then accepted in turn with
+ * probability truth / bound. That is exactly what drawing one after the other would give. */
+NC_INLINE void resample_group(const nc_topic_counts *counts, size_t width, nc_token *tokens,
+                              size_t size, nc_random *random) {
+    float *documents[NC_TOKEN_GROUP], *words[NC_TOKEN_GROUP];
+    float *bounds = counts->scratch, *partial = bounds + width;
+    uint64_t bits[NC_TOKEN_GROUP];
+    size_t topics[NC_TOKEN_GROUP];
+    for (size_t i = 0; i < size; i++) {
+        documents[i] = counts->document_counts + (size_t)tokens[i].document * width;
+        words[i] = counts->word_counts + (size_t)tokens[i].word * width;
+        documents[i][tokens[i].topic] -= 1, words[i][tokens[i].topic] -= 1;
+    }
+    for (size_t i = 0; i < size; i++) {
+        /* A full group has another after it. */
+        for (size_t at = 0; size > 1 && at < width; at += 2 * NC_FLOATS)
+            nc_prefetch(counts->word_counts + (size_t)tokens[size + i].word * width + at);
+        bits[i] = nc_next_bits(random);
+        sum_topics(counts, width, documents[i], words[i], bounds, partial + i * width);
+    }
+    draw_topics(size, partial, width, bits, topics);
+    for (size_t i = 0; i < size; i++) {
+        counts->totals[tokens[i].topic] -= 1;
+        while (topics[i] >= counts->topics ||
+               (uint32_t)bits[i] * counts->totals[topics[i]] * bounds[topics[i]] >= 0x1p32) {
+            bits[i] = nc_next_bits(random);
+            draw_topics(1, partial + i * width, width, bits + i, topics + i);
+        }
+        counts->totals[topics[i]] += 1;
+        documents[i][topics[i]] += 1, words[i][topics[i]] += 1;
+        tokens[i].topic = (int32_t)topics[i];
+    }
+}
+
+NC_INLINE bool is_independent(const nc_token *tokens) {
+    bool shares = false;
+    for (int i = 1; i < NC_TOKEN_GROUP; i++)
+        for (int j = 0; j < i; j++)
+            shares |= (tokens[i].word == tokens[j].word) | (tokens[i].document == tokens[j].document);
+    return !shares;
+}
+
+NC_INLINE void resample(const nc_topic_counts *shared, size_t width, nc_token *tokens, size_t count,
+                        uint64_t seed) {
+    const nc_topic_counts counts = *shared;
+    nc_random random = {seed};
+    for (size_t i = 0, valid = 0, size; i < count; i += size, valid -= size) {
+        if (valid < NC_TOKEN_GROUP)
+            valid = bound_totals(&counts, (size_t)tokens[i].topic, counts.scratch);
+        if (valid >= NC_TOKEN_GROUP && i + 2 * NC_TOKEN_GROUP <= count && is_independent(tokens + i))
+            resample_group(&counts, width, tokens + i, size = NC_TOKEN_GROUP, &random);
+        else
+            resample_group(&counts, width, tokens + i, size = 1, &random);
+    }
+}
+
+static void sample_topics(const nc_topic_counts *counts, nc_token *tokens, size_t count,
+                          uint64_t seed) {
+    switch (counts->width / NC_FLOATS) { /* short loops gain from being unrolled */
+#define WIDTH(vectors)                                                \
+    case vectors:                                                     \
+        resample(counts, (vectors) * NC_FLOATS, tokens, count, seed); \
+        break;
+        WIDTH(1) WIDTH(2) WIDTH(3) WIDTH(4)
+#undef WIDTH
+    default:
+        resample(counts, counts->width, tokens, count, seed);
+    }
+}
+
+static void pair_products(const float *row, const int32_t *terms, size_t count, const float *matrix,
+                          size_t width, float *products) {
+    enum { AHEAD = 8 };
+    for (size_t i = 0; i < count; i++) {
+        const float *other = matrix + (size_t)terms[i] * width;
+        nc_floats sums = nc_splat_ps(0);
+        for (size_t at = 0; i + AHEAD < count && at < width; at += 2 * NC_FLOATS)
+            nc_prefetch(matrix + (size_t)terms[i + AHEAD] * width + at);
+        for (size_t at = 0; at < width; at += NC_FLOATS)
+            sums = nc_add_ps(sums, nc_mul_ps(nc_load_ps(row + at), nc_load_ps(other + at)));
+        products[i] = nc_sum_ps(sums);
+    }
+}

@@ -1,0 +1,79 @@
+"""``nlpcore topics``."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import nlpcore as nc
+from nlpcore.cli.options import (
+    check_saving,
+    plot_option,
+    print_line,
+    printable,
+    runtime_options,
+    text_input,
+    tokenizer_option,
+)
+
+if TYPE_CHECKING:
+    from nlpcore.text.readers import TextFile
+
+
+@click.command()
+@click.option("-k", "--topics", "n_components", default=20, show_default=True)
+@click.option("--method", type=click.Choice(["lda", "plsa", "lsa"]), default="lda")
+@click.option("--iterations", type=int, help="[default: 200 for lda, 100 for plsa]")
+@click.option("--seed", "random_state", default=0, show_default=True)
+@click.option("--words", default=10, show_default=True, help="How many to show of each topic.")
+@click.option("--stop-words", default="english+chinese", show_default=True, help="Or none.")
+@click.option("--min-df", default=2, show_default=True, help="Drop words in fewer texts.")
+@click.option("-o", "--output", metavar="FILE", help="Save the model.")
+@click.option("--html", metavar="FILE", help="Write a report that needs no other file.")
+@plot_option("the words of the largest topics")
+@tokenizer_option("the words of any script, Chinese ones too")
+@text_input
+@runtime_options
+def topics(
+    texts: "TextFile",
+    method: str,
+    iterations: int | None,
+    words: int,
+    stop_words: str,
+    output: str | None,
+    html: str | None,
+    plot: str | None,
+    **options: Any,
+) -> None:
+    """Print the topics of the lines or records of TEXT: number, share and words.
+
+    \b
+    Example:
+      nlpcore topics news.txt -k 20 --html topics.html
+    """
+    from nlpcore.core import files
+    from nlpcore.core.checks import check_integer
+    from nlpcore.topics.report import describe_topics, html_report
+
+    check_integer("--words", words, 1)
+    check_saving(output, texts.path)
+    if html:
+        files.check_output(html, [texts.path])
+    if iterations is not None:
+        if method == "lsa":
+            raise click.UsageError("--iterations does not go with lsa")
+        options["max_iter"] = iterations
+    documents = list(texts) if html else texts
+    options["stop_words"] = None if stop_words == "none" else stop_words
+    model = getattr(nc, method.upper())(**options).fit(documents)
+    if output:
+        model.save(output)
+    if html:
+        with files.writing(html) as stream:
+            stream.write(html_report(model, list(documents), words).encode())
+    if plot:
+        from nlpcore.plot import save, topic_words
+
+        save(topic_words(model, words), plot)
+    for topic in describe_topics(model, words, 0) if html != "-" else ():
+        names = " ".join(word for word, _ in topic.words)
+        print_line(topic.number, f"{topic.share:.1%}", printable(names))

@@ -1,0 +1,200 @@
+"""``nlpcore vectors``."""
+
+from collections.abc import Callable, Iterable
+from functools import partial, wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import nlpcore as nc
+from nlpcore.cli.options import (
+    Command,
+    check_saving,
+    plot_option,
+    print_line,
+    printable,
+    runtime_options,
+    text_input,
+    tokenizer_option,
+)
+
+if TYPE_CHECKING:
+    from nlpcore.embeddings.evaluation import Score
+    from nlpcore.text.readers import TextFile
+
+Loader = Callable[[str], "nc.WordVectors"]
+
+
+def vector_input(command: Command) -> Command:
+    """The command receives `load`, which opens a file of vectors."""
+
+    @click.option("--limit", type=int, help="Read only this many words.")
+    @click.option("--encoding", default="utf-8", show_default=True, help="Of the vectors' words.")
+    @click.option("--errors", type=click.Choice(["strict", "replace", "skip"]), default="strict")
+    @wraps(command)
+    def loading(limit: int | None, encoding: str, errors: str, **options: Any) -> None:
+        load = partial(nc.WordVectors.load, limit=limit, encoding=encoding, errors=errors)
+        command(load=load, **options)
+
+    return loading
+
+
+@click.group()
+def vectors() -> None:
+    """Train, query, evaluate and align word vectors.
+
+    \b
+    Example:
+      nlpcore vectors train corpus.txt -o words.vec
+      nlpcore vectors query words.vec king
+    """
+
+
+@vectors.command()
+@click.option("-o", "--output", metavar="FILE", required=True, help=".nlpc, .bin, or else text.")
+@click.option("--method", type=click.Choice(["skip-gram", "cbow"]), default="skip-gram")
+@click.option("--dim", default=100, show_default=True)
+@click.option("--window", default=5, show_default=True)
+@click.option("--negative", default=5, show_default=True)
+@click.option("--epochs", default=5, show_default=True)
+@click.option("--min-count", default=5, show_default=True)
+@click.option("--sample", default=1e-3, show_default=True)
+@click.option("--seed", "random_state", default=0, show_default=True)
+@tokenizer_option("lower-case words of any script, Chinese ones too")
+@text_input
+@runtime_options
+def train(texts: "TextFile", output: str, **options: Any) -> None:
+    """Train word2vec on the lines or records of TEXT.
+
+    \b
+    Example:
+      nlpcore vectors train corpus.txt -o words.vec
+    """
+    from nlpcore.core import files
+
+    files.check_output(output, [texts.path])
+    model = nc.Word2Vec(**options).fit(texts)
+    (model if files.format_suffix(output).endswith("nlpc") else model.vectors_).save(output)
+    click.echo("Loss by epoch: " + " ".join(f"{loss:.3f}" for loss in model.losses_), err=True)
+
+
+@vectors.command()
+@click.argument("file")
+@click.argument("words", nargs=-1, required=True)
+@click.option("-k", "--top", default=10, show_default=True)
+@click.option("--analogy", is_flag=True, help="WORDS are A B C: A is to B as C is to what?")
+@plot_option("a map of the words")
+@vector_input
+@runtime_options
+def query(
+    load: Loader, file: str, words: tuple[str, ...], top: int, analogy: bool, plot: str | None
+) -> None:
+    """Print the nearest neighbours of WORDS among the vectors in FILE.
+
+    \b
+    Example:
+      nlpcore vectors query words.vec --analogy man king woman
+    """
+    if analogy and len(words) != 3:
+        raise click.UsageError("--analogy takes three words")
+    table = load(file)
+    _check_known(table, words)
+    if analogy:
+        found = {words[2]: table.analogy(words[0], words[1], words[2], top)}
+    else:
+        found = {word: table.most_similar(word, top) for word in words}
+    if plot:
+        from nlpcore.plot import save, word_map
+
+        near = [word for scored in found.values() for word, _ in scored]
+        save(word_map(table, list(dict.fromkeys([*words, *near]))), plot)
+    _print_scored(found)
+
+
+@vectors.command()
+@click.argument("file")
+@click.option("--similarity", metavar="FILE", multiple=True, help="Two words and a rating a line.")
+@click.option("--analogies", metavar="FILE", multiple=True, help="Four words a line.")
+@vector_input
+@runtime_options
+def evaluate(
+    load: Loader, file: str, similarity: tuple[str, ...], analogies: tuple[str, ...]
+) -> None:
+    """Print how well the vectors in FILE agree with ratings and analogies.
+
+    \b
+    Example:
+      nlpcore vectors evaluate words.vec --similarity wordsim353.tsv
+    """
+    if not similarity + analogies:
+        raise click.UsageError("name a file with --similarity or --analogies")
+    table = load(file)
+    for path in similarity:
+        _print_score(path, "Spearman", table.evaluate_similarity(path))
+    for path in analogies:
+        _print_score(path, "accuracy", table.evaluate_analogies(path))
+
+
+@vectors.command()
+@click.argument("source")
+@click.argument("target")
+@click.argument("dictionary")
+@click.argument("words", nargs=-1)
+@click.option("--method", type=click.Choice(["procrustes", "least-squares"]), default="procrustes")
+@click.option("--csls/--no-csls", default=True, help="[default: yes]")
+@click.option("--test", metavar="FILE", help="Another dictionary: print the precision on it.")
+@click.option("-k", "--top", default=5, show_default=True)
+@click.option("-o", "--output", metavar="FILE", help="Save the alignment.")
+@plot_option("WORDS beside their translations")
+@vector_input
+@runtime_options
+def align(
+    load: Loader,
+    source: str,
+    target: str,
+    dictionary: str,
+    words: tuple[str, ...],
+    test: str | None,
+    top: int,
+    output: str | None,
+    plot: str | None,
+    **options: Any,
+) -> None:
+    """Map the SOURCE vectors onto TARGET by a DICTIONARY of word pairs, and translate WORDS.
+
+    \b
+    Example:
+      nlpcore vectors align en.vec fr.vec seeds.tsv house water
+    """
+    if not words and (plot or not (test or output)):
+        raise click.UsageError("name some words to translate")
+    check_saving(output, source, target, dictionary, test)
+    alignment = nc.align_vectors(load(source), load(target), dictionary, **options)
+    _check_known(alignment.source, words)
+    if output:
+        alignment.save(output)
+    if plot:
+        from nlpcore.plot import save, two_languages
+
+        save(two_languages(alignment, words), plot)
+    if test:
+        for k in sorted({1, top}):
+            _print_score(test, f"P@{k}", alignment.evaluate(test, k))
+    _print_scored({word: alignment.translate(word, top) for word in words})
+
+
+def _check_known(table: "nc.WordVectors", words: Iterable[str]) -> None:
+    for word in words:
+        if word not in table:
+            hint = f", but {word.lower()!r} has" if word.lower() in table else ""
+            raise click.ClickException(f"{word!r} has no vector{hint}")
+
+
+def _print_scored(found: dict[str, list[tuple[str, float]]]) -> None:
+    for word, scored in found.items():
+        for other, score in scored:
+            print_line(printable(word), printable(other), f"{score:.4f}")
+
+
+def _print_score(path: str, measure: str, score: "Score") -> None:
+    print_line(path, measure, f"{score.value:.4f}", f"{score.used:,} of {score.total:,} used")

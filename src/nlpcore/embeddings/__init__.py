@@ -1,0 +1,1 @@
+"""Word vectors: training them, using them, and mapping them between languages."""

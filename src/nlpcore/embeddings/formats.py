@@ -1,0 +1,141 @@
+"""The files of word2vec, as text and binary, and of GloVe."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import numpy as np
+
+from nlpcore.core import files
+from nlpcore.core.arrays import Float32s, read_only
+from nlpcore.core.errors import DataWarning, InputError
+from nlpcore.core.files import PathLike
+from nlpcore.core.progress import Progress
+from nlpcore.core.threads import map_chunks, slices
+from nlpcore.embeddings import _lines
+from nlpcore.text.lines import LineFile
+
+FORMATS = ("text", "binary", "glove")
+
+_BLOCK = 1 << 20
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,12})[ \t]+(\d{1,5})[ \t]*(?:\r?\n|\Z)")
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
+_NUMBERS = re.compile(rb"(?:[ \t]+[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)+\s*\Z")
+_TEXT_ENTRY = re.compile(rb"\s*\S+(?:[ \t]+[-+.\deE]+)+[ \t]*(?:\r?\n|\Z)")
+
+Entries = Iterator[tuple[list[bytes], Float32s]]
+
+
+def read(
+    path: PathLike, limit: int | None, encoding: str, errors: str
+) -> tuple[list[str], Float32s]:
+    """The format shows in the content. A repeated word keeps its first vector."""
+    files.check_rereadable(path)
+    name, start = files.display_name(path), next(files.read_blocks(path, _BLOCK), b"")
+    header = _HEADER.match(start)
+    if header and not _TEXT_ENTRY.match(start, header.end()) and _is_binary(start[header.end() :]):
+        entries = _binary_entries(path, header.end(), int(header[1]), int(header[2]))
+    else:
+        entries, encoding = _text_entries(path, encoding), "utf-8"
+    rows: dict[str, int] = {}
+    values, count, width, repeats = bytearray(), 0, 0, 0
+    with Progress("Reading", "words") as progress:
+        for words, matrix in entries:
+            width = matrix.shape[1]
+            values += matrix.data
+            for word in islice(words, None if limit is None else limit - count):
+                try:
+                    decoded = word.decode(encoding, "strict" if errors == "skip" else errors)
+                    repeats += rows.setdefault(decoded, count) != count
+                except UnicodeDecodeError:
+                    if errors != "skip":
+                        raise InputError(
+                            f"{name}, entry {count + 1}: the word is not valid {encoding}. Name "
+                            'the encoding, or pass errors="replace" or "skip" (--errors)'
+                        ) from None
+                count += 1
+            progress.advance(len(words))
+            if count == limit:
+                break
+    if not rows:
+        raise InputError(f"{name} has no word vectors")
+    if repeats:
+        message = f"{name} repeats {repeats:,} words. Each keeps its first vector"
+        warnings.warn(message, DataWarning, stacklevel=3)
+    matrix = np.frombuffer(values, np.float32).reshape(-1, width)
+    return list(rows), read_only(matrix if len(rows) == len(matrix) else matrix[[*rows.values()]])
+
+
+def write(path: PathLike, words: list[bytes], matrix: Float32s, format: str) -> None:
+    if bad := [word for word in words if word.split() != [word]]:
+        raise ValueError(f"this format cannot hold the word {bad[0].decode()!r}: save as .nlpc")
+    with files.writing(path) as stream:
+        if format != "glove":
+            stream.write(b"%d %d\n" % matrix.shape)
+        for part in slices(len(words), _BLOCK // matrix.shape[1] + 1):
+            if format == "binary":
+                entries = zip(words[part], matrix[part].astype("<f4"), strict=True)
+                stream.writelines(b"%s %s\n" % (word, row.tobytes()) for word, row in entries)
+            else:
+                stream.write(_lines.format_lines(words[part], matrix[part]))
+
+
+def _is_binary(start: bytes) -> bool:
+    """Floats show control characters, or in a tiny file at least bytes that are not text."""
+    return bool(_CONTROL.search(start)) or "\ufffd" in start[:200].decode(errors="replace")[:-1]
+
+
+def _text_entries(path: PathLike, encoding: str) -> Entries:
+    file = LineFile(path, encoding, lambda start: None)
+    chunks = file.chunks(_BLOCK, lambda: False)
+    if (first := next(chunks, None)) is None:
+        return
+    top = first.part(0, 1).to_bytes()[0]
+    if header := _HEADER.match(top):
+        first, width = first.part(1, len(first)), int(header[2])
+    else:
+        width = len(top.split()) - 1
+    if width < 1 or b"\0" in top:
+        raise InputError(f"{file.name} is not word vectors in the format of word2vec or GloVe")
+    line, count = 1 + bool(header), 0
+    for found, matrix in map_chunks(lambda c: _lines.parse(c, width), chain([first], chunks)):
+        for index, word in enumerate(found):
+            if word is None or (b" " in word and _ends_in_number(word)):
+                raise InputError(
+                    f"{file.name}, line {line + index}: expected a word and {width} finite numbers"
+                )
+        words = list(filter(None, found))
+        if words:
+            yield words, matrix if all(found) else matrix[list(map(bool, found))]
+        line, count = line + len(found), count + len(words)
+    if header and count != int(header[1]):
+        raise InputError(f"{file.name} has {count:,} words, but its header says {int(header[1]):,}")
+
+
+def _ends_in_number(word: bytes) -> bool:
+    """Then the line has too many numbers, rather than a word with a space."""
+    return bool(_NUMBERS.fullmatch(word, word.rfind(b" ")))
+
+
+def _binary_entries(path: PathLike, start: int, count: int, width: int) -> Entries:
+    """A word, a space and its floats. The C tool adds a line feed, and gensim does not."""
+    data, size, left = b"", 4 * width, count
+    for block in files.read_blocks(path, _BLOCK):
+        data += block
+        words: list[bytes] = []
+        vectors: list[bytes] = []
+        while len(words) < left and 0 <= (end := data.find(b" ", start)) < len(data) - size:
+            words.append(data[start:end].lstrip(b"\n"))
+            start = end + 1 + size
+            vectors.append(data[end + 1 : start])
+        if words and width:
+            yield words, np.frombuffer(b"".join(vectors), "<f4").reshape(-1, width)
+        data, start, left = data[start:], 0, left - len(words)
+        if len(data) > size + _BLOCK:
+            break
+    if left or data.strip():
+        name = files.display_name(path)
+        raise InputError(
+            f"{name} is cut short or damaged after entry {count - left:,} of {count:,}"
+        )

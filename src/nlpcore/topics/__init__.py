@@ -1,0 +1,1 @@
+"""Topic models: LSA, PLSA and LDA."""

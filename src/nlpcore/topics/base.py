@@ -1,0 +1,141 @@
+"""What LSA, PLSA and LDA have in common."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from nlpcore.core.arrays import Float32s, Int64s
+from nlpcore.core.checks import check_integer, check_seed
+from nlpcore.core.errors import InputError
+from nlpcore.core.storable import State
+from nlpcore.text.analyzer import Analyzer, StopWords
+from nlpcore.text.tokenizer import TokenizerLike
+from nlpcore.text.vocabulary import Vocabulary
+from nlpcore.vectors.features import VectorEstimator
+from nlpcore.vectors.matrices import Dense, Matrix, as_matrix, padded
+from nlpcore.vectors.nearest import Nearest
+from nlpcore.vectors.tfidf import TfidfVectorizer
+
+MAX_TOPICS = 32_768
+
+
+class TopicModel(VectorEstimator):
+    """A factorisation of documents by words into documents by topics and topics by words.
+
+    Attributes:
+        components_: A row for each topic and a column for each word.
+        vocabulary_: Each word's column, or None after training on a matrix.
+    """
+
+    n_components: int
+    random_state: int | None
+    tokenizer: TokenizerLike
+    stop_words: StopWords
+    min_df: float
+    max_df: float
+
+    _weighting = "counts"
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Train on texts, lists of tokens, or a matrix with a row for each document."""
+        topics = check_integer("n_components", self.n_components, 1, MAX_TOPICS)
+        random = np.random.default_rng(check_seed(self.random_state))
+        rows, vectorizer = self._learn_features(X)
+        if not rows.norms().any():
+            raise InputError("there is nothing to train on: the matrix is empty or all zeros")
+        self._restore(self._learn(rows, topics, random) | {"vectorizer": vectorizer})
+        return self._set_fitted()
+
+    def fit_transform(self, X: Any, y: object = None) -> Float32s:
+        """`fit`, and the row of topics that training gave each document."""
+        return self.fit(X)._documents.copy()
+
+    def transform(self, X: Any) -> Float32s:
+        """A row of topics for each new document. Unknown words are ignored."""
+        return self._infer(self._features(X))
+
+    def top_words(self, k: int = 10) -> list[list[tuple[Any, float]]]:
+        """Each topic's heaviest words with their weights; columns, if trained on a matrix."""
+        columns = self._top_columns(k)
+        weights = np.take_along_axis(self.components_, columns, 1)
+        name = int if self.vocabulary_ is None else self.vocabulary_.word
+        return [
+            list(zip(map(name, best), values, strict=True))
+            for best, values in zip(columns.tolist(), weights.tolist(), strict=True)
+        ]
+
+    def similar_documents(self, query: Any, k: int = 10) -> list[tuple[int, float]]:
+        """The training documents whose topics have the highest cosine with those of a query.
+
+        Args:
+            query: A str, a list of tokens, a row of a matrix, or the index of a training document,
+                which is then left out.
+            k: How many.
+        """
+        k, own = check_integer("k", k, 1), -1
+        if isinstance(query, int | np.integer):
+            own = check_integer("the document", query, 0, len(self._documents) - 1)
+            topics = self._documents[own : own + 1]
+        else:
+            topics = self.transform([query] if isinstance(query, str | list | tuple) else query)
+        indices, cosines = self._nearest.top(Dense(topics[:1]), k + 1)
+        found = zip(indices[0].tolist(), cosines[0].tolist(), strict=True)
+        return [(index, cosine) for index, cosine in found if index != own][:k]
+
+    def summary(self) -> dict[str, Any]:
+        topics, words = self.components_.shape
+        return {"topics": topics, "words": words, "documents": len(self._documents)}
+
+    @abstractmethod
+    def _learn(self, rows: Matrix, topics: int, random: np.random.Generator) -> State:
+        """At least "components" and "documents"."""
+
+    @abstractmethod
+    def _infer(self, rows: Matrix) -> Float32s: ...
+
+    def _top_columns(self, k: int) -> Int64s:
+        k = min(check_integer("k", k, 1), self.n_features_in_)
+        best = []
+        for row in self.components_:
+            heavy = np.flatnonzero(row >= np.partition(row, -k)[-k])
+            best.append(heavy[np.argsort(-row[heavy], kind="stable")[:k]])
+        return np.array(best)
+
+    @cached_property
+    def _by_word(self) -> Float32s:
+        return padded(self.components_.T)
+
+    @cached_property
+    def _nearest(self) -> Nearest:
+        return Nearest(as_matrix(self._documents))
+
+    def _new_vectorizer(self) -> TfidfVectorizer:
+        is_default = self.tokenizer is None
+        return TfidfVectorizer(
+            self._weighting,
+            tokenizer=Analyzer(unspaced="words") if is_default else self.tokenizer,
+            stop_words=self.stop_words,
+            min_df=self.min_df,
+            max_df=self.max_df,
+        )
+
+    def _stored_params(self) -> State:
+        stored = self.vectorizer_._stored_params() if self.vectorizer_ else {}
+        tokenizer = None if self.tokenizer is None else stored.get("tokenizer")
+        return self.get_params() | {"tokenizer": tokenizer, "stop_words": stored.get("stop_words")}
+
+    def _fitted_state(self) -> State:
+        return self._fitted
+
+    def _restore(self, fitted: State) -> None:
+        self.components_: Float32s = fitted["components"]
+        self._documents: Float32s = fitted["documents"]
+        self.vectorizer_, self.n_features_in_ = fitted["vectorizer"], self.components_.shape[1]
+        self.vocabulary_: Vocabulary | None = self.vectorizer_ and self.vectorizer_.vocabulary_
+        self._fitted = fitted
+        if self._documents.shape[1] != len(self.components_) or (
+            self.vocabulary_ and len(self.vocabulary_) != self.n_features_in_
+        ):
+            raise ValueError("its topics do not fit its documents or its words")

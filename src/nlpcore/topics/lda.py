@@ -1,0 +1,84 @@
+"""Latent Dirichlet allocation (Blei, Ng and Jordan 2003)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nlpcore.core.arrays import Float32s
+from nlpcore.core.checks import check_integer, check_number
+from nlpcore.core.progress import Progress
+from nlpcore.core.storable import State
+from nlpcore.text.analyzer import StopWords
+from nlpcore.text.tokenizer import TokenizerLike
+from nlpcore.topics.gibbs import LEAST_PRIOR, MOST_PRIOR, Sampler
+from nlpcore.topics.mixtures import MixtureModel, as_counts
+from nlpcore.vectors.matrices import Matrix
+
+# Priors that are learnt from nearly random topics grow large, and keep the topics so.
+_BURN_IN = 30
+_SWEEPS_BETWEEN_PRIORS = 10
+
+
+class LDA(MixtureModel):
+    """Topics by collapsed Gibbs sampling. The same seed and thread count give the same result.
+
+    Args:
+        n_components: How many topics.
+        alpha: The prior count of each topic in a document: one number, or one for each.
+        beta: The prior count of each word in a topic.
+        max_iter: How many sweeps over the tokens.
+        random_state: The seed.
+        learn_priors: Whether to fit `alpha`, topic by topic, and `beta`, from sweep 30 on.
+        tokenizer: By default texts are cut into lower-case words, Chinese ones too.
+        stop_words: As in `TfidfVectorizer`, like `min_df` and `max_df`.
+
+    Attributes:
+        alpha_: At the end of training, like `beta_`.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 10,
+        alpha: float | Sequence[float] = 0.1,
+        beta: float = 0.01,
+        max_iter: int = 200,
+        random_state: int | None = 0,
+        *,
+        learn_priors: bool = False,
+        tokenizer: TokenizerLike = None,
+        stop_words: StopWords = None,
+        min_df: float = 1,
+        max_df: float = 1.0,
+    ) -> None:
+        self.n_components = n_components
+        self.alpha = alpha
+        self.beta = beta
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.learn_priors = learn_priors
+        self.tokenizer = tokenizer
+        self.stop_words = stop_words
+        self.min_df = min_df
+        self.max_df = max_df
+
+    def _learn(self, rows: Matrix, topics: int, random: np.random.Generator) -> State:
+        sweeps, limits = check_integer("max_iter", self.max_iter, 1), (LEAST_PRIOR, MOST_PRIOR)
+        alpha = [check_number("alpha", value, *limits) for value in np.ravel(self.alpha).tolist()]
+        if len(alpha) not in (1, topics):
+            raise ValueError(f"alpha is one number, or {topics}, not {len(alpha)}")
+        beta, counts = check_number("beta", self.beta, *limits), as_counts(rows, are_whole=True)
+        sampler = Sampler(counts, np.resize(alpha, topics), beta, random)
+        with Progress("Training", "sweeps", sweeps) as progress:
+            for sweep in range(1, sweeps + 1):
+                sampler.sweep()
+                if self.learn_priors and sweep >= _BURN_IN and not sweep % _SWEEPS_BETWEEN_PRIORS:
+                    sampler.improve_priors()
+                progress.advance(1)
+        documents = sampler.document_counts + sampler.alpha.astype(np.float32)
+        learnt = self._learnt(counts, documents, sampler.word_counts + sampler.beta, sampler.alpha)
+        return learnt | {"beta": sampler.beta}
+
+    def _restore(self, fitted: State) -> None:
+        super()._restore(fitted)
+        self.alpha_: Float32s = fitted["alpha"]
+        self.beta_: float = fitted["beta"]

@@ -1,0 +1,88 @@
+"""Latent semantic analysis (Deerwester and others 1990)."""
+
+from functools import cached_property
+
+import numpy as np
+
+from nlpcore.core.arrays import Float32s, Float64s, Int64s
+from nlpcore.core.errors import InputError
+from nlpcore.core.storable import State
+from nlpcore.text.analyzer import StopWords
+from nlpcore.text.tokenizer import TokenizerLike
+from nlpcore.topics.base import TopicModel
+from nlpcore.topics.svd import truncated_svd
+from nlpcore.vectors.kmeans import KMeans
+from nlpcore.vectors.matrices import Matrix
+
+
+class LSA(TopicModel):
+    """The truncated SVD, U S V', of the TF-IDF matrix of texts, or of a matrix as it is given.
+
+    Args:
+        n_components: The rank.
+        random_state: The seed of the starting vectors.
+        tokenizer: By default texts are cut into lower-case words, Chinese ones too.
+        stop_words: As in `TfidfVectorizer`, like `min_df` and `max_df`.
+
+    Attributes:
+        singular_values_: S, in descending order. Past the matrix's rank, values and vectors are 0.
+        components_: V'. The largest entry of each row is positive.
+        document_vectors_: U S, which is also what `transform` gives.
+    """
+
+    _weighting = "sublinear"
+
+    def __init__(
+        self,
+        n_components: int = 100,
+        random_state: int | None = 0,
+        *,
+        tokenizer: TokenizerLike = None,
+        stop_words: StopWords = None,
+        min_df: float = 1,
+        max_df: float = 1.0,
+    ) -> None:
+        self.n_components = n_components
+        self.random_state = random_state
+        self.tokenizer = tokenizer
+        self.stop_words = stop_words
+        self.min_df = min_df
+        self.max_df = max_df
+
+    @cached_property
+    def word_vectors_(self) -> Float32s:
+        """V S."""
+        return np.ascontiguousarray(self.components_.T * self.singular_values_.astype(np.float32))
+
+    def classes(self, count: int) -> tuple[Int64s, Int64s]:
+        """The class of each word and of each document, by k-means on the documents' vectors.
+
+        Words and documents share one space, so word class i goes with document class i.
+        """
+        clusters = KMeans(count, n_init=3, random_state=self.random_state)
+        documents = clusters.fit_predict(self.document_vectors_)
+        return clusters.predict(self.word_vectors_), documents
+
+    def _learn(self, rows: Matrix, topics: int, random: np.random.Generator) -> State:
+        if topics > (most := min(len(rows), rows.width)):
+            raise InputError(
+                f"{len(rows):,} documents of {rows.width:,} words give at most {most:,} "
+                f"components, not {topics:,}"
+            )
+        documents, values, words = truncated_svd(rows, topics, random)
+        signs = np.where(words.max(0) >= -words.min(0), 1, -1).astype(np.float32)
+        documents *= signs * values.astype(np.float32)
+        words *= signs
+        return {
+            "components": np.array(words.T, order="C"),
+            "documents": documents,
+            "values": values,
+        }
+
+    def _infer(self, rows: Matrix) -> Float32s:
+        return rows.times(self._by_word)[:, : len(self.components_)].copy()
+
+    def _restore(self, fitted: State) -> None:
+        super()._restore(fitted)
+        self.singular_values_: Float64s = fitted["values"]
+        self.document_vectors_ = self._documents

@@ -1,0 +1,81 @@
+"""Probabilistic latent semantic analysis (Hofmann 1999)."""
+
+import numpy as np
+
+from nlpcore.core.arrays import Float32s
+from nlpcore.core.checks import check_integer
+from nlpcore.core.progress import Progress
+from nlpcore.core.storable import State
+from nlpcore.core.threads import run_chunks, slices
+from nlpcore.text.analyzer import StopWords
+from nlpcore.text.tokenizer import TokenizerLike
+from nlpcore.topics import _expectation
+from nlpcore.topics.mixtures import FLOOR, MixtureModel, as_counts, parts_of
+from nlpcore.vectors.matrices import Matrix, Sparse, padded, padded_zeros
+
+
+class PLSA(MixtureModel):
+    """Topics of the highest likelihood, by EM. The result does not depend on threads.
+
+    Args:
+        n_components: How many topics.
+        max_iter: How many iterations.
+        random_state: The seed.
+        tokenizer: By default texts are cut into lower-case words, Chinese ones too.
+        stop_words: As in `TfidfVectorizer`, like `min_df` and `max_df`.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 10,
+        max_iter: int = 100,
+        random_state: int | None = 0,
+        *,
+        tokenizer: TokenizerLike = None,
+        stop_words: StopWords = None,
+        min_df: float = 1,
+        max_df: float = 1.0,
+    ) -> None:
+        self.n_components = n_components
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.tokenizer = tokenizer
+        self.stop_words = stop_words
+        self.min_df = min_df
+        self.max_df = max_df
+
+    def _learn(self, rows: Matrix, topics: int, random: np.random.Generator) -> State:
+        iterations, by_document = check_integer("max_iter", self.max_iter, 1), as_counts(rows)
+        by_word = by_document.transposed()
+        floor = padded(np.full((1, topics), FLOOR))
+        documents = padded(1 - random.random((len(by_document), topics), np.float32))
+        words = padded(1 - random.random((len(by_word), topics), np.float32))
+        with Progress("Training", "iterations", iterations) as progress:
+            for _ in range(iterations):
+                documents /= np.einsum("ij->i", documents)[:, None]
+                words /= _column_sums(words).clip(FLOOR)
+                np.maximum(documents, floor, out=documents)
+                np.maximum(words, floor, out=words)
+                # The two tables are symmetric, so one kernel serves both and threads share nothing.
+                documents, words = (
+                    _expected(by_document, documents, words, floor),
+                    _expected(by_word, words, documents, floor),
+                )
+                progress.advance(1)
+        return self._learnt(by_document, documents[:, :topics], words[:, :topics], np.zeros(topics))
+
+
+def _expected(counts: Sparse, left: Float32s, right: Float32s, floor: Float32s) -> Float32s:
+    out = padded_zeros(*left.shape)
+
+    def fill(part: slice) -> None:
+        _expectation.expect(counts, part.start, left[part], right, out[part])
+        out[part] += floor
+
+    run_chunks(fill, parts_of(counts, 2 * left.shape[1]))
+    return out
+
+
+def _column_sums(table: Float32s) -> Float32s:
+    sums = [np.einsum("ij->j", table[part]) for part in slices(len(table), 4096)]
+    return np.asarray(np.sum(sums, 0, np.float64), np.float32)

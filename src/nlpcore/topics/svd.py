@@ -1,0 +1,101 @@
+"""The truncated singular value decomposition, by block Lanczos on the smaller Gram matrix."""
+
+import numpy as np
+
+from nlpcore.core.arrays import Float32s, Float64s
+from nlpcore.core.progress import Progress
+from nlpcore.core.threads import slices
+from nlpcore.vectors.matrices import Matrix, inverse, padded
+
+_BLOCK = 16  # one cache line of floats
+# A pair has converged when its residual is this share of its value. The error of the value is
+# about the square of that.
+_RESIDUAL = 2e-3
+_NOISE = 1e-5  # of float32 products, as a share of the largest eigenvalue
+
+
+def truncated_svd(
+    matrix: Matrix, rank: int, random: np.random.Generator
+) -> tuple[Float32s, Float64s, Float32s]:
+    """U, the singular values in descending order, and V."""
+    is_wide = len(matrix) < matrix.width
+    tall, wide = (matrix.transposed(), matrix) if is_wide else (matrix, matrix.transposed())
+    short = _lanczos(tall, wide, rank, random)
+    if short is None:
+        gram = wide.plain().astype(np.float64) @ tall.plain().astype(np.float64)
+        vectors = np.linalg.eigh(gram.toarray() if hasattr(gram, "toarray") else gram)[1]
+        short = vectors[:, -rank:].astype(np.float32)
+    # The values come from the matrix itself, as its square has lost the small ones' digits.
+    long = tall.times(padded(short))[:, :rank]
+    squares, rotation = np.linalg.eigh(_gram(long))
+    values, rotation = np.sqrt(squares[::-1].clip(0)), rotation[:, ::-1]
+    values[values < 1e-6 * values[0]] = 0
+    long = long @ (rotation * inverse(values)).astype(np.float32)
+    short = short @ (rotation * (values > 0)).astype(np.float32)
+    return (short, values, long) if is_wide else (long, values, short)
+
+
+def _lanczos(tall: Matrix, wide: Matrix, rank: int, random: np.random.Generator) -> Float32s | None:
+    """The leading eigenvectors of wide x tall, unless that is so small that LAPACK is better."""
+    size, scale = tall.width, np.float32(1 / tall.norms().max())
+    if size < 6 * rank + 20 * _BLOCK:
+        return None
+    basis = np.empty((8 * rank + 20 * _BLOCK, size), np.float32)  # untouched pages cost nothing
+    block = _orthonormal(random.standard_normal((size, _BLOCK), np.float32), 0, random)
+    diagonal: list[Float64s] = []
+    below: list[Float64s] = []
+    largest, next_check = 0.0, 3 * rank + 2 * _BLOCK
+    with Progress("Factorising", "steps") as progress:
+        for end in range(_BLOCK, size * 3 // 4, _BLOCK):
+            if end > len(basis):
+                basis = np.concatenate([basis, np.empty_like(basis)])
+            basis[end - _BLOCK : end] = block.T
+            image = wide.times(padded(tall.times(padded(block * scale)) * scale))
+            recent = basis[max(end - 2 * _BLOCK, 0) : end]
+            overlaps = recent @ image
+            diagonal.append(overlaps[-_BLOCK:].astype(np.float64))
+            largest = max(largest, abs(overlaps).max())
+            image -= recent.T @ overlaps
+            block = _orthonormal(image, _NOISE * largest, random)
+            # Rounding brings converged directions back, so each block is cleared of all others.
+            block -= basis[:end].T @ (basis[:end] @ block)
+            block = _orthonormal(block, 0, random)
+            below.append((block.T @ image).astype(np.float64))
+            progress.advance(1)
+            if end >= next_check:
+                values, vectors = _ritz_pairs(diagonal, below, rank)
+                residuals = np.linalg.norm(below[-1] @ vectors[-_BLOCK:], axis=0)
+                excess = (residuals / (_RESIDUAL * values.clip(0) + _NOISE * largest)).max()
+                if excess <= 1:
+                    return np.asarray(basis[:end].T @ vectors.astype(np.float32))
+                next_check = end + end * (3 if excess > 10 else 1) // 16
+    return None
+
+
+def _orthonormal(block: Float32s, noise: float, random: np.random.Generator) -> Float32s:
+    """Directions no longer than `noise` are used up, and random ones take their place."""
+    squares, rotation = np.linalg.eigh(_gram(block))
+    is_lost = squares <= noise**2
+    result = block @ (rotation / np.sqrt(np.where(is_lost, 1, squares))).astype(np.float32)
+    if is_lost.any():
+        result[:, is_lost] = random.standard_normal((len(block), is_lost.sum())) / len(block) ** 0.5
+    return np.asarray(result)
+
+
+def _ritz_pairs(
+    diagonal: list[Float64s], below: list[Float64s], rank: int
+) -> tuple[Float64s, Float64s]:
+    from scipy.linalg import block_diag
+
+    projected = block_diag(*diagonal)
+    projected[_BLOCK:, :-_BLOCK] += block_diag(*below[:-1])
+    values, vectors = np.linalg.eigh(projected, "L")
+    return values[-rank:], vectors[:, -rank:]
+
+
+def _gram(tall: Float32s) -> Float64s:
+    gram = np.zeros((tall.shape[1], tall.shape[1]))
+    for part in slices(len(tall), 4096):
+        precise = tall[part].astype(np.float64)
+        gram += precise.T @ precise
+    return gram

@@ -1,0 +1,160 @@
+import itertools
+import pickle
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import gammaln
+
+import nlpcore as nc
+from nlpcore.topics.gibbs import Sampler
+from nlpcore.vectors.matrices import as_matrix
+
+from support import data_lines, run
+
+TEXTS = ["cat dog pet vet", "dog pet cat fur", "bank loan rate debt", "loan rate bank tax"] * 10
+
+
+def planted(documents=400, topics=5, alpha=0.1):
+    rng = np.random.default_rng(0)
+    truth = rng.dirichlet(np.full(200, 0.05), topics)
+    mixes = rng.dirichlet(np.full(topics, alpha), documents)
+    return sparse.csr_array(rng.multinomial(250, mixes @ truth)), truth
+
+
+@pytest.mark.parametrize(("topics", "beta"), [(2, 0.3), (3, 30.0), (43, 0.5)])
+def test_the_sampler_has_the_exact_posterior(topics, beta):
+    tokens, alpha = [(0, 0), (0, 1), (1, 0)], np.linspace(0.2, 1.5, topics) / topics
+    exact = np.zeros((2, topics, topics))  # the mean product of the two documents' counts
+    for chosen in itertools.product(range(topics), repeat=3):
+        documents, words = np.zeros((2, 2, topics))
+        for (document, word), topic in zip(tokens, chosen, strict=True):
+            documents[document, topic] += 1
+            words[word, topic] += 1
+        log = (gammaln(documents + alpha) - gammaln(alpha)).sum() + gammaln(words + beta).sum()
+        weight = np.exp(log - gammaln(words.sum(0) + 2 * beta).sum())
+        exact[0] += weight * np.outer(*documents)
+        exact[1] += weight
+    expected, found = exact[0] / exact[1], np.zeros((topics, topics))
+    counts = as_matrix(sparse.csr_array([[1, 1], [1, 0]]))
+    sampler = Sampler(counts, alpha, beta, np.random.default_rng(0))
+    for _ in range(20_000):
+        sampler.sweep()
+        found += np.outer(*sampler.document_counts) / 20_000
+    np.testing.assert_allclose(found, expected, atol=0.03)
+    np.testing.assert_allclose(found.sum(0), expected.sum(0), atol=0.03)
+    assert found.trace() == pytest.approx(expected.trace(), abs=0.03)
+
+
+def test_tokens_drawn_in_groups_have_the_exact_posterior():
+    """Twelve documents of one word each, whose prior makes the totals large enough for groups."""
+    counts, alpha = as_matrix(sparse.eye_array(12)), np.array([1.0, 3])
+    sampler, found = Sampler(counts, alpha, 5.0, np.random.default_rng(0)), np.zeros(13)
+    for _ in range(20_000):
+        sampler.sweep()
+        found[int(sampler.document_counts[:, 0].sum())] += 1 / 20_000
+    sizes = np.array([np.arange(13), 12 - np.arange(13)])
+    exact = np.exp(np.log(alpha) @ sizes - (gammaln(sizes + 1) + gammaln(sizes + 60)).sum(0))
+    np.testing.assert_allclose(found, exact / exact.sum(), atol=0.01)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("kind", [nc.LDA, nc.PLSA])
+def test_planted_topics_are_found_reproducibly(kind, threads):
+    counts, truth = planted()
+    with nc.config(threads=threads):
+        model, again = kind(5).fit(counts), kind(5).fit(counts)
+    np.testing.assert_array_equal(model.components_, again.components_)
+    assert abs(truth[:, None] - model.components_).sum(2).min(1).max() < 0.15
+    assert abs(model.transform(counts) - model.document_topics_).mean() < 0.01
+    ten = model.perplexity(counts[:10])
+    assert model.perplexity(sparse.vstack([counts[:10]] * 100)) == pytest.approx(ten, 1e-5)
+    assert ten < kind(1).fit(counts).perplexity(counts[:10]) / 1.5
+
+
+def test_priors_are_learnt():
+    model = nc.LDA(5, alpha=1, beta=1, learn_priors=True).fit(planted()[0])
+    assert model.alpha_.mean() == pytest.approx(0.1, abs=0.04)
+    assert model.beta_ == pytest.approx(0.05, abs=0.03)
+
+
+def test_a_plsa_step_is_naive_em():
+    counts = planted(30)[0].toarray()
+    before, after = (nc.PLSA(3, steps).fit(counts) for steps in (4, 5))
+    joint = before.document_topics_[:, :, None].astype(float) * before.components_
+    expected = counts[:, None] * joint / joint.sum(1, keepdims=True)
+    words = expected.sum(0)
+    np.testing.assert_allclose(after.components_, words / words.sum(1)[:, None], atol=1e-6)
+    np.testing.assert_allclose(after.document_topics_, expected.sum(2) / 250, atol=1e-5)
+
+
+def test_coherence_by_hand():
+    model = nc.PLSA(1).fit(["a a a b b c"])
+    assert model.coherence(["a b", "a", "c", "c"], 2) == pytest.approx(0.5)
+    assert model.coherence(["a", "c"], 2) == -1
+    assert model.coherence(["a b"], 2) == 1
+
+
+@pytest.mark.parametrize("kind", [nc.LSA, nc.PLSA, nc.LDA])
+def test_conventions(kind, tmp_path):
+    with pytest.raises(nc.NotFittedError):
+        pickle.loads(pickle.dumps(kind(2))).transform(["cat"])
+    model = kind(2, stop_words=["tax"]).fit(iter(TEXTS))
+    model.save(tmp_path / "m.nlpc")
+    loaded = nc.load(tmp_path / "m.nlpc")
+    queries = ["Cat vet", "", "emu"]
+    np.testing.assert_array_equal(loaded.transform(queries), model.transform(queries))
+    assert "tax" not in loaded.vocabulary_
+    assert {index % 4 for index, _ in loaded.similar_documents("cat", 5)} <= {0, 1}
+    assert 2 not in dict(loaded.similar_documents(2, 39))
+    assert "北京" in kind(1).fit(["我爱北京天安门"]).vocabulary_
+    with pytest.raises(nc.InputError):
+        kind(2).fit(np.zeros((3, 3)))
+
+
+def test_a_mix_has_every_topic():
+    mix = nc.LDA(100, max_iter=5).fit(TEXTS).transform(["cat"])
+    assert (mix.shape, mix.sum()) == ((1, 100), pytest.approx(1))
+
+
+@pytest.mark.parametrize("matrix", [[[0.5, 1]], [[-1, 2]], [[1e7, 1e7]]])
+def test_lda_needs_counts(matrix):
+    with pytest.raises(nc.InputError):
+        nc.LDA(2).fit(np.array(matrix))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("shape", "rank"), [((9, 14), 3), ((700, 500), 3), ((500, 700), 40), ((500, 700), None)]
+)
+def test_lsa_agrees_with_lapack(shape, rank, form):
+    rng = np.random.default_rng(0)
+    matrix = rng.random(shape) * (rng.random(shape) < 0.02)
+    if rank:
+        matrix = rng.normal(size=(shape[0], rank)) @ rng.normal(size=(rank, shape[1]))
+    model, exact = nc.LSA(8).fit(form(matrix)), np.linalg.svd(matrix, compute_uv=False)[:8]
+    np.testing.assert_allclose(model.singular_values_, exact, 1e-4, 1e-5 * exact[0])
+    np.testing.assert_allclose(
+        model.transform(matrix), model.document_vectors_, atol=2e-3 * exact[0]
+    )
+
+
+def test_lsa_classes_pair_words_with_documents():
+    model = nc.LSA(2).fit(TEXTS)
+    words, documents = model.classes(2)
+    assert words[model.vocabulary_["cat"]] == documents[0] != documents[2]
+
+
+def test_lsa_on_newsgroups():
+    texts = [line.split("\t")[2].split() for line in data_lines("semantics/20ng.tsv")]
+    model = nc.LSA(100).fit(nc.TfidfVectorizer("scikit-learn").fit_transform(texts))
+    exact = list(map(float, data_lines("semantics/20ng.sv100.txt")))
+    np.testing.assert_allclose(model.singular_values_, exact, 1e-4)
+
+
+def test_the_command_keeps_text_as_text(tmp_path):
+    page, text = tmp_path / "t.html", "".join(f"<script> {line}\n" for line in TEXTS)
+    done = run("topics", "-k", 2, "--html", page, stdin=text.encode())
+    assert done.stdout.count("\n") == 2
+    assert "&lt;script&gt;" in page.read_text()
+    assert "<script" not in page.read_text()
