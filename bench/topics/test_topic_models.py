@@ -1,3 +1,4 @@
+import sys
 from functools import cache
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.sparse.linalg import svds
 
 import nlpcore as nc
 
-from harness import Row
+from harness import Command, Row
 from support import data_lines
 
 
@@ -72,3 +73,27 @@ def test_lsa(race):
     peers = {s: lambda s=s: svds(matrix, 100, solver=s, rng=0)[1] for s in ("arpack", "propack")}
     ours, theirs = race("LSA, k = 100", lambda: nc.LSA(100).fit(matrix), peers, 2)
     np.testing.assert_allclose(ours.singular_values_, np.sort(theirs)[::-1], 1e-4)
+
+
+TEXTBOOK_SCALE = """
+import time, numpy as np, nlpcore as nc
+from scipy.sparse import csr_array
+rng, rows, columns, length = np.random.default_rng(0), 1_000_000, 500_000, 60
+# Zipf's law, with the ranks of half of each text's words shifted by its topic, one of 300.
+words = (columns ** rng.random((rows, length), np.float32)).astype(np.int32) - 1
+words[:, ::2] += 1600 * (300 ** rng.random((rows, 1))).astype(np.int32)
+cells = np.ones(words.size, np.float32), words.ravel() % columns, np.arange(rows + 1) * length
+matrix = csr_array(cells, (rows, columns))
+matrix.sum_duplicates()
+del words, cells
+start = time.perf_counter()
+nc.LSA(100).fit(matrix)
+print(f"{time.perf_counter() - start:.0f} s for {matrix.nnz:,} counts")
+"""
+
+
+def test_lsa_at_the_textbook_scale(race, tmp_path):
+    command = Command(sys.executable, "-c", TEXTBOOK_SCALE, stdout=tmp_path / "time")
+    command()
+    found = f"{(tmp_path / 'time').read_text().strip()}, {command.peak / 1e9:.1f} GB at the peak"
+    race.rows.append(Row("LSA, 1,000,000 x 500,000, k = 100", found, "", ""))
