@@ -72,6 +72,8 @@ def test_the_end_of_a_long_sentence_is_trained():
 def test_bad_training():
     with pytest.raises(ValueError, match="negative"):
         nc.Word2Vec(negative=0).fit(themed())
+    with pytest.raises(nc.InputError, match="single words"):
+        nc.Word2Vec().fit(["cat", "dog"] * 9)
     for texts in [], ["too rare"]:
         with pytest.raises(nc.InputError, match="min_count"):
             nc.Word2Vec().fit(texts)

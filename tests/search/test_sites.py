@@ -144,3 +144,9 @@ def test_records(tmp_path, name, text):
 def test_the_pagerank_command():
     done = run("pagerank", "--restart", 1, "-k", 1, stdin=b"0 1\n1 2\n")
     assert done.stdout == "1\t0.5405405405\n"
+
+
+def test_a_refresh_for_browsers_without_scripts_is_no_redirect(tmp_path):
+    refresh = '<noscript><meta http-equiv="refresh" content="0; URL=b.html"></noscript>'
+    (tmp_path / "a.html").write_text(f"<head>{refresh}<title>A</title></head><p>text")
+    assert nc.read_site(tmp_path).titles == ["A"]

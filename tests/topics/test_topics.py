@@ -104,6 +104,7 @@ def test_conventions(kind, tmp_path):
     loaded = nc.load(tmp_path / "m.nlpc")
     queries = ["Cat vet", "", "emu"]
     np.testing.assert_array_equal(loaded.transform(queries), model.transform(queries))
+    assert loaded.similar_documents("emu") == []
     assert "tax" not in loaded.vocabulary_
     assert {index % 4 for index, _ in loaded.similar_documents("cat", 5)} <= {0, 1}
     assert 2 not in dict(loaded.similar_documents(2, 39))
@@ -137,6 +138,12 @@ def test_lsa_agrees_with_lapack(shape, rank, form):
     np.testing.assert_allclose(
         model.transform(matrix), model.document_vectors_, atol=2e-3 * exact[0]
     )
+
+
+def test_lsa_beside_one_huge_value():
+    values = np.append(1e4, np.linspace(1, 0.01, 499))
+    found = nc.LSA(5).fit(sparse.diags_array(values)).singular_values_
+    np.testing.assert_allclose(found, values[:5], 1e-4)
 
 
 def test_lsa_classes_pair_words_with_documents():

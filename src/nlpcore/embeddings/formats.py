@@ -34,7 +34,7 @@ def read(
     files.check_rereadable(path)
     name, start = files.display_name(path), next(files.read_blocks(path, _BLOCK), b"")
     header = _HEADER.match(start)
-    if header and not _TEXT_ENTRY.match(start, header.end()) and _is_binary(start[header.end() :]):
+    if header and not _TEXT_ENTRY.match(start, header.end()) and _is_binary(start, encoding):
         entries = _binary_entries(path, header.end(), int(header[1]), int(header[2]))
     else:
         entries, encoding = _text_entries(path, encoding), "utf-8"
@@ -81,9 +81,9 @@ def write(path: PathLike, words: list[bytes], matrix: Float32s, format: str) -> 
                 stream.write(_lines.format_lines(words[part], matrix[part]))
 
 
-def _is_binary(start: bytes) -> bool:
+def _is_binary(start: bytes, encoding: str) -> bool:
     """Floats show control characters, or in a tiny file at least bytes that are not text."""
-    return bool(_CONTROL.search(start)) or "\ufffd" in start[:200].decode(errors="replace")[:-1]
+    return bool(_CONTROL.search(start)) or "\ufffd" in start[:200].decode(encoding, "replace")[:-1]
 
 
 def _text_entries(path: PathLike, encoding: str) -> Entries:
@@ -97,7 +97,10 @@ def _text_entries(path: PathLike, encoding: str) -> Entries:
     else:
         width = len(top.split()) - 1
     if width < 1 or b"\0" in top:
-        raise InputError(f"{file.name} is not word vectors in the format of word2vec or GloVe")
+        raise InputError(
+            f"{file.name} does not start as word2vec's or GloVe's vectors do. "
+            "If it is a zip archive, unpack it, and if it is UTF-16, name that encoding"
+        )
     line, count = 1 + bool(header), 0
     for found, matrix in map_chunks(lambda c: _lines.parse(c, width), chain([first], chunks)):
         for index, word in enumerate(found):

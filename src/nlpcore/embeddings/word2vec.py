@@ -1,5 +1,6 @@
 """Training word vectors."""
 
+import math
 from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, Self
@@ -47,7 +48,7 @@ class Word2Vec(TextEstimator):
 
     Attributes:
         vectors_: The `WordVectors`.
-        losses_: The mean loss of a prediction, in each epoch.
+        losses_: The mean loss of a prediction, in each epoch, or NaN if it had none.
     """
 
     def __init__(
@@ -118,6 +119,11 @@ class Word2Vec(TextEstimator):
             noise = alias_table(np.power(totals, _NOISE_POWER, dtype=np.float64))
             trainer = Trainer(inputs, outputs, rows, bars, noise, window, negative, is_cbow)
             losses = [*losses, *_run_epochs(trainer, spool, epochs, rate, random)]
+        if np.isnan(losses[-epochs:]).all():
+            raise InputError(
+                "no word had a neighbour to learn from: pass texts rather than single words, "
+                "and for a tiny corpus sample=0"
+            )
         if not abs(inputs).max() < 1e6:
             raise InputError("training diverged: lower learning_rate")
         words = Vocabulary._of(seen._words.take(kept))
@@ -172,4 +178,4 @@ def _run_epochs(
         for epoch in range(epochs):
             results = map_chunks(lambda job: trainer.train(*job), jobs(epoch))
             loss, predictions = map(sum, zip(*results, strict=True))
-            yield loss / max(predictions, 1)
+            yield loss / predictions if predictions else math.nan

@@ -37,7 +37,7 @@ class WordVectors(Storable):
         matrix: A row for each.
         counts: How often each occurred, for `embed`. By default Zipf's law gives them.
         tokenizer: How `embed` cuts texts. By default into words, Chinese ones too, and in lower
-            case unless some of `words` are not.
+            case unless some of `words` are capitalised.
     """
 
     def __init__(
@@ -108,7 +108,9 @@ class WordVectors(Storable):
         """The words nearest to a vector, or to a word, which is left out."""
         if isinstance(query, str):
             return self._nearest_except(self[query], [self.words[query]], k)
-        return self._nearest_except(np.asarray(query), [], k)
+        if (vector := np.asarray(query)).ndim != 1 or vector.dtype.kind == "U":
+            raise TypeError("expected one word or one vector")
+        return self._nearest_except(vector, [], k)
 
     def analogy(self, a: str, b: str, c: str, k: int = 10) -> Scored:
         """What is to `c` as `b` is to `a`: the other words nearest to b - a + c, at length 1."""
@@ -179,7 +181,7 @@ class WordVectors(Storable):
     def _analyzer(self) -> Analyzer:
         if self.tokenizer is not None:
             return Analyzer(self.tokenizer, lowercase=False)
-        return Analyzer(lowercase=all(word == word.lower() for word in self), unspaced="words")
+        return Analyzer(lowercase=not any(map(str.istitle, self)), unspaced="words")
 
     def _state(self) -> State:
         return {name: getattr(self, name) for name in ("words", "matrix", "counts", "tokenizer")}

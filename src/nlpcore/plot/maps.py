@@ -43,7 +43,7 @@ def _on_a_plane(rows: Float32s) -> Float32s:
 
 def _scatter(axes: Any, words: Sequence[str], points: Float32s, color: str) -> None:
     axes.scatter(*points.T, s=16, color=color)
-    axes.margins(0.12)
+    axes.margins(0.2, 0.08)
     axes.set(xticks=[], yticks=[])
     style = label_style(words)
     for word, point in zip(words, points, strict=True):

@@ -72,14 +72,17 @@ class TopicModel(VectorEstimator):
         Args:
             query: A str, a list of tokens, a row of a matrix, or the index of a training document,
                 which is then left out.
-            k: How many.
+            k: How many. A query with no known word has none.
         """
         k, own = check_integer("k", k, 1), -1
         if isinstance(query, int | np.integer):
             own = check_integer("the document", query, 0, len(self._documents) - 1)
             topics = self._documents[own : own + 1]
         else:
-            topics = self.transform([query] if isinstance(query, str | list | tuple) else query)
+            row = self._features([query] if isinstance(query, str | list | tuple) else query)
+            if not row.norms().any():
+                return []
+            topics = self._infer(row)
         indices, cosines = self._nearest.top(Dense(topics[:1]), k + 1)
         found = zip(indices[0].tolist(), cosines[0].tolist(), strict=True)
         return [(index, cosine) for index, cosine in found if index != own][:k]

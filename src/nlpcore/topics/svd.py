@@ -20,8 +20,10 @@ def truncated_svd(
     """U, the singular values in descending order, and V."""
     is_wide = len(matrix) < matrix.width
     tall, wide = (matrix.transposed(), matrix) if is_wide else (matrix, matrix.transposed())
-    short = _lanczos(tall, wide, rank, random)
-    if short is None:
+    if tall.width >= 6 * rank + 20 * _BLOCK:
+        short = _lanczos(tall, wide, rank, random)
+        short = _in_float64(tall, rank, random) if short is None else short
+    else:
         gram = wide.plain().astype(np.float64) @ tall.plain().astype(np.float64)
         vectors = np.linalg.eigh(gram.toarray() if hasattr(gram, "toarray") else gram)[1]
         short = vectors[:, -rank:].astype(np.float32)
@@ -36,10 +38,8 @@ def truncated_svd(
 
 
 def _lanczos(tall: Matrix, wide: Matrix, rank: int, random: np.random.Generator) -> Float32s | None:
-    """The leading eigenvectors of wide x tall, unless that is so small that LAPACK is better."""
+    """The leading eigenvectors of wide x tall, unless float32 cannot resolve them."""
     size, scale = tall.width, np.float32(1 / tall.norms().max())
-    if size < 6 * rank + 20 * _BLOCK:
-        return None
     basis = np.empty((8 * rank + 20 * _BLOCK, size), np.float32)  # untouched pages cost nothing
     block = _orthonormal(random.standard_normal((size, _BLOCK), np.float32), 0, random)
     diagonal: list[Float64s] = []
@@ -66,10 +66,19 @@ def _lanczos(tall: Matrix, wide: Matrix, rank: int, random: np.random.Generator)
                 values, vectors = _ritz_pairs(diagonal, below, rank)
                 residuals = np.linalg.norm(below[-1] @ vectors[-_BLOCK:], axis=0)
                 excess = (residuals / (_RESIDUAL * values.clip(0) + _NOISE * largest)).max()
+                if excess <= 1 and values[0] < 100 * _NOISE * largest:
+                    return None
                 if excess <= 1:
                     return np.asarray(basis[:end].T @ vectors.astype(np.float32))
                 next_check = end + end * (3 if excess > 10 else 1) // 16
     return None
+
+
+def _in_float64(tall: Matrix, rank: int, random: np.random.Generator) -> Float32s:
+    from scipy.sparse.linalg import svds
+
+    start = random.standard_normal(tall.width)
+    return np.asarray(svds(tall.plain().astype(np.float64), rank, v0=start)[2].T, np.float32)
 
 
 def _orthonormal(block: Float32s, noise: float, random: np.random.Generator) -> Float32s:

@@ -68,7 +68,8 @@ def parse_page(url: str, content: bytes, content_type: str, encoding: str) -> Pa
     )
     links = dict.fromkeys(filter(None, (resolved(base_url, href) for href in hrefs)))
     titles, text = [node.text() for node in tree.css("head > title, body > title")], ""
-    refresh = tree.css_first("meta[http-equiv=refresh i][content]")
+    # One within noscript only sends browsers without scripts away from a real page.
+    refresh = tree.css_first(":not(noscript) > meta[http-equiv=refresh i][content]")
     if refresh and (
         target := re.match(
             r"\s*0\s*;\s*url\s*=\s*['\"]?([^'\"]+)", refresh.attributes["content"] or "", re.I
