@@ -38,7 +38,7 @@ def pip_install(name: str, fingerprint: bytes, *arguments: object) -> None:
 
 
 def sources() -> list[Path]:
-    paths = [*(ROOT / "src").rglob("*"), *(ROOT / "csrc").rglob("*")]
+    paths = [*(ROOT / "src" / "nlpcore").rglob("*"), *(ROOT / "csrc").rglob("*")]
     return sorted(path for path in paths if path.suffix in SOURCE_SUFFIXES)
 
 
