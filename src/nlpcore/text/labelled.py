@@ -1,6 +1,8 @@
 """Files of texts with labels."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 
 from nlpcore.core import files
 from nlpcore.core.errors import InputError
@@ -13,26 +15,38 @@ def read_labelled(file: TextFile, label_field: str) -> tuple[list[str], list[str
     """The texts and the labels of records, or of lines that are a label, a tab and a text."""
     name = files.display_name(file.path)
     if file.format in ("lines", "tsv"):
-        lines = [
-            (n, line) for n, line in enumerate(replace(file, format="lines"), 1) if line.strip()
-        ]
-        names = {file.field.casefold(), label_field.casefold()}
-        top = [[cell.strip(' "') for cell in line.casefold().split("\t")] for _, line in lines[:10]]
-        if not any(names & set(row) if row is top[0] else names <= set(row) for row in top):
-            rows = [line.partition("\t") for _, line in lines]
-            for (number, _), (label, tab, _) in zip(lines, rows, strict=True):
-                if not (tab and 0 < len(label.strip()) <= 200):
-                    raise InputError(f"{name}, line {number}: expected a label, a tab and a text")
-            texts, labels = [row[2] for row in rows], [row[0].strip(' "') for row in rows]
-            is_header = top and top[0][0] in _HEADINGS and labels[0] not in labels[1:]
-            if is_header or (texts and all("\t" in text.strip() for text in texts)):
-                raise InputError(
-                    f"{name} has other columns than a label and a text, or a header: give it a "
-                    "header, and name the two with --label-field and --field"
-                )
-            return _checked(name, texts, [*labels])
+        numbered = enumerate(replace(file, format="lines"), 1)
+        lines = {number: line for number, line in numbered if line.strip()}
+        if not _has_header(lines.values(), {file.field.casefold(), label_field.casefold()}):
+            return _split_at_tabs(name, lines)
         file = replace(file, format="tsv")
     return _checked(name, list(file), file.values(label_field))
+
+
+def _has_header(lines: Iterable[str], names: set[str]) -> bool:
+    """On the first line one of the names is enough. Below title rows it takes both."""
+    for index, line in enumerate(islice(lines, 10)):
+        cells = {cell.strip(' "') for cell in line.casefold().split("\t")}
+        if names <= cells or (names & cells and not index):
+            return True
+    return False
+
+
+def _split_at_tabs(name: str, lines: dict[int, str]) -> tuple[list[str], list[str]]:
+    texts, labels = [], []
+    for number, line in lines.items():
+        label, tab, text = line.partition("\t")
+        if not (tab and 0 < len(label.strip()) <= 200):
+            raise InputError(f"{name}, line {number}: expected a label, a tab and a text")
+        texts.append(text)
+        labels.append(label.strip(' "'))
+    is_header = labels and labels[0].casefold() in _HEADINGS and labels[0] not in labels[1:]
+    if is_header or (texts and all("\t" in text.strip() for text in texts)):
+        raise InputError(
+            f"{name} has other columns than a label and a text, or a header: give it a "
+            "header, and name the two with --label-field and --field"
+        )
+    return _checked(name, texts, [*labels])
 
 
 def _checked(name: str, texts: list[str], labels: list[object]) -> tuple[list[str], list[str]]:

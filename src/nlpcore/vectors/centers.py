@@ -1,6 +1,8 @@
 """One run of k-means: seeds by k-means++, then Hartigan's steps if sparse and Lloyd's if dense."""
 
 import math
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ from nlpcore.core.arrays import Float32s, Float64s, Int64s
 from nlpcore.core.progress import Progress
 from nlpcore.core.threads import slices
 from nlpcore.vectors import _hartigan
-from nlpcore.vectors.matrices import Dense, Matrix, Sparse, inverse, padded_zeros
+from nlpcore.vectors.matrices import Dense, Matrix, Sparse, inverse, like, padded_zeros
 
 
 class Run(NamedTuple):
@@ -47,11 +49,9 @@ class Space:
     ) -> Run:
         everything = np.arange(len(self.rows))
         labels = _assign(self._costs_at(self._seeds(count, random)), None)
-        sums, iterations, moved = self._sums_of(everything, labels), 0, len(labels)
-        while moved and iterations < max_iter:
-            if moved > len(labels) // 50:  # between these, sweeps keep them up well enough
-                lengths = np.sqrt(_column_squares(sums))
-            moved = self._move(labels, sums, lengths)
+        passes = self._hartigan_passes if isinstance(self.rows, Sparse) else self._lloyd_passes
+        iterations = 0
+        for _ in islice(passes(labels, self._sums_of(everything, labels)), max_iter):
             iterations += 1
             progress.advance(1)
         sums, sizes = self._sums_of(everything, labels), np.bincount(labels)  # without drift
@@ -60,18 +60,25 @@ class Space:
         centers = means.unit() if self.is_spherical else means
         return Run(float(inertia), iterations, labels, centers.values)
 
-    def _move(self, labels: Int64s, sums: Float32s, lengths: Float64s) -> int:
-        """One pass, in place. Returns how many rows moved."""
-        if isinstance(self.rows, Sparse):
-            return _hartigan.sweep(
-                self.rows, self.squares, self.is_spherical, labels, sums, lengths
-            )
-        new = _assign(self.costs(sums, np.bincount(labels)), labels)
-        moved = np.flatnonzero(new != labels)
-        self.rows.add_to(sums, moved, labels[moved], -1)
-        self.rows.add_to(sums, moved, new[moved])
-        labels[:] = new
-        return len(moved)
+    def _hartigan_passes(self, labels: Int64s, sums: Float32s) -> Iterator[None]:
+        """Updates both in place, and yields after each pass, until no row moves."""
+        rows, moved = like(self.rows, Sparse), len(labels)
+        while moved:
+            if moved > len(labels) // 50:  # between these, sweeps keep them up well enough
+                lengths = np.sqrt(_column_squares(sums))
+            moved = _hartigan.sweep(rows, self.squares, self.is_spherical, labels, sums, lengths)
+            yield
+
+    def _lloyd_passes(self, labels: Int64s, sums: Float32s) -> Iterator[None]:
+        """The same for dense rows."""
+        moved = np.arange(len(labels))
+        while len(moved):
+            new = _assign(self.costs(sums, np.bincount(labels)), labels)
+            moved = np.flatnonzero(new != labels)
+            self.rows.add_to(sums, moved, labels[moved], -1)
+            self.rows.add_to(sums, moved, new[moved])
+            labels[:] = new
+            yield
 
     def _sums_of(self, rows: Int64s, columns: Int64s) -> Float32s:
         sums = padded_zeros(self.rows.width, columns.max() + 1)
