@@ -1,4 +1,7 @@
-"""Builds every ``.pyx`` under ``src`` as an extension. All other settings are in pyproject.toml."""
+"""Builds every ``.pyx`` under ``src`` as an extension. All other settings are in pyproject.toml.
+
+NLPCORE_CHECKED=1 makes the build that ``dev.py sanitize`` and ``dev.py fuzz`` run.
+"""
 
 import os
 import sys
@@ -7,18 +10,30 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
+IS_CHECKED = os.environ.get("NLPCORE_CHECKED") == "1"
+
 # Without contraction, targets with and without fused multiply-add give the same bits.
-GCC_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
-FLAGS = ["/O2", "/std:c11"] if sys.platform == "win32" else GCC_FLAGS
+GCC_FLAGS = ["-ffp-contract=off", "-fno-math-errno"]
+SANITIZERS = ["-fsanitize=address,undefined,fuzzer-no-link", "-fno-sanitize-recover=all"]
+if sys.platform == "win32":
+    FLAGS = ["/O2", "/std:c11", "/utf-8"]
+elif IS_CHECKED:
+    FLAGS = ["-O1", "-gline-tables-only", "-fno-omit-frame-pointer", *SANITIZERS, *GCC_FLAGS]
+else:
+    FLAGS = ["-O3", "-g0", *GCC_FLAGS]
 
 DIRECTIVES = {
     "language_level": 3,
-    "boundscheck": False,
+    "boundscheck": IS_CHECKED,
     "wraparound": False,
-    "initializedcheck": False,
+    "initializedcheck": IS_CHECKED,
     "cdivision": True,
     "auto_pickle": False,
+    "freethreading_compatible": True,
 }
+
+# Cython's support for memoryviews, which would otherwise be most of every module.
+RUNTIME = "nlpcore.core._cython_runtime"
 
 
 def c_files(pattern: str) -> list[str]:
@@ -38,12 +53,16 @@ def extension(source: Path) -> Extension:
     )
 
 
-setup(
-    ext_modules=cythonize(
-        [extension(source) for source in sorted(Path("src").rglob("*.pyx"))],
-        build_dir="build/cython",
-        include_path=["src"],
-        compiler_directives=DIRECTIVES,
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+if __name__ == "__main__":  # Cython's worker processes import this file
+    kernels = [extension(source) for source in sorted(Path("src").rglob("*.pyx"))]
+    setup(
+        ext_modules=cythonize(
+            [*kernels, Extension(RUNTIME, [], extra_compile_args=FLAGS)],
+            build_dir="build/cython",
+            include_path=["src"],
+            compiler_directives=DIRECTIVES,
+            shared_utility_qualified_name=RUNTIME,
+            nthreads=os.cpu_count(),
+        ),
+        options={"build_ext": {"parallel": os.cpu_count()}},
+    )
