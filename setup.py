@@ -14,11 +14,12 @@ IS_CHECKED = os.environ.get("NLPCORE_CHECKED") == "1"
 
 # Without contraction, targets with and without fused multiply-add give the same bits.
 GCC_FLAGS = ["-ffp-contract=off", "-fno-math-errno"]
-SANITIZERS = ["-fsanitize=address,undefined,fuzzer-no-link", "-fno-sanitize-recover=all"]
 if sys.platform == "win32":
     FLAGS = ["/O2", "/std:c11", "/utf-8"]
 elif IS_CHECKED:
-    FLAGS = ["-O1", "-gline-tables-only", "-fno-omit-frame-pointer", *SANITIZERS, *GCC_FLAGS]
+    # Cython's own code adds 0 to null pointers.
+    SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize=pointer-overflow"]
+    FLAGS = ["-O1", "-g1", "-fno-omit-frame-pointer", *SANITIZERS, *GCC_FLAGS]
 else:
     FLAGS = ["-O3", "-g0", *GCC_FLAGS]
 
@@ -27,6 +28,7 @@ DIRECTIVES = {
     "boundscheck": IS_CHECKED,
     "wraparound": False,
     "initializedcheck": IS_CHECKED,
+    "show_performance_hints": not IS_CHECKED,
     "cdivision": True,
     "auto_pickle": False,
     "freethreading_compatible": True,

@@ -18,8 +18,13 @@ import nlpcore as nc
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("NLPCORE_DATA", ROOT.parent / "shared" / "data"))
+STORED = ROOT / "tests" / "stored"
 COMMAND = [sys.executable, "-m", "nlpcore"]
 
+IS_SANITIZED = "asan" in os.environ.get("LD_PRELOAD", "")
+measures_memory = pytest.mark.skipif(
+    sys.platform != "linux" or IS_SANITIZED, reason="needs Linux, and no sanitizer's own memory"
+)
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, pipes or limits")
 
 

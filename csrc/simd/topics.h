@@ -2,15 +2,24 @@
 #include "../random.h"
 #include "floats.h"
 
-/* The weights of a token's topics, summed down each lane: row v of `partial` has vectors 0 to v. */
-NC_INLINE void sum_topics(const nc_topic_counts *counts, size_t width, const float *document,
-                          const float *word, const float *bounds, float *partial) {
-    nc_floats sums = nc_splat_ps(0), beta = nc_splat_ps(counts->beta);
+/* The weights of some tokens' topics, summed down each lane. Each token has a row of `partial`,
+ * whose vector v is the sum of vectors 0 to v. Meanwhile the `next` rows come from memory. */
+NC_INLINE void sum_topics(const nc_topic_counts *counts, size_t width, size_t size,
+                          float *const *documents, float *const *words, const float *const *next,
+                          const float *bounds, float *partial) {
+    nc_floats sums[NC_TOKEN_GROUP], beta = nc_splat_ps(counts->beta);
+    for (size_t i = 0; i < size; i++)
+        sums[i] = nc_splat_ps(0);
     for (size_t at = 0; at < width; at += NC_FLOATS) {
-        nc_floats in_document = nc_add_ps(nc_load_ps(document + at), nc_load_ps(counts->alpha + at));
-        nc_floats in_word = nc_add_ps(nc_load_ps(word + at), beta);
-        sums = nc_add_ps(sums, nc_mul_ps(nc_mul_ps(in_document, nc_load_ps(bounds + at)), in_word));
-        nc_store_ps(partial + at, sums);
+        nc_floats alpha = nc_load_ps(counts->alpha + at), bound = nc_load_ps(bounds + at);
+        for (size_t i = 0; size > 1 && at % (2 * NC_FLOATS) == 0 && i < size; i++)
+            nc_prefetch(next[i] + at);
+        for (size_t i = 0; i < size; i++) {
+            nc_floats in_document = nc_add_ps(nc_load_ps(documents[i] + at), alpha);
+            nc_floats in_word = nc_add_ps(nc_load_ps(words[i] + at), beta);
+            sums[i] = nc_add_ps(sums[i], nc_mul_ps(nc_mul_ps(in_document, bound), in_word));
+            nc_store_ps(partial + i * width + at, sums[i]);
+        }
     }
 }
 
@@ -36,14 +45,16 @@ NC_INLINE void draw_topics(size_t size, const float *partial, size_t width, cons
     }
 }
 
+enum { MOST_SLACK = 255 };
+
 /* Bounds on 1 / total that hold for as many tokens as this returns, the first of which has the
  * topic `first`. They are within a sixteenth of the truth when made. */
 NC_INLINE size_t bound_totals(const nc_topic_counts *counts, size_t first, float *bounds) {
-    double *totals = counts->totals, own = totals[first], slack = 63;
+    double *totals = counts->totals, own = totals[first], least = 16 * MOST_SLACK;
     totals[first] = own - 1;
     for (size_t topic = 0; topic < counts->topics; topic++)
-        if (totals[topic] < 16 * slack)
-            slack = (double)(int)(totals[topic] / 16);
+        least = totals[topic] < least ? totals[topic] : least;
+    double slack = (double)(int)(least / 16);
     for (size_t topic = 0; topic < counts->topics; topic++)
         bounds[topic] = 1 / (float)(totals[topic] - slack);
     totals[first] = own;
@@ -56,6 +67,7 @@ NC_INLINE size_t bound_totals(const nc_topic_counts *counts, size_t first, float
 NC_INLINE void resample_group(const nc_topic_counts *counts, size_t width, nc_token *tokens,
                               size_t size, nc_random *random) {
     float *documents[NC_TOKEN_GROUP], *words[NC_TOKEN_GROUP];
+    const float *next[NC_TOKEN_GROUP];
     float *bounds = counts->scratch, *partial = bounds + width;
     uint64_t bits[NC_TOKEN_GROUP];
     size_t topics[NC_TOKEN_GROUP];
@@ -66,11 +78,10 @@ NC_INLINE void resample_group(const nc_topic_counts *counts, size_t width, nc_to
     }
     for (size_t i = 0; i < size; i++) {
         /* A full group has another after it. */
-        for (size_t at = 0; size > 1 && at < width; at += 2 * NC_FLOATS)
-            nc_prefetch(counts->word_counts + (size_t)tokens[size + i].word * width + at);
+        next[i] = counts->word_counts + (size_t)tokens[size > 1 ? size + i : i].word * width;
         bits[i] = nc_next_bits(random);
-        sum_topics(counts, width, documents[i], words[i], bounds, partial + i * width);
     }
+    sum_topics(counts, width, size, documents, words, next, bounds, partial);
     draw_topics(size, partial, width, bits, topics);
     for (size_t i = 0; i < size; i++) {
         counts->totals[tokens[i].topic] -= 1;

@@ -63,6 +63,24 @@ def test_training_and_training_on(method, negative, tmp_path):
     assert (len(more.losses_), len(nc.WordVectors.load(tmp_path / "m.nlpc"))) == (10, 24)
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_loss_stays_right_past_the_precision_of_float32(threads):
+    """With no learning, each of 65 targets costs ln 2, and 3M predictions pass 2^27."""
+    ids = np.random.default_rng(0).integers(500, size=3_100_000)
+    corpus = nc.Corpus(ids, [0, len(ids)], nc.Vocabulary(map(str, range(500))))
+    model = nc.Word2Vec(1, 1, 64, 1, "cbow", sample=0, learning_rate=0)
+    with nc.config(threads=threads):
+        assert model.fit(corpus).losses_ == [pytest.approx(65 * np.log(2), 0.01)]
+
+
+def test_neighbours_follow_further_training():
+    model = nc.Word2Vec(8, sample=0).fit(themed())
+    before = model.vectors_.most_similar("a0", 1)
+    word, cosine = model.partial_fit(themed()).vectors_.most_similar("a0", 1)[0]
+    assert cosine == pytest.approx(model.vectors_.similarity("a0", word), abs=1e-6)
+    assert cosine != before[0][1]
+
+
 def test_the_end_of_a_long_sentence_is_trained():
     words = [word for group in "ab" for text in themed(group) * 40 for word in text]
     vectors = nc.Word2Vec(8, epochs=1, sample=0).fit([words]).vectors_
@@ -96,10 +114,10 @@ def test_files_and_queries_agree_with_gensim(name, tmp_path):
 
 
 def test_untidy_text(tmp_path):
-    (path := tmp_path / "v").write_bytes(b"\xef\xbb\xbfa\t1 2 \r\n\r\n. . 3e0 -4\r\na 5 6")
+    (path := tmp_path / "v").write_bytes(b"\xef\xbb\xbf\n. . 3e0 -4\r\n\r\na\t1 2 \r\na 5 6")
     with pytest.warns(nc.DataWarning, match="repeats"):
         loaded = nc.WordVectors.load(path)
-    assert (list(loaded), loaded.matrix.tolist()) == (["a", ". ."], [[1, 2], [3, -4]])
+    assert (list(loaded), loaded.matrix.tolist()) == ([". .", "a"], [[3, -4], [1, 2]])
 
 
 @pytest.mark.parametrize(
@@ -123,6 +141,8 @@ def test_a_word_cut_within_a_character(tmp_path):
 def test_embedding_texts():
     vectors = nc.WordVectors(["the", "cat"], np.eye(2), [999, 1])
     assert vectors.embed(["The cat!", "emu"], weighted=False).tolist() == [[0.5, 0.5], [0, 0]]
+    cased = nc.WordVectors(["us", "US", "cat"], np.eye(3))
+    assert cased.embed(["US", "Us", "CAT"], weighted=False).argmax(1).tolist() == [1, 0, 2]
     np.testing.assert_allclose(vectors.embed(["the cat"]), [[0.001 / 0.501, 0.5 / 0.501]], 1e-5)
 
 
@@ -162,7 +182,10 @@ def test_commands(tmp_path):
     assert "'b1' has" in run("vectors", "query", path, "B1").stderr
     (pairs := tmp_path / "p").write_text("a0\ta1\t9\na0\tb0\t1\n")
     assert "\t1.0000\t" in run("vectors", "evaluate", path, "--similarity", pairs).stdout
-    assert "P@5" in run("vectors", "align", path, path, pairs, "--test", pairs).stdout
+    align = "vectors", "align", path, path, pairs
+    assert "P@5" in run(*align, "--test", pairs).stdout
+    assert run(*align, "b3", "--plot", tmp_path / "map.svg").stdout.startswith("b3\t")
+    assert "b3" in (tmp_path / "map.svg").read_text("utf-8")
 
 
 def test_a_label_is_not_mathematics():

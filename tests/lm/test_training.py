@@ -6,7 +6,7 @@ import pytest
 
 import nlpcore as nc
 
-from support import random_corpus, train
+from support import measures_memory, random_corpus, train
 
 
 def never_read():
@@ -91,7 +91,7 @@ def test_files_do_not_depend_on_the_thread_count(tmp_path):
     assert (tmp_path / "1.nlpc").stat().st_size < 20 * sum(model.sizes_)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@measures_memory
 def test_a_small_corpus_needs_little_memory():
     code = """
 import nlpcore as nc

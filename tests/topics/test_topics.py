@@ -10,7 +10,7 @@ import nlpcore as nc
 from nlpcore.topics.gibbs import Sampler
 from nlpcore.vectors.matrices import as_matrix
 
-from support import data_lines, run
+from support import data_lines, random_corpus, run
 
 TEXTS = ["cat dog pet vet", "dog pet cat fur", "bank loan rate debt", "loan rate bank tax"] * 10
 
@@ -72,6 +72,23 @@ def test_planted_topics_are_found_reproducibly(kind, threads):
     assert ten < kind(1).fit(counts).perplexity(counts[:10]) / 1.5
 
 
+@pytest.mark.parametrize("method", ["lda", "plsa", "lsa"])
+def test_separate_processes_save_the_same_file(method, tmp_path):
+    text = "\n".join(random_corpus(0, 6000, 300, 40)).encode()  # enough for two threads
+    options = [
+        "-k",
+        4,
+        "--method",
+        method,
+        "--threads",
+        2,
+        *["--iterations", 3] * (method != "lsa"),
+    ]
+    for name in "ab":
+        run("topics", *options, "-o", tmp_path / name, stdin=text)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
 def test_priors_are_learnt():
     model = nc.LDA(5, alpha=1, beta=1, learn_priors=True).fit(planted()[0])
     assert model.alpha_.mean() == pytest.approx(0.1, abs=0.04)
@@ -99,6 +116,8 @@ def test_coherence_by_hand():
 def test_conventions(kind, tmp_path):
     with pytest.raises(nc.NotFittedError):
         pickle.loads(pickle.dumps(kind(2))).transform(["cat"])
+    with pytest.raises(nc.NotFittedError):
+        kind(2).save(tmp_path / "m.nlpc")
     model = kind(2, stop_words=["tax"]).fit(iter(TEXTS))
     model.save(tmp_path / "m.nlpc")
     loaded = nc.load(tmp_path / "m.nlpc")
@@ -111,6 +130,15 @@ def test_conventions(kind, tmp_path):
     assert "北京" in kind(1).fit(["我爱北京天安门"]).vocabulary_
     with pytest.raises(nc.InputError):
         kind(2).fit(np.zeros((3, 3)))
+
+
+def test_queries_keep_their_case_if_the_training_tokens_did():
+    tokens = [["Paris", "France"], ["Rome", "italy"]] * 9
+    assert nc.LDA(2).fit(tokens).similar_documents("Rome!", 1)[0][0] == 1
+    assert nc.SearchIndex().fit(tokens).search("Rome")[0].id == 1
+    assert nc.Word2Vec(4, sample=0).fit(tokens).vectors_.embed(["Rome", "ITALY"]).all()
+    for texts in [["rome"]], ["Rome", ["Paris"]]:
+        assert nc.SearchIndex().fit(texts).search("Rome")[0].id == 0
 
 
 def test_a_mix_has_every_topic():

@@ -16,6 +16,7 @@ from nlpcore.cli.options import (
     print_facts,
     print_line,
     printable,
+    refuse_given,
     runtime_options,
     text_input,
 )
@@ -80,6 +81,7 @@ def classify(
             else nc.NeighborsClassifier(neighbors, vectorizer=vectorizer)
         )
         return new.fit(*read_labelled(texts, label_field)).save(output)
+    refuse_given("goes with --train: a model keeps its own", "method", "neighbors", *analysis)
     classifier = Classifier.load(str(model))
     if not evaluate:
         pending = iter(texts)
@@ -144,8 +146,8 @@ def cluster(
     from nlpcore.core import files
     from nlpcore.vectors.describing import describe_clusters
 
-    if clusters is not None and (threshold or max_size):
-        raise click.UsageError("--threshold and --max-size do not go with --clusters")
+    if clusters is not None:
+        refuse_given("does not go with --clusters", "threshold", "max_size")
     if output:
         files.check_output(output, [texts.path])
     documents, vectorizer = list(texts), nc.TfidfVectorizer(**analysis)

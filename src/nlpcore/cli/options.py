@@ -73,18 +73,32 @@ def tokenizer_option(default: str) -> Callable[[Command], Command]:
 def analyzer_options(command: Command) -> Command:
     """The command receives the options of `Analyzer` that were given."""
 
-    @tokenizer_option("the words of any script, and the characters and pairs of Chinese")
-    @click.option("--stop-words", metavar="NAME", help="english, chinese, both with +, or a file.")
-    @click.option("--stemmer", metavar="LANGUAGE", help="Such as english.")
-    @wraps(command)
-    def analyzing(stop_words: str | None, **options: Any) -> None:
-        is_file = stop_words is not None and Path(stop_words).is_file()
-        listed = (
-            " ".join(nc.read_texts(str(stop_words), format="lines")).split() if is_file else None
-        )
-        command(stop_words=stop_words if listed is None else listed, **options)
+    command = click.option("--stemmer", metavar="LANGUAGE", help="Such as english.")(command)
+    command = stop_words_option("none")(command)
+    return tokenizer_option("the words of any script, and the characters and pairs of Chinese")(
+        command
+    )
 
-    return analyzing
+
+def stop_words_option(default: str) -> Callable[[Command], Command]:
+    def read(context: click.Context, option: click.Parameter, name: str) -> Any:
+        if name == "none":
+            return None
+        return (
+            " ".join(nc.read_texts(name, format="lines")).split() if Path(name).is_file() else name
+        )
+
+    help = f"english, chinese, both with +, none, or a file.  [default: {default}]"
+    return click.option("--stop-words", metavar="NAME", default=default, callback=read, help=help)
+
+
+def refuse_given(reason: str, *names: str) -> None:
+    """For options that would have no effect."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if option.name in names and source is click.core.ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"{option.opts[-1]} {reason}")
 
 
 def like(texts: "TextFile", path: str) -> "TextFile":

@@ -10,7 +10,9 @@ from nlpcore.cli.options import (
     plot_option,
     print_line,
     printable,
+    refuse_given,
     runtime_options,
+    stop_words_option,
     text_input,
     tokenizer_option,
 )
@@ -20,12 +22,20 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("-k", "--topics", "n_components", default=20, show_default=True)
+@click.option(
+    "-k", "--topics", "n_components", type=click.IntRange(1), default=20, show_default=True
+)
 @click.option("--method", type=click.Choice(["lda", "plsa", "lsa"]), default="lda")
-@click.option("--iterations", type=int, help="[default: 200 for lda, 100 for plsa]")
+@click.option("--iterations", type=click.IntRange(1), help="[default: 200 for lda, 100 for plsa]")
 @click.option("--seed", "random_state", default=0, show_default=True)
-@click.option("--words", default=10, show_default=True, help="How many to show of each topic.")
-@click.option("--stop-words", default="english+chinese", show_default=True, help="Or none.")
+@click.option(
+    "--words",
+    type=click.IntRange(1),
+    default=10,
+    show_default=True,
+    help="How many to show of each topic.",
+)
+@stop_words_option("english+chinese")
 @click.option("--min-df", default=2, show_default=True, help="Drop words in fewer texts.")
 @click.option("-o", "--output", metavar="FILE", help="Save the model.")
 @click.option("--html", metavar="FILE", help="Write a report that needs no other file.")
@@ -38,7 +48,6 @@ def topics(
     method: str,
     iterations: int | None,
     words: int,
-    stop_words: str,
     output: str | None,
     html: str | None,
     plot: str | None,
@@ -51,19 +60,16 @@ def topics(
       nlpcore topics news.txt -k 20 --html topics.html
     """
     from nlpcore.core import files
-    from nlpcore.core.checks import check_integer
     from nlpcore.topics.report import describe_topics, html_report
 
-    check_integer("--words", words, 1)
     check_saving(output, texts.path)
     if html:
         files.check_output(html, [texts.path])
+    if method == "lsa":
+        refuse_given("does not go with lsa", "iterations")
     if iterations is not None:
-        if method == "lsa":
-            raise click.UsageError("--iterations does not go with lsa")
         options["max_iter"] = iterations
     documents = list(texts) if html else texts
-    options["stop_words"] = None if stop_words == "none" else stop_words
     model = getattr(nc, method.upper())(**options).fit(documents)
     if output:
         model.save(output)

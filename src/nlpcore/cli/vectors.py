@@ -185,9 +185,10 @@ def align(
 
 def _check_known(table: "nc.WordVectors", words: Iterable[str]) -> None:
     for word in words:
-        if word not in table:
-            hint = f", but {word.lower()!r} has" if word.lower() in table else ""
-            raise click.ClickException(f"{word!r} has no vector{hint}")
+        try:
+            table[word]
+        except KeyError as error:
+            raise click.ClickException(error.args[0]) from None
 
 
 def _print_scored(found: dict[str, list[tuple[str, float]]]) -> None:

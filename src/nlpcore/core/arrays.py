@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Mask: TypeAlias = NDArray[np.bool_]
 UInt8s: TypeAlias = NDArray[np.uint8]
@@ -35,6 +35,14 @@ def aligned(array: NDArray[Scalar]) -> NDArray[Scalar]:
     copy = aligned_zeros(len(array), array.dtype.type)
     copy[:] = array
     return copy
+
+
+def reals(values: ArrayLike) -> Float64s:
+    """A copy. NumPy alone would drop imaginary parts, and count the seconds of dates."""
+    array = np.asarray(values)
+    if array.dtype.kind in "cmM":
+        raise TypeError(f"expected real numbers, not {array.dtype}")
+    return array.astype(np.float64)
 
 
 def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:

@@ -10,6 +10,7 @@ from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint32_t
 from libc.stdlib cimport free
 
 from nlpcore.core._native cimport reserve
+from nlpcore.core._views cimport start_of
 from nlpcore.decode._lattice cimport Edge, Lattice
 from nlpcore.lm._states cimport Context, step
 from nlpcore.lm._symbols cimport END, START
@@ -43,7 +44,7 @@ cdef class Grammar:
         self.lookup, self.weight, self.beam, self.margin = lookup, weight, beam, margin
         if phrases is not None:
             self.owner = words, offsets = phrases.values, phrases.offsets
-            self.words, self.offsets = &words[0], &offsets[0]
+            self.words, self.offsets = start_of(words), &offsets[0]
             self.phrase_count = len(phrases)
 
 

@@ -1,15 +1,14 @@
 """The files of word2vec, as text and binary, and of GloVe."""
 
 import re
-import warnings
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 import numpy as np
 
 from nlpcore.core import files
 from nlpcore.core.arrays import Float32s, read_only
-from nlpcore.core.errors import DataWarning, InputError
+from nlpcore.core.errors import InputError, warn
 from nlpcore.core.files import PathLike
 from nlpcore.core.progress import Progress
 from nlpcore.core.threads import map_chunks, slices
@@ -21,7 +20,7 @@ FORMATS = ("text", "binary", "glove")
 _BLOCK = 1 << 20
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,12})[ \t]+(\d{1,5})[ \t]*(?:\r?\n|\Z)")
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
-_NUMBERS = re.compile(rb"(?:[ \t]+[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)+\s*\Z")
+_NUMBER = re.compile(rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?", re.I)
 _TEXT_ENTRY = re.compile(rb"\s*\S+(?:[ \t]+[-+.\deE]+)+[ \t]*(?:\r?\n|\Z)")
 
 Entries = Iterator[tuple[list[bytes], Float32s]]
@@ -61,8 +60,7 @@ def read(
     if not rows:
         raise InputError(f"{name} has no word vectors")
     if repeats:
-        message = f"{name} repeats {repeats:,} words. Each keeps its first vector"
-        warnings.warn(message, DataWarning, stacklevel=3)
+        warn(f"{name} repeats {repeats:,} words. Each keeps its first vector")
     matrix = np.frombuffer(values, np.float32).reshape(-1, width)
     return list(rows), read_only(matrix if len(rows) == len(matrix) else matrix[[*rows.values()]])
 
@@ -88,20 +86,26 @@ def _is_binary(start: bytes, encoding: str) -> bool:
 
 def _text_entries(path: PathLike, encoding: str) -> Entries:
     file = LineFile(path, encoding, lambda start: None)
-    chunks = file.chunks(_BLOCK, lambda: False)
-    if (first := next(chunks, None)) is None:
-        return
-    top = first.part(0, 1).to_bytes()[0]
-    if header := _HEADER.match(top):
-        first, width = first.part(1, len(first)), int(header[2])
+    chunks, line = file.chunks(_BLOCK, lambda: False), 1
+    for first in chunks:
+        start = next((row for row in range(len(first)) if first[row].strip()), len(first))
+        line += start
+        if start < len(first):
+            break
     else:
-        width = len(top.split()) - 1
+        return
+    top = first.part(start, start + 1).to_bytes()[0]
+    if header := _HEADER.match(top):
+        width = int(header[2])
+    else:  # the word may have spaces in it
+        width = len(list(takewhile(_NUMBER.fullmatch, top.split()[:0:-1])))
+    first = first.part(start + bool(header), len(first))
     if width < 1 or b"\0" in top:
         raise InputError(
             f"{file.name} does not start as word2vec's or GloVe's vectors do. "
             "If it is a zip archive, unpack it, and if it is UTF-16, name that encoding"
         )
-    line, count = 1 + bool(header), 0
+    line, count = line + bool(header), 0
     for found, matrix in map_chunks(lambda c: _lines.parse(c, width), chain([first], chunks)):
         for index, word in enumerate(found):
             if word is None or (b" " in word and _ends_in_number(word)):
@@ -118,7 +122,7 @@ def _text_entries(path: PathLike, encoding: str) -> Entries:
 
 def _ends_in_number(word: bytes) -> bool:
     """Then the line has too many numbers, rather than a word with a space."""
-    return bool(_NUMBERS.fullmatch(word, word.rfind(b" ")))
+    return bool(_NUMBER.fullmatch(word, word.rfind(b" ") + 1))
 
 
 def _binary_entries(path: PathLike, start: int, count: int, width: int) -> Entries:

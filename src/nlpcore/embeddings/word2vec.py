@@ -104,11 +104,17 @@ class Word2Vec(TextEstimator):
         seen, losses = Vocabulary(old.vectors_ if old else ()), old.losses_ if old else []
         known = len(seen)
         with SpooledTemporaryFile(_SPOOLED_BYTES) as spool:
-            counts = count_words(_spooling(pieces_of(texts, tokenizer, seen), spool), seen)
+            were_split: set[bool] = set()
+            counts = count_words(
+                _spooling(pieces_of(texts, tokenizer, seen), spool, were_split), seen
+            )
+            if isinstance(tokenizer, Analyzer) and were_split == {False} and not old:
+                tokenizer = tokenizer._for_queries_of(seen)
             new = known + np.argsort(-counts[known:], kind="stable")
             kept = np.append(np.arange(known), new[counts[new] >= min_count]).astype(np.int32)
             if not counts[kept].any():
-                raise InputError(f"no word of the texts occurs min_count={min_count} times")
+                wanted = "is known or occurs" if old else "occurs"
+                raise InputError(f"no word of the texts {wanted} min_count={min_count} times")
             inputs, outputs = padded_zeros(len(kept), dim), padded_zeros(len(kept), dim)
             inputs[:, :dim] = (2 * random.random((len(kept), dim), np.float32) - 1) / dim
             totals = counts[kept]
@@ -141,8 +147,9 @@ class Word2Vec(TextEstimator):
         self.tokenizer_ = fitted["vectors"].tokenizer
 
 
-def _spooling(pieces: Iterator[Piece], spool: IO[bytes]) -> Iterator[Piece]:
+def _spooling(pieces: Iterator[Piece], spool: IO[bytes], were_split: set[bool]) -> Iterator[Piece]:
     for piece in pieces:
+        were_split.add(piece.was_split)
         spool.write(np.insert(piece.ids(), piece.lengths.cumsum(), BREAK).data)
         yield piece
 

@@ -36,8 +36,7 @@ class WordVectors(Storable):
         words: Distinct, and by convention the most frequent first.
         matrix: A row for each.
         counts: How often each occurred, for `embed`. By default Zipf's law gives them.
-        tokenizer: How `embed` cuts texts. By default into words, Chinese ones too, and in lower
-            case unless some of `words` are capitalised.
+        tokenizer: How `embed` cuts texts. By default into words, Chinese ones too.
     """
 
     def __init__(
@@ -102,19 +101,19 @@ class WordVectors(Storable):
 
     def similarity(self, first: str, second: str) -> float:
         """The cosine."""
-        return float(np.clip(np.dot(*self._units([self.words[first], self.words[second]])), -1, 1))
+        return float(np.clip(np.dot(*self._units([self._id(first), self._id(second)])), -1, 1))
 
     def most_similar(self, query: str | ArrayLike, k: int = 10) -> Scored:
         """The words nearest to a vector, or to a word, which is left out."""
         if isinstance(query, str):
-            return self._nearest_except(self[query], [self.words[query]], k)
+            return self._nearest_except(self[query], [self._id(query)], k)
         if (vector := np.asarray(query)).ndim != 1 or vector.dtype.kind == "U":
             raise TypeError("expected one word or one vector")
         return self._nearest_except(vector, [], k)
 
     def analogy(self, a: str, b: str, c: str, k: int = 10) -> Scored:
         """What is to `c` as `b` is to `a`: the other words nearest to b - a + c, at length 1."""
-        ids = [self.words[word] for word in (a, b, c)]
+        ids = [self._id(word) for word in (a, b, c)]
         return self._nearest_except(np.array([-1, 1, 1]) @ self._units(ids), ids, k)
 
     def clusters(self, count: int, random_state: int | None = 0) -> list[list[str]]:
@@ -128,9 +127,15 @@ class WordVectors(Storable):
     def embed(self, texts: Texts, weighted: bool = True) -> Float32s:
         """The mean vector of each text's known words, or zeros if it has none.
 
-        If `weighted`, a word with the probability p counts as 0.001 / (0.001 + p).
+        A word that has no vector as it is written is tried in lower case. If `weighted`, a word
+        with the probability p counts as 0.001 / (0.001 + p).
         """
-        counts = count_terms(texts, self._analyzer, self.words, False)
+        found = Vocabulary()
+        counts = count_terms(texts, self._analyzer, found, True)
+        ids = self.words.ids(found)
+        unknown = np.flatnonzero(ids < 0).astype(np.int32)
+        ids[unknown] = self.words.ids(map(str.lower, found._words.take(unknown).tolist()))
+        counts = counts.renumber(ids)
         weights = counts.counts * (self._weights[counts.terms] if weighted else np.float32(1))
         rows = Sparse(counts.offsets, counts.terms, weights.astype(np.float32), len(self)).plain()
         return np.asarray(rows @ self.matrix * inverse(rows.sum(1))[:, None], np.float32)
@@ -144,7 +149,7 @@ class WordVectors(Storable):
         return evaluation.analogies(self, path, check_integer("limit", limit, 4))
 
     def __getitem__(self, word: str) -> Float32s:
-        return np.asarray(self.matrix[self.words[word]])
+        return np.asarray(self.matrix[self._id(word)])
 
     def __contains__(self, word: object) -> bool:
         return word in self.words
@@ -157,6 +162,12 @@ class WordVectors(Storable):
 
     def __repr__(self) -> str:
         return f"<WordVectors of {len(self):,} words and {self.matrix.shape[1]} dimensions>"
+
+    def _id(self, word: str) -> int:
+        if (found := self.words.get(word)) is None:
+            lower = word.lower() if isinstance(word, str) else word
+            raise KeyError(f"{word!r} has no vector" + f", but {lower!r} has" * (lower in self))
+        return found
 
     def _units(self, ids: Any) -> Float32s:
         return Dense(self.matrix[ids]).unit().values
@@ -179,9 +190,7 @@ class WordVectors(Storable):
 
     @cached_property
     def _analyzer(self) -> Analyzer:
-        if self.tokenizer is not None:
-            return Analyzer(self.tokenizer, lowercase=False)
-        return Analyzer(lowercase=not any(map(str.istitle, self)), unspaced="words")
+        return Analyzer(self.tokenizer, lowercase=False, unspaced="words")
 
     def _state(self) -> State:
         return {name: getattr(self, name) for name in ("words", "matrix", "counts", "tokenizer")}

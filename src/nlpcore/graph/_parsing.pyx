@@ -6,6 +6,7 @@ from libc.string cimport memchr, memcmp
 
 from nlpcore.core._native cimport Span, load64, lowest_bit
 from nlpcore.core._simd cimport SCAN_SLACK, simd
+from nlpcore.core._views cimport corner_of
 from nlpcore.text._strings cimport Strings, Tokens
 
 import numpy as np
@@ -24,7 +25,7 @@ def plain_edges(Strings lines not None, char delimiter):
     """Sources and targets, if every line is just two small integers. Otherwise None."""
     result = np.empty((2, lines.count), np.int32)
     cdef int32_t[:, ::1] ends = result
-    cdef int32_t *sources = &ends[0, 0]
+    cdef int32_t *sources = corner_of(ends)
     cdef int32_t *targets = sources + lines.count
     cdef const char *data = lines.data
     cdef const Span *spans = lines.spans

@@ -10,6 +10,7 @@ from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t
 
 from nlpcore.core._native cimport check_signals
+from nlpcore.core._views cimport start_of
 
 import numpy as np
 
@@ -118,11 +119,11 @@ cdef class Solver:
         cdef double[::1] ranks = self.ranks, sent = self.sent
         self.owner = offsets, sources, weights, restart, shares
         self.whole = System(
-            restart.shape[0], &offsets[0], &sources[0], NULL, &restart[0], &shares[0], &ranks[0],
-            &sent[0],
+            restart.shape[0], &offsets[0], start_of(sources), NULL, &restart[0], &shares[0],
+            &ranks[0], &sent[0],
         )
         if weights is not None:
-            self.whole.weights = &weights[0]
+            self.whole.weights = start_of(weights)
 
     def receive(self, Py_ssize_t first, double[::1] out):
         """d P' times the ranks whose shares are in `sent`, for some nodes."""

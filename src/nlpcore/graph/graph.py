@@ -13,10 +13,12 @@ from nlpcore.core.arrays import (
     check_indices,
     check_offsets,
     read_only,
+    reals,
 )
 from nlpcore.core.checks import check_integer
 from nlpcore.core.errors import InputError
 from nlpcore.core.files import PathLike
+from nlpcore.core.sparse import is_sparse, well_formed
 from nlpcore.core.storable import State, Storable
 from nlpcore.graph.edges import Edges, Layout, Part, lay_out
 from nlpcore.text._strings import Strings
@@ -93,7 +95,7 @@ class Graph(Storable):
         """From a square matrix, sparse or not, whose [i, j] is the weight of the edge i to j."""
         from scipy.sparse import coo_array
 
-        cells = coo_array(matrix)
+        cells = coo_array(well_formed(matrix) if is_sparse(matrix) else reals(matrix))
         if cells.ndim != 2 or cells.shape[0] != cells.shape[1]:
             raise InputError(f"the matrix of a graph is square, unlike {cells.shape}")
         size = check_integer("the number of nodes", cells.shape[0], 0, MAX_NODES)
@@ -191,7 +193,7 @@ def _checked_weights(
 ) -> Float64s | None:
     if weights is None:
         return None
-    checked = np.array(weights, np.float64)
+    checked = reals(weights)
     if checked.shape != sources.shape:
         raise InputError(f"expected {len(sources):,} weights, one for each edge")
     for at in np.flatnonzero(~((checked >= 0) & (checked < np.inf)))[:1]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nlpcore.core.arrays import Float64s
+from nlpcore.core.arrays import Float64s, reals
 from nlpcore.core.checks import check_integer, check_number
 from nlpcore.core.errors import ConvergenceError, InputError
 from nlpcore.core.threads import row_slices, run_chunks
@@ -121,7 +121,7 @@ def _restart_vector(graph: Graph, restart: Any) -> Float64s:
                 raise InputError(f"the graph has no node {node!r} to restart at")
             weights[graph._indices[node]] = weight
     else:
-        weights = np.array(restart, np.float64)
+        weights = reals(restart)
     if weights.shape != (len(graph),) or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
         raise InputError(
             f"restart needs a weight of at least 0 for each of the {len(graph):,} nodes, not all "

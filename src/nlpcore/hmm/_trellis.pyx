@@ -21,6 +21,7 @@ from nlpcore.core._simd cimport (
     Tallies,
     simd,
 )
+from nlpcore.core._views cimport corner_of, start_of
 
 import numpy as np
 
@@ -74,10 +75,11 @@ cdef class Trellis:
 
     def score(self, const int32_t[::1] symbols, const int64_t[::1] offsets, double[::1] scores):
         cdef Sweep sweep = Sweep(self, SCORING_STEPS, False)
+        cdef const int32_t *observed = start_of(symbols)
         cdef Py_ssize_t i
         with nogil:
             for i in range(scores.shape[0]):
-                scores[i] = sweep.forward(&symbols[offsets[i]], offsets[i + 1] - offsets[i])
+                scores[i] = sweep.forward(observed + offsets[i], offsets[i + 1] - offsets[i])
 
     def decode(
         self, const int32_t[::1] symbols, const int64_t[::1] offsets, double[::1] scores,
@@ -89,7 +91,9 @@ cdef class Trellis:
         with nogil:
             for i in range(scores.shape[0]):
                 first = offsets[i]
-                scores[i] = sweep.viterbi(&symbols[first], offsets[i + 1] - first, &paths[first])
+                scores[i] = sweep.viterbi(
+                    start_of(symbols) + first, offsets[i + 1] - first, start_of(paths) + first
+                )
                 if scores[i] == -INFINITY:
                     for step in range(first, offsets[i + 1]):
                         paths[step] = -1
@@ -100,15 +104,16 @@ cdef class Trellis:
     ):
         """Add posteriors as ``nc_tallies`` describes, and those of first steps to `starts`."""
         cdef Sweep sweep = Sweep(self, SMOOTHING_STEPS, True)
+        cdef const int32_t *observed = start_of(symbols)
         cdef bint counts = transitions is not None
-        cdef Tallies tallies = Tallies(&states[0, 0], NULL)
+        cdef Tallies tallies = Tallies(corner_of(states), NULL)
         cdef Py_ssize_t i
         cdef size_t state
         if counts:
             tallies.transitions = &transitions[0, 0]
         with nogil:
             for i in range(scores.shape[0]):
-                scores[i] = sweep.forward(&symbols[offsets[i]], offsets[i + 1] - offsets[i])
+                scores[i] = sweep.forward(observed + offsets[i], offsets[i + 1] - offsets[i])
                 if not (scores[i] > -INFINITY and offsets[i] < offsets[i + 1]):
                     continue
                 if not counts:

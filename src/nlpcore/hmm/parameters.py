@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nlpcore.core.arrays import Float64s, Int32s, Int64s, read_only
+from nlpcore.core.arrays import Float64s, Int32s, Int64s, read_only, reals
 from nlpcore.hmm._logspace import LogTrellis
 from nlpcore.hmm._trellis import Trellis
 
@@ -27,7 +27,7 @@ class Tables(NamedTuple):
     @classmethod
     def checked(cls, start: ArrayLike, transitions: ArrayLike, emissions: ArrayLike) -> Self:
         """Read-only copies of tables whose rows are distributions."""
-        tables = cls(*(read_only(np.array(t, np.float64)) for t in (start, transitions, emissions)))
+        tables = cls(*(read_only(reals(t)) for t in (start, transitions, emissions)))
         states = tables.start.size
         shapes = [table.shape for table in tables]
         if shapes[:2] != [(states,), (states, states)] or shapes[2][:-1] != (states,):

@@ -4,6 +4,7 @@ from libc.stdint cimport int32_t, int64_t
 
 from nlpcore.core._native cimport regain_gil, release_gil_for
 from nlpcore.core._simd cimport simd
+from nlpcore.core._views cimport start_of
 
 import numpy as np
 
@@ -21,7 +22,7 @@ cdef enum:
 def x_log_x(values):
     results = np.array(values, np.float64, order="C")
     cdef double[::1] cells = results.reshape(-1)
-    simd().x_log_x(&cells[0], cells.shape[0], &cells[0])
+    simd().x_log_x(start_of(cells), cells.shape[0], start_of(cells))
     return results
 
 

@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nlpcore.core.arrays import Float64s
+from nlpcore.core.arrays import Float64s, reals
 from nlpcore.core.checks import check_integer, check_number
 from nlpcore.core.errors import ConvergenceError
-from nlpcore.info.distributions import entropy, is_sparse, nats_in
+from nlpcore.core.sparse import is_sparse, well_formed
+from nlpcore.info.distributions import entropy, nats_in
 
 _RESTING_WEIGHT = -600  # the logarithm of the weight of a useless input, from which it can return
 
@@ -30,7 +31,7 @@ def channel_capacity(
     """
     if np.ndim(channel) != 2 or not np.shape(channel)[0]:
         raise ValueError("a channel is a table with a row for each input")
-    table = channel.tocsr() if is_sparse(channel) else np.asarray(channel, np.float64)
+    table = well_formed(channel).tocsr() if is_sparse(channel) else reals(channel)
     noise, unit = entropy(table, np.e, axis=1), nats_in(base)
     sums, allowed_gap = table @ np.ones(table.shape[1]), check_number("tol", tol, 0) * unit
 

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from nlpcore.core.arrays import Float64s
 from nlpcore.core.checks import check_number
+from nlpcore.core.sparse import is_sparse, well_formed
 from nlpcore.info._entropy import summarise, x_log_x
 
 # Weights, as an array, a SciPy sparse matrix or a map from outcomes; or samples that are strs.
@@ -97,13 +98,9 @@ def nats_in(base: float) -> float:
     return math.log(base)
 
 
-def is_sparse(table: object) -> bool:
-    return hasattr(table, "tocoo")
-
-
 def sparse_table(table: Any) -> Any:
     """A copy in coordinate form, with each cell once."""
-    cells = table.tocoo().astype(np.float64)
+    cells = well_formed(table).tocoo().astype(np.float64)
     cells.sum_duplicates()
     return cells
 
@@ -153,7 +150,7 @@ def _aligned(p: Any, q: Any) -> tuple[Float64s, Float64s]:
     if is_sparse(p) and is_sparse(q) and p.shape == q.shape:
         both = sparse_table(p) + 1j * sparse_table(q)  # which has each cell of either once
         p, q = both.data.real, both.data.imag
-    p, q = (table.toarray() if is_sparse(table) else table for table in (p, q))
+    p, q = (well_formed(table).toarray() if is_sparse(table) else table for table in (p, q))
     if all(hasattr(series, "groupby") and series.ndim == 1 for series in (p, q)):
         # Two value_counts() are seldom in one order.
         p, q = (series.groupby(level=0).sum().to_dict() for series in (p, q))

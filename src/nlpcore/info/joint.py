@@ -11,12 +11,12 @@ import numpy as np
 
 from nlpcore.core._counting import KeyTable, pair_keys, split_keys
 from nlpcore.core.arrays import Float64s
+from nlpcore.core.sparse import is_sparse
 from nlpcore.core.threads import slices
 from nlpcore.info.distributions import (
     as_weights,
     check_weights,
     entropy_of,
-    is_sparse,
     nats_in,
     sparse_table,
     total_of,
@@ -89,7 +89,7 @@ def _cells(x: Any, y: Any) -> _Cells:
             )
         rows, columns, weights = _count_pairs(rows, columns, len(xs), len(ys))
         names = xs, ys
-    elif isinstance(x, Mapping):
+    elif isinstance(x, Mapping) and not is_sparse(x):
         if not all(isinstance(pair, tuple) and len(pair) == 2 for pair in x):
             raise TypeError("the keys of a joint distribution are pairs (x, y)")
         (rows, xs), (columns, ys) = (number_samples([pair[side] for pair in x]) for side in (0, 1))

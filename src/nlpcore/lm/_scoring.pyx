@@ -14,6 +14,7 @@ from libc.string cimport memchr, memcpy, memset
 
 from nlpcore.core._native cimport Span, regain_gil, release_gil_for, select, select_float
 from nlpcore.core._simd cimport NGRAM_BATCH, ngram_key
+from nlpcore.core._views cimport start_of
 from nlpcore.lm.storage._lookup cimport Lookup, Queries, Weights
 from nlpcore.lm._symbols cimport END, MAX_ORDER, START, UNKNOWN
 from nlpcore.text._encoder cimport Encoded, Encoder
@@ -90,7 +91,7 @@ cdef class Scorer:
     def score_rows(self, Encoded encoded not None, bint bos, bint eos):
         result = np.zeros(encoded.rows)
         cdef double[::1] totals = result
-        score_encoded(self.lookup, encoded, bos, eos, Output(&totals[0], NULL, NULL, NULL))
+        score_encoded(self.lookup, encoded, bos, eos, Output(start_of(totals), NULL, NULL, NULL))
         return result
 
     def score_tokens(self, Encoded encoded not None, bint bos, bint eos):
@@ -123,7 +124,8 @@ cdef tuple score_tokens(Lookup lookup, Encoded encoded, bint bos, bint eos):
     cdef float[::1] logprobs = result[0]
     cdef uint8_t[::1] lengths = result[1]
     cdef int32_t[::1] ids = result[2]
-    score_encoded(lookup, encoded, bos, eos, Output(&totals[0], &logprobs[0], &lengths[0], &ids[0]))
+    cdef Output out = Output(start_of(totals), start_of(logprobs), start_of(lengths), start_of(ids))
+    score_encoded(lookup, encoded, bos, eos, out)
     return result
 
 

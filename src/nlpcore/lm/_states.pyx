@@ -3,7 +3,6 @@
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.math cimport NAN
 from libc.stdint cimport int32_t, uint64_t
-from libc.string cimport memcpy
 
 from nlpcore.lm._symbols cimport MAX_ORDER, UNKNOWN
 from nlpcore.lm.storage._lookup cimport Entry, Lookup
@@ -78,7 +77,8 @@ cdef class State:
         cdef size_t i
         if self.lookup is lookup:
             context.length = self.length
-            memcpy(context.entries, self.entries, self.length * sizeof(Entry))
+            for i in range(self.length):
+                context.entries[i] = self.entries[i]
             return 0
         context.length = 0
         for i in reversed(range(self.length)):

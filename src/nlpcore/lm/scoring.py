@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nlpcore.core.arrays import Float64s, joined, offsets_of
+from nlpcore.core.arrays import Float64s, joined, offsets_of, reals
 from nlpcore.core.checks import check_number
 from nlpcore.core.errors import InputError, warn
 from nlpcore.lm._scoring import Scorer
@@ -164,7 +164,7 @@ class ScoringModel(CountingEstimator):
         if scores is not None:
             if np.shape(scores) != totals.shape:
                 raise ValueError(f"expected {len(totals)} scores, one for each candidate")
-            totals += np.asarray(scores, np.float64)
+            totals += reals(scores)
         order = np.argsort(-totals, kind="stable").tolist()
         return [Ranked(candidates[index], float(totals[index]), index) for index in order]
 

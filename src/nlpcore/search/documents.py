@@ -11,7 +11,7 @@ import numpy as np
 import orjson
 from numpy.typing import ArrayLike
 
-from nlpcore.core.arrays import Float64s, Int64s, Mask, UInt8s, joined
+from nlpcore.core.arrays import Float64s, Int64s, Mask, UInt8s, joined, reals
 from nlpcore.core.errors import InputError
 from nlpcore.core.ragged import Ragged
 from nlpcore.core.storable import State
@@ -72,7 +72,7 @@ class Documents:
             names = _column([orjson.dumps(id) if isinstance(id, str) else b"" for id in listed])
         if fields is not None:
             records = _column(list(map(_record, _rows(fields, count))))
-        qualities = np.ones(count) if quality is None else np.array(quality, np.float64)
+        qualities = np.ones(count) if quality is None else reals(quality)
         if qualities.shape != (count,) or not ((qualities >= 0) & (qualities < np.inf)).all():
             raise InputError(f"quality must be {count:,} finite numbers, none of them below 0")
         stored = None if texts is None else _concatenated(texts)

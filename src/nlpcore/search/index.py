@@ -22,7 +22,7 @@ from nlpcore.text.estimator import AnalyzingEstimator
 from nlpcore.text.sources import Text, Texts, map_texts
 from nlpcore.text.tokenizer import TokenizerLike
 from nlpcore.text.vocabulary import Vocabulary
-from nlpcore.vectors.term_counts import count_terms
+from nlpcore.vectors.term_counts import learn_terms
 
 _QUERY_BYTES = 4 << 10  # a chunk of queries
 
@@ -103,9 +103,9 @@ class SearchIndex(AnalyzingEstimator):
                 or a map from each field's name to a column.
             quality: For each, a number of at least 0, such as its PageRank or its clicks.
         """
-        scoring, analyzer = self._checked_scoring(), self._analyzer()
+        scoring = self._checked_scoring()
         stored = self.store_text, check_number("quality_weight", self.quality_weight, 0)
-        batch = _read(texts, analyzer, 0, ids, fields, quality, *stored)
+        batch, analyzer = _read(texts, self._analyzer(), 0, ids, fields, quality, *stored)
         next_id = int(batch.documents.numbers.max(initial=-1)) + 1
         return self._adopt(
             analyzer, scoring, Ranking.of(batch, scoring), next_id, quality is not None
@@ -125,7 +125,7 @@ class SearchIndex(AnalyzingEstimator):
                 raise InputError("the indexed documents have a quality, so new ones need one too")
             old = self._batches[0].documents
             stored = old.texts is not None, old.quality_weight
-            batch = _read(texts, self.analyzer_, self._next_id, ids, fields, quality, *stored)
+            batch = _read(texts, self.analyzer_, self._next_id, ids, fields, quality, *stored)[0]
             new_ids, places = batch.documents.ids, self._editable()
             if taken := [id for id in new_ids if id in places]:
                 raise InputError(f"the id {taken[0]!r} is in the index: delete it first")
@@ -308,17 +308,17 @@ def _read(
     quality: ArrayLike | None,
     store_text: bool,
     quality_weight: float,
-) -> Batch:
-    vocabulary, stored = Vocabulary(), []
+) -> tuple[Batch, Analyzer]:
+    stored = []
 
     def store(chunk: Strings) -> None:
         if store_text:
             stored.append(text_column(chunk))
 
-    counts = count_terms(texts, analyzer, vocabulary, True, store)
+    counts, vocabulary, analyzer = learn_terms(texts, analyzer, store)
     default_ids = range(first_id, first_id + len(counts.lengths))
     kept_texts = stored if store_text else None
     documents = Documents.of(default_ids, ids, kept_texts, fields, quality, quality_weight)
     if ids is not None and len(documents.positions) < len(documents):
         raise InputError(f"the id {Counter(documents.ids).most_common(1)[0][0]!r} is given twice")
-    return Batch(vocabulary, counts, documents)
+    return Batch(vocabulary, counts, documents), analyzer

@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport free
 
 from nlpcore.core._native cimport regain_gil, release_gil_for, reserve
+from nlpcore.core._views cimport start_of
 from nlpcore.text._strings cimport Tokens, one_text
 from nlpcore.text._unsegmented cimport RunOn, example_of, measure_run_on
 from nlpcore.text._word_table cimport WordTable
@@ -21,7 +22,7 @@ cdef class Encoded:
 
     def __init__(self, const int32_t[::1] ids not None, const int64_t[::1] offsets not None):
         self.owner = ids, offsets
-        self.ids, self.count = &ids[0], ids.shape[0]
+        self.ids, self.count = start_of(ids), ids.shape[0]
         self.offsets, self.rows = &offsets[0], offsets.shape[0] - 1
 
     def __dealloc__(self):

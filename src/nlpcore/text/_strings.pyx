@@ -13,6 +13,7 @@ from libc.string cimport memchr, memcpy
 
 from nlpcore.core._native cimport reserve
 from nlpcore.core._simd cimport SCAN_SLACK, simd
+from nlpcore.core._views cimport start_of
 
 import numpy as np
 
@@ -93,7 +94,7 @@ cdef class Strings:
         data = np.empty(lengths.sum(dtype=np.int64), np.uint8)
         cdef unsigned char[::1] data_view = data
         for i in range(self.count):
-            memcpy(&data_view[0] + at, self.data + self.spans[i].start, length_view[i])
+            memcpy(start_of(data_view) + at, self.data + self.spans[i].start, length_view[i])
             at += length_view[i]
         return data, lengths
 
@@ -101,7 +102,7 @@ cdef class Strings:
     def from_arrays(const unsigned char[::1] data not None, const uint32_t[::1] lengths not None):
         """The inverse of `to_arrays`, for arrays that may hold anything."""
         cdef Strings strings = Strings.__new__(Strings)
-        cdef const char *text = <const char *> &data[0]
+        cdef const char *text = <const char *> start_of(data)
         cdef size_t size = data.shape[0], at = 0
         cdef Py_ssize_t i
         if size > MAX_BYTES:

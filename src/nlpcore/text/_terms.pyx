@@ -29,7 +29,7 @@ LIGATURES = {point: unicodedata.normalize("NFKC", chr(point)) for point in range
 
 
 # What becomes of a run of a script without spaces. With RUNS, an underscore is a letter too.
-cpdef enum Unspaced:
+cpdef enum:
     PAIRS
     CHARACTERS
     RUNS
@@ -37,10 +37,10 @@ cpdef enum Unspaced:
 
 cdef struct Rules:
     bint lowers
-    Unspaced unspaced
+    int unspaced
 
 
-def split_terms(Strings texts not None, bint lowers, Unspaced unspaced):
+def split_terms(Strings texts not None, bint lowers, int unspaced):
     cdef Rules rules = Rules(lowers, unspaced)
     cdef Tokens terms = Tokens.__new__(Tokens)
     cdef size_t size = 0, row

@@ -9,6 +9,7 @@ from libc.stdint cimport INT32_MAX, int32_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 
 from nlpcore.core._native cimport Span, prefetch, regain_gil, release_gil_for
+from nlpcore.core._views cimport start_of
 from nlpcore.text._strings cimport Strings, as_word, utf8
 
 import os
@@ -73,7 +74,7 @@ cdef class WordTable:
         result = np.empty(words.count, np.int32)
         cdef int32_t[::1] ids = result
         state = release_gil_for(words.count)
-        self.find_spans(words.data, words.size, words.spans, words.count, missing, &ids[0])
+        self.find_spans(words.data, words.size, words.spans, words.count, missing, start_of(ids))
         regain_gil(state)
         return result
 

@@ -11,13 +11,13 @@ from nlpcore.core.extras import require
 from nlpcore.core.storable import State
 from nlpcore.text._rewriting import ngrams_of, respelled, without
 from nlpcore.text._strings import Strings, Tokens
-from nlpcore.text._terms import Unspaced, segmented, split_terms
+from nlpcore.text._terms import CHARACTERS, PAIRS, RUNS, segmented, split_terms
 from nlpcore.text._word_table import WordTable
 from nlpcore.text.tokenizer import CHINESE, BaseTokenizer, TokenizerLike, as_tokenizer
 from nlpcore.text.vocabulary import Vocabulary
 
 LANGUAGES = ("english", "chinese")
-_UNSPACED = {"pairs": Unspaced.PAIRS, "characters": Unspaced.CHARACTERS, "words": Unspaced.RUNS}
+_UNSPACED = {"pairs": PAIRS, "characters": CHARACTERS, "words": RUNS}
 
 # Words, or one of LANGUAGES, or both of those with a plus between them.
 StopWords: TypeAlias = str | Iterable[str] | None
@@ -30,7 +30,8 @@ class Analyzer(BaseTokenizer):
         tokenizer: By default a term is a run of letters, digits and marks of any script, in NFC and
             with full-width forms folded. Where a script has no spaces, as in Chinese, each
             character and each pair of neighbours is a term.
-        lowercase: Whether terms that are cut from a str are put in lower case.
+        lowercase: Whether terms that are cut from a str are put in lower case. A model that is
+            trained on lists of tokens alone, some with capitals, turns this off for its queries.
         stop_words: ``"english"``, ``"chinese"``, ``"english+chinese"``, or a list of terms.
         stemmer: A language of Snowball, such as ``"english"``. Needs the extra ``stemming``.
         ngram_range: The fewest and the most terms in an n-gram.
@@ -55,7 +56,7 @@ class Analyzer(BaseTokenizer):
         forms = {word.lower() if lowercase else word for word in stops}
         if tokenizer is None:  # which folds forms, and cuts don't in two
             spaced = Strings(word for word in stops if len(word.split()) == 1)
-            forms |= set(split_terms(spaced, self._lowercase, Unspaced.RUNS).tolist())
+            forms |= set(split_terms(spaced, self._lowercase, RUNS).tolist())
         self._stop_words = Vocabulary(sorted(forms))
         shortest, longest = ngram_range
         self._ngram_range = shortest, check_integer("the longest n-gram", longest, 1, 16)
@@ -88,6 +89,14 @@ class Analyzer(BaseTokenizer):
         if self._stemmer:
             terms = _rewritten(terms, _stemmers.of(self._stemmer).stemWords)
         return terms if self._ngram_range == (1, 1) else ngrams_of(terms, *self._ngram_range)
+
+    def _for_queries_of(self, tokens: Vocabulary) -> Self:
+        """For a model that was trained on lists of these, which keep their case."""
+        if (spelled := "".join(tokens)) == spelled.lower():
+            return self
+        inner = self._tokenizer
+        inner = inner._for_queries_of(tokens) if isinstance(inner, Analyzer) else inner
+        return self._from_state(self._state() | {"lowercase": False, "tokenizer": inner})
 
     def _splitter(self) -> Callable[[Strings], Tokens]:
         return self.terms_of

@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from nlpcore.core._native cimport mix
 from nlpcore.core._random cimport Random, next_bits
 from nlpcore.core._simd cimport simd
+from nlpcore.core._views cimport start_of
 
 import numpy as np
 
@@ -22,6 +23,7 @@ def expect(
     cdef Py_ssize_t row, at, width = right.shape[1]
     cdef int64_t start, longest = 0
     cdef int64_t span[2]
+    cdef const int32_t *words
     for row in range(first, first + left.shape[0]):
         longest = max(longest, offsets[row + 1] - offsets[row])
     cdef float[::1] scratch = np.empty(longest + 1, np.float32)
@@ -30,12 +32,11 @@ def expect(
         for row in range(left.shape[0]):
             start = offsets[first + row]
             span[0], span[1] = 0, offsets[first + row + 1] - start
-            simd().pair_products(&left[row, 0], &terms[start], span[1], &right[0, 0], width, ratios)
+            words = start_of(terms) + start
+            simd().pair_products(&left[row, 0], words, span[1], &right[0, 0], width, ratios)
             for at in range(span[1]):
                 ratios[at] = counts[start + at] / ratios[at]
-            simd().sparse_times_dense(
-                span, 1, &terms[start], ratios, &right[0, 0], width, &out[row, 0]
-            )
+            simd().sparse_times_dense(span, 1, words, ratios, &right[0, 0], width, &out[row, 0])
             for at in range(width):
                 out[row, at] *= left[row, at]
 
@@ -50,8 +51,8 @@ def probabilities(rows, const float[:, ::1] left, const float[:, ::1] right):
     with nogil:
         for row in range(left.shape[0]):
             simd().pair_products(
-                &left[row, 0], &terms[offsets[row]], offsets[row + 1] - offsets[row], &right[0, 0],
-                right.shape[1], &products[offsets[row]],
+                &left[row, 0], start_of(terms) + offsets[row], offsets[row + 1] - offsets[row],
+                &right[0, 0], right.shape[1], start_of(products) + offsets[row],
             )
     return result
 

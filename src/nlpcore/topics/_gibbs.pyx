@@ -4,6 +4,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from nlpcore.core._random cimport Random, next_bits
 from nlpcore.core._simd cimport TOKEN_GROUP, Token, TopicCounts, simd
+from nlpcore.core._views cimport corner_of
 
 import numpy as np
 
@@ -85,5 +86,5 @@ def resample(
         &smoothed[0], &scratch[0],
     )
     with nogil:
-        simd().sample_topics(&counts, <Token *> &tokens[0, 0], tokens.shape[0], seed)
+        simd().sample_topics(&counts, <Token *> corner_of(tokens), tokens.shape[0], seed)
     return np.rint(after - before).astype(np.int64)

@@ -74,9 +74,8 @@ class LDA(MixtureModel):
                 if self.learn_priors and sweep >= _BURN_IN and not sweep % _SWEEPS_BETWEEN_PRIORS:
                     sampler.improve_priors()
                 progress.advance(1)
-        documents = sampler.document_counts + sampler.alpha.astype(np.float32)
-        learnt = self._learnt(counts, documents, sampler.word_counts + sampler.beta, sampler.alpha)
-        return learnt | {"beta": sampler.beta}
+        tables = sampler.document_counts, sampler.word_counts
+        return self._learnt(counts, *tables, sampler.alpha, sampler.beta) | {"beta": sampler.beta}
 
     def _restore(self, fitted: State) -> None:
         super()._restore(fitted)

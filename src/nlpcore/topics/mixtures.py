@@ -10,10 +10,10 @@ from nlpcore.core.arrays import Float32s, Float64s
 from nlpcore.core.errors import InputError
 from nlpcore.core.progress import Progress
 from nlpcore.core.storable import State
-from nlpcore.core.threads import map_chunks, row_slices
+from nlpcore.core.threads import map_chunks, row_slices, run_chunks, slices
 from nlpcore.topics import _expectation
 from nlpcore.topics.base import TopicModel
-from nlpcore.vectors.matrices import Matrix, Sparse, like, padded
+from nlpcore.vectors.matrices import Matrix, Sparse, column_sums, like, padded
 
 # No probability is 0, and no product of two is so small that the CPU slows down.
 FLOOR = 1e-15
@@ -22,6 +22,7 @@ MAX_COUNT = 1 << 24
 
 _INFERENCE_STEPS = 50
 _PRODUCTS_AT_A_TIME = 1 << 23
+_CACHED_CELLS = 1 << 16
 
 
 class MixtureModel(TopicModel):
@@ -89,13 +90,22 @@ class MixtureModel(TopicModel):
                 progress.advance(done)
         return mixes[:, :topics].copy()
 
-    def _learnt(self, counts: Sparse, documents: Float32s, words: Float32s, alpha: Any) -> State:
-        """From weights with a column for each topic."""
-        components = np.array(words.T, order="C")
-        components /= components.sum(1, np.float64, keepdims=True).astype(np.float32)
+    def _learnt(
+        self, counts: Sparse, documents: Float32s, words: Float32s, alpha: Any, beta: float
+    ) -> State:
+        """From counts with a column for each topic, and their priors."""
+        totals = (column_sums(words) + beta * len(words)).astype(np.float32)
+        components = np.empty(words.shape[::-1], np.float32)
+
+        def transpose(part: slice) -> None:
+            components[:, part] = ((words[part] + beta) / totals).clip(FLOOR).T
+
+        run_chunks(transpose, slices(len(words), _CACHED_CELLS // len(totals) + 1))
+        mixes = documents + np.asarray(alpha, np.float32)
+        mixes /= mixes.sum(1, keepdims=True)
         return {
-            "components": components.clip(FLOOR, out=components),
-            "documents": documents / documents.sum(1, keepdims=True),
+            "components": components,
+            "documents": mixes,
             "alpha": np.asarray(alpha, np.float32),
             "is_seen": (np.bincount(counts.terms, counts.weights, counts.width) > 0).view(np.uint8),
         }

@@ -6,12 +6,12 @@ from nlpcore.core.arrays import Float32s
 from nlpcore.core.checks import check_integer
 from nlpcore.core.progress import Progress
 from nlpcore.core.storable import State
-from nlpcore.core.threads import run_chunks, slices
+from nlpcore.core.threads import run_chunks
 from nlpcore.text.analyzer import StopWords
 from nlpcore.text.tokenizer import TokenizerLike
 from nlpcore.topics import _expectation
 from nlpcore.topics.mixtures import FLOOR, MixtureModel, as_counts, parts_of
-from nlpcore.vectors.matrices import Matrix, Sparse, padded, padded_zeros
+from nlpcore.vectors.matrices import Matrix, Sparse, column_sums, padded, padded_zeros
 
 
 class PLSA(MixtureModel):
@@ -53,7 +53,7 @@ class PLSA(MixtureModel):
         with Progress("Training", "iterations", iterations) as progress:
             for _ in range(iterations):
                 documents /= np.einsum("ij->i", documents)[:, None]
-                words /= _column_sums(words).clip(FLOOR)
+                words /= column_sums(words).astype(np.float32).clip(FLOOR)
                 np.maximum(documents, floor, out=documents)
                 np.maximum(words, floor, out=words)
                 # The two tables are symmetric, so one kernel serves both and threads share nothing.
@@ -62,7 +62,8 @@ class PLSA(MixtureModel):
                     _expected(by_word, words, documents, floor),
                 )
                 progress.advance(1)
-        return self._learnt(by_document, documents[:, :topics], words[:, :topics], np.zeros(topics))
+        tables = documents[:, :topics], words[:, :topics]
+        return self._learnt(by_document, *tables, np.zeros(topics), 0)
 
 
 def _expected(counts: Sparse, left: Float32s, right: Float32s, floor: Float32s) -> Float32s:
@@ -74,8 +75,3 @@ def _expected(counts: Sparse, left: Float32s, right: Float32s, floor: Float32s) 
 
     run_chunks(fill, parts_of(counts, 2 * left.shape[1]))
     return out
-
-
-def _column_sums(table: Float32s) -> Float32s:
-    sums = [np.einsum("ij->j", table[part]) for part in slices(len(table), 4096)]
-    return np.asarray(np.sum(sums, 0, np.float64), np.float32)

@@ -1,9 +1,12 @@
 """The truncated singular value decomposition, by block Lanczos on the smaller Gram matrix."""
 
+from typing import Any
+
 import numpy as np
 
 from nlpcore.core.arrays import Float32s, Float64s
 from nlpcore.core.progress import Progress
+from nlpcore.core.sparse import is_sparse
 from nlpcore.core.threads import slices
 from nlpcore.vectors.matrices import Matrix, inverse, padded
 
@@ -24,8 +27,8 @@ def truncated_svd(
         short = _lanczos(tall, wide, rank, random)
         short = _in_float64(tall, rank, random) if short is None else short
     else:
-        gram = wide.plain().astype(np.float64) @ tall.plain().astype(np.float64)
-        vectors = np.linalg.eigh(gram.toarray() if hasattr(gram, "toarray") else gram)[1]
+        gram: Any = wide.plain().astype(np.float64) @ tall.plain().astype(np.float64)
+        vectors = np.linalg.eigh(gram.toarray() if is_sparse(gram) else gram)[1]
         short = vectors[:, -rank:].astype(np.float32)
     # The values come from the matrix itself, as its square has lost the small ones' digits.
     long = tall.times(padded(short))[:, :rank]

@@ -16,6 +16,7 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from nlpcore.core._native cimport prefetch
 from nlpcore.core._simd cimport PANEL_ROWS, simd
 from nlpcore.core._topk cimport TopK, topk_entry, topk_offer, topk_score, topk_sort
+from nlpcore.core._views cimport corner_of, start_of
 from nlpcore.vectors._found cimport Found
 
 import numpy as np
@@ -93,7 +94,7 @@ cdef class DenseSearch:
         cdef uint64_t[::1] memory = np.empty(words, np.uint64)
         cdef int32_t[::1] bars = np.empty(count, np.int32)
         cdef uint32_t[::1] passed = np.empty(count * GROUP_ROWS, np.uint32)
-        cdef Probe *probes = <Probe *> &memory[0]
+        cdef Probe *probes = <Probe *> start_of(memory)
         cdef uint64_t *heaps = <uint64_t *> (probes + count)
         cdef Found found = Found()
         with nogil:
@@ -108,9 +109,9 @@ cdef class DenseSearch:
                     bars[i] = bar_of(probes + i, <const Group *> &self.groups[group, 0])
                 j = simd().screen_rows(
                     &self.codes[group * GROUP_ROWS * 4 * self.quads], PANELS, self.quads,
-                    &codes[0, 0], &bars[0], count, &passed[0],
+                    corner_of(codes), start_of(bars), count, start_of(passed),
                 )
-                self.rescore(probes, group, &passed[0], j, first, least, looks_ahead, found)
+                self.rescore(probes, group, start_of(passed), j, first, least, looks_ahead, found)
             for i in range(count):
                 topk_sort(&probes[i].best)
                 for j in range(probes[i].best.size):

@@ -9,6 +9,7 @@ from libc.stdint cimport int32_t, int64_t
 
 from nlpcore.core._native cimport check_signals
 from nlpcore.core._simd cimport simd
+from nlpcore.core._views cimport start_of
 
 import numpy as np
 
@@ -49,7 +50,8 @@ def sweep(
             if sizes[old] == 1:
                 continue
             simd().sparse_times_dense(
-                &offsets[row], 1, &terms[0], &weights[0], &sums[0, 0], sums.shape[1], &products[0]
+                &offsets[row], 1, start_of(terms), start_of(weights), &sums[0, 0], sums.shape[1],
+                &products[0],
             )
             square = squares[row]
             rest_product = products[old] - square

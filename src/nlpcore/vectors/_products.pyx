@@ -4,6 +4,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 
 from nlpcore.core._simd cimport FLOAT_LANES, simd
+from nlpcore.core._views cimport corner_of, start_of
 
 import numpy as np
 
@@ -16,8 +17,8 @@ def multiply(rows, Py_ssize_t first, const float[:, ::1] matrix, float[:, ::1] o
     cdef const float[::1] weights = rows.weights
     with nogil:
         simd().sparse_times_dense(
-            &offsets[first], out.shape[0], &terms[0], &weights[0], &matrix[0, 0], matrix.shape[1],
-            &out[0, 0],
+            &offsets[first], out.shape[0], start_of(terms), start_of(weights), corner_of(matrix),
+            matrix.shape[1], corner_of(out),
         )
 
 
@@ -42,7 +43,7 @@ def norms(const int64_t[::1] offsets, const float[::1] weights):
     cdef const float *start
     with nogil:
         for row in range(values.shape[0]):
-            start = &weights[0] + offsets[row]
+            start = start_of(weights) + offsets[row]
             values[row] = sqrt(simd().precise_dot(start, start, offsets[row + 1] - offsets[row]))
     return result
 

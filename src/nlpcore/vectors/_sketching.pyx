@@ -9,6 +9,7 @@ from nlpcore.core._native cimport (
 )
 from nlpcore.core._simd cimport MIN_HASHES, simd
 from nlpcore.core._topk cimport topk_entry
+from nlpcore.core._views cimport start_of
 from nlpcore.text._strings cimport Strings, Tokens
 from nlpcore.vectors._found cimport Found
 
@@ -110,7 +111,7 @@ def band_keys(const uint64_t[::1] hashes, const int64_t[::1] counts, size_t band
     cdef uint64_t key
     with nogil:
         for row in range(<size_t> counts.shape[0]):
-            simd().min_hashes(&hashes[0] + first, counts[row], MULTIPLIERS, signature)
+            simd().min_hashes(start_of(hashes) + first, counts[row], MULTIPLIERS, signature)
             first += counts[row]
             for band in range(<size_t> keys.shape[1] if counts[row] else 0):
                 key = 0
@@ -162,6 +163,7 @@ def match(
     cdef int32_t[:, ::1] earlier = np.empty((buckets.shape[0], bands), np.int32)
     cdef HashSet own = HashSet(Memory(NULL, 0), 0, 0)
     cdef bint are_sets = offsets is not None, is_loaded
+    cdef const uint64_t *all_hashes = start_of(hashes)
     cdef Found found = Found()
     cdef size_t before, tries = 0
     cdef int32_t other
@@ -180,7 +182,7 @@ def match(
                                 for at in range(offsets[item], offsets[item + 1]):
                                     slot_of(&own, hashes[at])[0] = hashes[at]
                             if are_sets:
-                                score = jaccard(&own, &hashes[0], &offsets[0], item, other, least)
+                                score = jaccard(&own, all_hashes, &offsets[0], item, other, least)
                             else:
                                 score = -<int> count_bits(hashes[item] ^ hashes[other])
                             if score >= least:

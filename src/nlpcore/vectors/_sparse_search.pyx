@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.math cimport NAN
 
 from nlpcore.core._topk cimport topk_entry, topk_offer, topk_score, topk_sort
+from nlpcore.core._views cimport start_of
 from nlpcore.vectors._found cimport Found
 from nlpcore.vectors._postings cimport Query, Scan
 
@@ -35,7 +36,8 @@ cdef class SparseSearch:
             scan = Scan(self.postings)
         with nogil:
             for row in range(first, end):
-                query.terms, query.weights = &terms[0] + offsets[row], &weights[0] + offsets[row]
+                query.terms = start_of(terms) + offsets[row]
+                query.weights = start_of(weights) + offsets[row]
                 query.count = offsets[row + 1] - offsets[row]
                 query.first_row = looks_ahead * (row + 1)
                 scan.run(&query)

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nlpcore.core.arrays import Float32s, Float64s, Int64s
+from nlpcore.core.arrays import Float32s, Int64s
 from nlpcore.core.progress import Progress
-from nlpcore.core.threads import slices
 from nlpcore.vectors import _hartigan
-from nlpcore.vectors.matrices import Dense, Matrix, Sparse, inverse, like, padded_zeros
+from nlpcore.vectors.matrices import Dense, Matrix, Sparse, column_sums, inverse, like, padded_zeros
 
 
 class Run(NamedTuple):
@@ -33,7 +32,7 @@ class Space:
 
     def costs(self, sums: Float32s, sizes: Int64s) -> Float32s:
         """Of each row at each centre."""
-        squares = _column_squares(sums)[: len(sizes)]
+        squares = column_sums(sums, sums)[: len(sizes)]
         costs = self.rows.times(sums)[:, : len(sizes)]
         if self.is_spherical:
             costs *= -inverse(np.sqrt(squares)).astype(np.float32)
@@ -65,7 +64,7 @@ class Space:
         rows, moved = like(self.rows, Sparse), len(labels)
         while moved:
             if moved > len(labels) // 50:  # between these, sweeps keep them up well enough
-                lengths = np.sqrt(_column_squares(sums))
+                lengths = np.sqrt(column_sums(sums, sums))
             moved = _hartigan.sweep(rows, self.squares, self.is_spherical, labels, sums, lengths)
             yield
 
@@ -102,13 +101,6 @@ class Space:
             seeds.append(tried[best])
             costs = trials[best]
         return np.array(seeds)
-
-
-def _column_squares(sums: Float32s) -> Float64s:
-    squares = np.zeros(sums.shape[1])
-    for part in slices(len(sums), 4096):  # float32 adds only a few numbers well
-        squares += np.einsum("ij,ij->j", sums[part], sums[part])
-    return squares
 
 
 def _assign(costs: Float32s, old: Int64s | None) -> Int64s:

@@ -74,8 +74,9 @@ def hamming_pairs(fingerprints: ArrayLike, distance: int = 3) -> Int64s:
 
 
 def _as_fingerprints(values: Any) -> UInt64s:
-    if any(isinstance(value, float | np.floating) for value in islice(values, 1)):
-        raise TypeError("fingerprints are 64-bit integers, and floats have lost their low bits")
+    for first in islice(values, 1):
+        if np.asarray(first).dtype.kind not in "iu":  # floats have lost their low bits
+            raise TypeError(f"fingerprints are 64-bit integers, not {type(first).__name__}")
     return np.ascontiguousarray(values, np.uint64).reshape(-1)
 
 

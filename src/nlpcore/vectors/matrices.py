@@ -14,10 +14,14 @@ from nlpcore.core.arrays import (
     check_indices,
     check_offsets,
 )
+from nlpcore.core.checks import check_integer
 from nlpcore.core.errors import InputError
+from nlpcore.core.sparse import is_sparse, well_formed
 from nlpcore.core.storable import State
-from nlpcore.core.threads import row_slices, run_chunks
+from nlpcore.core.threads import row_slices, run_chunks, slices
 from nlpcore.vectors import _products
+
+MAX_WIDTH = 2**31 - 1
 
 _LARGEST = 1e15  # squares must fit in float32
 _PRODUCTS_AT_A_TIME = 1 << 23
@@ -33,6 +37,14 @@ def padded(matrix: Any) -> Float32s:
     result = padded_zeros(*matrix.shape)
     result[:, : matrix.shape[1]] = matrix
     return result
+
+
+def column_sums(*factors: Float32s) -> Float64s:
+    """Of a matrix, or of the product of several, cell by cell. Float32 adds only a few well."""
+    formula, sums = ",".join(["ij"] * len(factors)) + "->j", np.zeros(factors[0].shape[1])
+    for part in slices(len(factors[0]), 4096):
+        sums += np.einsum(formula, *(factor[part] for factor in factors))
+    return sums
 
 
 def inverse(values: Float64s) -> Float64s:
@@ -131,7 +143,7 @@ def grouping(groups: Any, rows: Any, group_count: int, row_count: int) -> Any:
 
 def is_matrix(data: Any) -> bool:
     """Rather than texts."""
-    if hasattr(data, "tocsr"):
+    if is_sparse(data):
         return True
     if isinstance(data, list | tuple):
         first = next((row for row in data if not hasattr(row, "__len__") or len(row)), "")
@@ -143,7 +155,7 @@ def is_matrix(data: Any) -> bool:
 
 def as_matrix(data: Any, width: int | None = None) -> Matrix:
     """A flat array is one row."""
-    matrix = _as_sparse(data) if hasattr(data, "tocsr") else Dense(_as_floats(np.atleast_2d(data)))
+    matrix = _as_sparse(data) if is_sparse(data) else Dense(_as_floats(np.atleast_2d(data)))
     if isinstance(matrix, Dense) and (matrix.values.ndim != 2 or not matrix.width):
         raise InputError(
             f"expected a matrix with a row for each item, not the shape {np.shape(data)}"
@@ -168,34 +180,30 @@ def matrix_state(matrix: Matrix) -> State:
 
 
 def matrix_from(state: State) -> Matrix:
-    return as_matrix(state["values"]) if "values" in state else _checked(Sparse(**state))
+    if "values" in state:
+        return as_matrix(state["values"])
+    matrix = Sparse(**state)
+    check_offsets(matrix.offsets, len(matrix.terms))
+    check_indices(
+        "its column indices", matrix.terms, check_integer("width", matrix.width, 0, MAX_WIDTH)
+    )
+    if len(matrix.weights) != len(matrix.terms):
+        raise ValueError("its matrix has not as many values as indices")
+    return matrix
 
 
 def _as_sparse(data: Any) -> Sparse:
+    if data.ndim > 2 or data.shape[-1] > MAX_WIDTH:
+        raise InputError(f"expected rows of at most {MAX_WIDTH:,} columns, not {data.shape}")
+    data = well_formed(data)
     rows = (data.reshape(1, -1) if data.ndim == 1 else data).tocsr()
-    if rows.shape[1] >= 2**31 or len(rows.indptr) != rows.shape[0] + 1:
-        raise InputError("a sparse matrix has fewer than 2^31 columns, and an offset for each row")
-    size = rows.indptr[-1]
-    check_indices("the matrix's column indices", rows.indices[:size], rows.shape[1])
-    arrays = (
-        rows.indptr.astype(np.int64),
-        np.array(rows.indices[:size], np.int32),
-        _as_floats(rows.data[:size]),
-    )
-    matrix = _checked(Sparse(*arrays, rows.shape[1]))
+    arrays = rows.indptr.astype(np.int64), np.array(rows.indices, np.int32), _as_floats(rows.data)
+    matrix = Sparse(*arrays, rows.shape[1])
     if not _products.has_repeats(matrix.offsets, matrix.terms, matrix.width):
         return matrix
     summed = matrix.plain()
     summed.sum_duplicates()
     return _as_sparse(summed)
-
-
-def _checked(matrix: Sparse) -> Sparse:
-    check_offsets(matrix.offsets, len(matrix.terms))
-    check_indices("the matrix's column indices", matrix.terms, matrix.width)
-    if len(matrix.weights) != len(matrix.terms):
-        raise ValueError("the matrix has not as many values as indices")
-    return matrix
 
 
 def _as_floats(values: Any) -> Float32s:

@@ -21,7 +21,7 @@ from nlpcore.core.arrays import (
 from nlpcore.core.progress import Progress
 from nlpcore.core.threads import map_chunks
 from nlpcore.text._encoder import row_lengths
-from nlpcore.text._strings import Strings
+from nlpcore.text._strings import Strings, Tokens
 from nlpcore.text._word_table import WordTable
 from nlpcore.text.analyzer import Analyzer
 from nlpcore.text.corpus import Corpus
@@ -134,6 +134,24 @@ def count_terms(
         np.frombuffer(terms, np.int32),
         np.frombuffer(counts, np.uint32),
         np.frombuffer(lengths, np.int64),
+    )
+
+
+def learn_terms(
+    texts: Texts, analyzer: Analyzer, on_chunk: Callable[[Strings], object] = lambda chunk: None
+) -> tuple[TermCounts, Vocabulary, Analyzer]:
+    """`count_terms` for training. The analyzer is the one that suits later texts."""
+    vocabulary, kinds = Vocabulary(), set()
+
+    def note(chunk: Strings) -> None:
+        kinds.add(type(chunk))
+        on_chunk(chunk)
+
+    counts = count_terms(texts, analyzer, vocabulary, True, note)
+    return (
+        counts,
+        vocabulary,
+        analyzer._for_queries_of(vocabulary) if kinds == {Tokens} else analyzer,
     )
 
 

@@ -17,7 +17,7 @@ from nlpcore.text.sources import Text, Texts
 from nlpcore.text.tokenizer import TokenizerLike
 from nlpcore.text.vocabulary import Vocabulary, alphabetical_order
 from nlpcore.vectors._rows import Frequency
-from nlpcore.vectors.term_counts import TermCounts, count_terms
+from nlpcore.vectors.term_counts import TermCounts, count_terms, learn_terms
 from nlpcore.vectors.weighting import WEIGHTINGS, Weighting
 
 
@@ -109,15 +109,16 @@ class TfidfVectorizer(AnalyzingEstimator):
         return {"terms": len(self.vocabulary_), "weighting": self.weighting}
 
     def _fit(self, texts: Texts) -> TermCounts:
-        weighting, analyzer, found = self._checked_weighting(), self._analyzer(), Vocabulary()
-        counts = count_terms(texts, analyzer, found, True)
+        weighting = self._checked_weighting()
+        counts, found, analyzer = learn_terms(texts, self._analyzer())
         df, size = counts.document_frequencies(len(found)), len(counts.lengths)
-        kept: Int64s = np.flatnonzero(
-            (df >= _as_count("min_df", self.min_df, size))
-            & (df <= _as_count("max_df", self.max_df, size))
-        )
+        least, most = _as_count("min_df", self.min_df, size), _as_count("max_df", self.max_df, size)
+        kept: Int64s = np.flatnonzero((df >= least) & (df <= most))
         if not len(kept):
-            cause = "min_df and max_df leave none" if found else "they are empty or all stop words"
+            limits = f"at least {least:g} of them (min_df)" + (
+                f" and at most {most:g} (max_df)" if most < size else ""
+            )
+            cause = f"none is in {limits}" if found else "they are empty or all stop words"
             raise InputError(f"the {size:,} texts have no terms: {cause}")
         words = found._words
         del found  # its table is the larger part

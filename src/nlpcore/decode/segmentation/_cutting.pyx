@@ -7,6 +7,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from nlpcore.core._native cimport Span, check_signals, reserve
+from nlpcore.core._views cimport corner_of
 from nlpcore.decode._lattice cimport Edge, add_edge
 from nlpcore.decode.segmentation._engine cimport (
     CUT,
@@ -252,7 +253,7 @@ cdef spans_of(Workspace work):
     result = np.empty((work.span_count, 2), np.int32)
     cdef int32_t[:, ::1] spans = result
     if work.span_count:
-        memcpy(&spans[0, 0], work.spans, work.span_count * sizeof(Span))
+        memcpy(corner_of(spans), work.spans, work.span_count * sizeof(Span))
     return result
 
 

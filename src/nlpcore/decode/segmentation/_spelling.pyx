@@ -1,9 +1,10 @@
 """Making a str of each token, which would take longer than finding it did.
 
 Most tokens are short words that have come up before, so their strs are shared through a cache.
-The GIL guards it.
+The GIL guards it, or where there is none a critical section.
 """
 
+cimport cython
 from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF, Py_XDECREF
@@ -11,6 +12,7 @@ from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from nlpcore.core._native cimport Span, mix, prefetch
+from nlpcore.core._views cimport corner_of
 
 cdef enum:
     SLOT_BITS = 16
@@ -25,6 +27,7 @@ cdef struct Slot:
 
 
 cdef Slot slots[1 << SLOT_BITS]
+cdef object guard = object()
 
 
 def spell_rows(
@@ -33,7 +36,7 @@ def spell_rows(
 ):
     """A list of tokens for each text, from the result of `Cutter.spans_chunk`."""
     cdef const uint32_t *text = <const uint32_t *> <const char *> characters
-    cdef const Span *span = <const Span *> &spans[0, 0]
+    cdef const Span *span = <const Span *> corner_of(spans)
     rows = []
     for row in range(counts.shape[0]):
         rows.append(spell_tokens(text, span, counts[row]))
@@ -42,6 +45,11 @@ def spell_rows(
 
 
 cdef list spell_tokens(const uint32_t *characters, const Span *spans, size_t count):
+    with cython.critical_section(guard):
+        return spell_through_cache(characters, spans, count)
+
+
+cdef inline list spell_through_cache(const uint32_t *characters, const Span *spans, size_t count):
     cdef list tokens = PyList_New(count)
     cdef uint64_t keys[BATCH]
     cdef Slot *homes[BATCH]

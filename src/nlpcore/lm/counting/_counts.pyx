@@ -3,6 +3,7 @@
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from nlpcore.core._simd cimport ngram_key
+from nlpcore.core._views cimport start_of
 from nlpcore.lm._symbols cimport MAX_ORDER
 from nlpcore.text._encoder cimport Encoded
 
@@ -28,7 +29,9 @@ cdef class CountLookup:
         for level in levels[:MAX_ORDER]:
             parents, words, counts = level.parents, level.words, level.counts
             self.owners.append((parents, words, counts))
-            self.levels[self.order] = Level(&parents[0], &words[0], &counts[0], words.shape[0])
+            self.levels[self.order] = Level(
+                start_of(parents), start_of(words), start_of(counts), words.shape[0]
+            )
             self.order += 1
 
     def count(self, Encoded ngrams not None):

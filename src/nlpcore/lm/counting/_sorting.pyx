@@ -13,6 +13,7 @@ from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint32_t
 from libc.string cimport memset
 
 from nlpcore.core._native cimport prefetch
+from nlpcore.core._views cimport start_of
 from nlpcore.lm._symbols cimport END, START
 
 cdef enum:
@@ -43,8 +44,8 @@ def mark_sentences(
     int32_t[::1] out,
 ):
     """Write each row in global ids, between ``<s>`` and ``</s>``."""
-    cdef const int32_t *source = &local_ids[0]
-    cdef int32_t *target = &out[0]
+    cdef const int32_t *source = start_of(local_ids)
+    cdef int32_t *target = start_of(out)
     cdef Py_ssize_t row, i, length
     with nogil:
         for row in range(lengths.shape[0]):

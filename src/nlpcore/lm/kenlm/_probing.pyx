@@ -122,9 +122,10 @@ cdef inline const char *end_of_search(const Table *table, Probe probe) noexcept 
     """The slot with the key, or else the first empty one."""
     cdef const char *end = table.slots + table.count * table.width
     cdef const char *slot = probe.slot
-    cdef uint64_t _
+    cdef uint64_t key, _
     for _ in range(table.count):  # a damaged table may have no empty slot
-        if (load64(slot) == probe.key) | (load64(slot) == 0):
+        key = load64(slot)
+        if (key == probe.key) | (key == 0):
             break
         slot += table.width
         if slot == end:

@@ -11,6 +11,7 @@ never over the n-grams of a context, whose end would be mispredicted.
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 from nlpcore.core._simd cimport simd
+from nlpcore.core._views cimport start_of
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def log10(const double[::1] values):
     result = np.empty(values.shape[0], np.float32)
     cdef float[::1] logs = result
     with nogil:
-        simd().log10_floats(&values[0], values.shape[0], &logs[0])
+        simd().log10_floats(start_of(values), values.shape[0], start_of(logs))
     return result
 
 

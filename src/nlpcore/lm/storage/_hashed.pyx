@@ -97,8 +97,8 @@ cdef class HashTables(KeyedLookup):
                 for i in range(count):
                     keys[i] = ngram_key(prefixes[start + i], words[start + i])
                 simd().insert_ngrams(
-                    &self.tables[order], keys, count,
-                    &logprobs[start], &backoffs[start if order < self.order else 0], &nodes[start],
+                    &self.tables[order], keys, count, &logprobs[start],
+                    &backoffs[start] if order < self.order else NULL, &nodes[start],
                 )
                 start += count
         return result

@@ -47,7 +47,7 @@ def parse_page(url: str, content: bytes, content_type: str, encoding: str) -> Pa
     declared = codecs.http_content_type_encoding(
         content_type
     ) or codecs.html_body_declared_encoding(content)
-    used, source = codecs.html_to_unicode(content_type, content, encoding)
+    used, source = codecs.html_to_unicode(f"text/html; charset={declared or encoding}", content)
     # Browsers forgive a stray byte, but this is a page in some other encoding.
     if not declared and source.count("\ufffd") > sum(not c.isascii() for c in source[:100_000]) / 2:
         raise InputError(

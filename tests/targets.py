@@ -1,0 +1,228 @@
+"""What the fuzzer feeds: each parser that we wrote, and then the kernels that trust its result.
+
+A target takes any bytes. It returns, or raises ValueError; anything else is a fault.
+"""
+
+import json
+import struct
+from collections.abc import Callable
+from contextlib import contextmanager
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+import nlpcore as nc
+from nlpcore.core import modelfile
+
+from kinds import CHINESE, KINDS, QUERIES, TEXTS, made, results
+from support import STORED
+
+
+class Target(NamedTuple):
+    run: Callable  # of the bytes, and a path with no suffix that it may write to
+    seeds: Callable  # of that path
+
+
+def feed(target, data, path):
+    with _allowing(ValueError):
+        target.run(data, path)
+
+
+@contextmanager
+def _allowing(kind):
+    """But not a failed bounds check, which loading may have reworded."""
+    try:
+        yield
+    except kind as error:
+        if "Out of bounds on buffer access" in str(error):
+            raise
+
+
+def _written(data, path, suffix=""):
+    """A new file, as the last one may still be mapped."""
+    path = path.with_suffix(suffix)
+    path.unlink(missing_ok=True)
+    path.write_bytes(data)
+    return path
+
+
+def _saved(model, path, *options):
+    model.save(path, *options)
+    return path.read_bytes()
+
+
+def _language_model(data, path):
+    model = nc.NgramModel.load(_written(data, path))
+    results("probing", model)
+    results("hashed", model.compact(4))
+
+
+def _graph(data, path):
+    for options in {}, {"directed": False, "header": False}, {"adjacency": True}:
+        with _allowing(ValueError):
+            ranks = nc.pagerank(nc.Graph.read(_written(data, path), **options))
+            assert abs(ranks.sum() - 1) < 1e-6
+
+
+def _dictionaries(data, path):
+    text = CHINESE + data.decode(errors="ignore")[:60]
+    for suffix in ".txt", ".csv":
+        with _allowing(ValueError):
+            segmenter = nc.Segmenter.from_dictionary(file := _written(data, path, suffix))
+            segmenter.load_dictionary(file, force=len(data) % 2)
+            assert "".join(segmenter.cut(text)) == text
+    file = _written(data, path, ".txt")
+    for use in (
+        lambda: nc.PinyinDecoder(file).decode("xian ren " + text),
+        lambda: nc.SpellingCorrector().fit(file).correct("teh kat " + text),
+        lambda: nc.NoisyChannel(file, made("hashed")).decode("le chat " + text),
+        lambda: nc.Tagger().fit(nc.read_tagged(file)).tag(text),
+    ):
+        with _allowing(ValueError):
+            use()
+
+
+def _vectors(data, path):
+    table = nc.WordVectors.load(_written(data, path), errors="skip" if len(data) % 2 else "strict")
+    table.most_similar(next(iter(table)))
+    table.save(path.with_suffix(".vec"))
+
+
+def _tokenizers(data, path):
+    text = data.decode(errors="ignore")
+    for tokenizer in _all_tokenizers():
+        tokens = tokenizer.tokenize(text)
+        assert all(tokens)
+    for segmenter in nc.Segmenter.pretrained(), made("segmenter"), made("word-lattice"):
+        assert "".join(tokens := segmenter.cut(text)) == text
+        assert segmenter.cut_batch([text]) == [tokens]
+        segmenter.cut(text, "search"), segmenter.cut(text, "all")
+    made("pinyin").decode(text), made("spelling").correct(text), made("tagger").tag([text])
+    nc.near_duplicates([text, text[1:]])
+    for suffix in ".txt", ".jsonl", ".csv", ".tsv":
+        with _allowing(ValueError):
+            made("characters").score_batch(_written(data, path, suffix))
+
+
+@cache
+def _all_tokenizers():
+    kinds = [("whitespace", None), ("char", "ccnet"), ("char+space", "datatrove")]
+    analyzers = [nc.Analyzer(unspaced=unspaced) for unspaced in ("characters", "words")]
+    return [*(nc.Tokenizer(*kind) for kind in kinds), *analyzers, made("analyzer")]
+
+
+# SentencePiece parses its own model.
+_FORGED = [name for name in KINDS if name != "sentencepiece"]
+_EDIT = struct.Struct("<BHHB")
+_NUMBERS = [0, 1, 2, 3, -1, -2, 7, 33, 255, 256, 2**16, 2**24, 2**31 - 1, 2**31, 2**32, 2**63 - 1]
+_VALUES = [*_NUMBERS, 0.5, 1e300, float("nan"), float("inf"), None, True, "", "char", [], [1], {}]
+_TYPES = ["<u1", "<i1", "<u2", "<i2", "<i4", "<u4", "<i8", "<u8", "<f4", "<f8", ">i4", "|b1", "<U1"]
+
+
+def _model_file(data, path):
+    """Damage never gets past the checksums, so the bytes are mostly edits to make before them."""
+    if data.startswith(modelfile.MAGIC[:1]):
+        with (file := _written(b"", path)).open("wb") as stream:
+            body = memoryview(data[:24] + len(data).to_bytes(8, "little") + data[32:])
+            stream.write(b"".join(modelfile._write_body(stream, [body])))
+        nc.load(file)
+        return
+    name = _FORGED[sum(data[:1]) % len(_FORGED)]
+    metadata, arrays = modelfile.read(STORED / "v1" / f"{name}.nlpc")
+    for edit in _EDIT.iter_unpack(data[1 : 1 + min((len(data) - 1) // _EDIT.size, 8) * _EDIT.size]):
+        _apply(metadata, arrays, *edit)
+    (file := _written(b"", path)).unlink()
+    modelfile.write(file, metadata, arrays)
+    model = nc.load(file)
+    with _allowing(Exception):  # a forged model may fail in any way, but not in a kernel
+        results(name, model)
+
+
+def _apply(metadata, arrays, action, which, where, what):
+    action %= 8
+    if action < 2 or not arrays:
+        slots = list(_slots(metadata))
+        (parent, key), (other, other_key) = slots[which % len(slots)], slots[where % len(slots)]
+        value = other[other_key] if action else _VALUES[what % len(_VALUES)]
+        parent[key] = json.loads(json.dumps(value))
+        return
+    array = arrays[which % len(arrays)].copy()
+    if action == 2:
+        array = array.ravel().view(np.uint8)[: array.nbytes // 8 * 8].view(_TYPES[what % 13])
+    elif action == 3:
+        rows = [0, 1, len(array) - 1, len(array) + 1, 2 * len(array), where % 64][what % 6]
+        array = np.resize(array, (max(rows, 0), *array.shape[1:]))
+    elif action == 4:
+        array = [array.ravel(), array.T.copy(), array[None], array[..., :-1].copy()][what % 4]
+    elif array.size and action == 5:
+        array.ravel().view(np.uint8)[where % array.nbytes] = what
+    elif array.size:
+        value = np.array(_VALUES[what % (len(_NUMBERS) + 4)]).astype(array.dtype)
+        array.ravel()[where % array.size if action == 6 else slice(where % array.size, None)] = (
+            value
+        )
+    arrays[which % len(arrays)] = array
+
+
+def _slots(value):
+    """Each place in some JSON, as a container and a key."""
+    for key in value if isinstance(value, dict) else range(len(value)):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from _slots(value[key])
+
+
+def _texts(*texts):
+    return lambda path: [text.encode() for text in texts]
+
+
+TARGETS = {
+    "arpa": Target(
+        _language_model,
+        lambda path: [_saved(made(n), path.with_suffix(".arpa")) for n in ("hashed", "characters")],
+    ),
+    "kenlm": Target(
+        _language_model, lambda path: [f.read_bytes() for f in sorted(STORED.glob("kenlm/*.bin"))]
+    ),
+    "model": Target(
+        _model_file,
+        lambda path: [
+            *(bytes([kind]) + _EDIT.pack(5, kind, 9, 1) for kind in range(len(_FORGED))),
+            (STORED / "v1" / "hashed.nlpc").read_bytes()[:-8],
+        ],
+    ),
+    "edges": Target(
+        _graph,
+        _texts(
+            "# SNAP\n0\t1\n1\t2\n2\t0\n3\t1\n",
+            'source,target,weight\r\na,"b, c",0.5\r\nb,a,2e1\r\n',
+            "%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 1.5\n3 1 2\n",
+            "a b c\nb\nc a\n",
+        ),
+    ),
+    "dictionaries": Target(
+        _dictionaries,
+        _texts(
+            "研究 40 n\n云原生\nBlue Sky认证 200 nz\n生命 0\n",
+            "word,count\nthe,900\ncat,5\n",
+            "---\nname: x\n...\n西安\txi an\t5\n人\tren2\t9\n",
+            "le chat\tthe cat\t0.5\n",
+            "the/DET dog/NOUN\n",
+            "1\tdog\tdog\tNOUN\tNN\t_\t0\troot\t_\t_\n\n",
+        ),
+    ),
+    "vectors": Target(
+        _vectors, lambda path: [_saved(made("words"), path, f) for f in ("text", "binary", "glove")]
+    ),
+    "tokenizers": Target(
+        _tokenizers,
+        _texts(
+            "\n".join([*TEXTS, *QUERIES]),
+            CHINESE
+            + "12.5% a@b.cn http://x.cn/y привет 👩‍👧 e\u0301 İß ＡＢ カタカナ ไทย xi'an lǜ4 9426",
+            '{"text": "a\\u732b"}\n{"text": null}\n',
+            'id,text\r\n1,"a ""b""\nc"\r\n',
+        ),
+    ),
+}
