@@ -5,10 +5,11 @@ import shutil
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+
+from report import Cell
 
 # A child's peak memory starts from its parent's, so commands are started by a small process.
 _LAUNCHER = """
@@ -20,14 +21,6 @@ sys.exit(status != 0)
 """
 
 NLPCORE = Path(sys.executable).with_name("nlpcore")
-
-
-@dataclass
-class Row:
-    job: str
-    ours: str
-    peer: str
-    ratio: str
 
 
 class Command:
@@ -53,11 +46,11 @@ class Command:
 class Race:
     """Runs each side `rounds` times and compares their best times."""
 
-    def __init__(self, benchmark, rows):
-        self._benchmark, self.rows = benchmark, rows
+    def __init__(self, benchmark, cells):
+        self._benchmark, self._cells = benchmark, cells
 
-    def __call__(self, job, ours, peers, rounds=5, prepare=lambda: None):
-        """`peers` maps each setting of the peer to its call. Returns our result and theirs."""
+    def __call__(self, job, case, ours, peers, rounds=5, prepare=lambda: None):
+        """`peers` maps each "peer" or "peer, setting" to its call. Returns both sides' results."""
         times, results = {name: [] for name in peers}, {}
 
         def start_fresh(name):
@@ -71,28 +64,42 @@ class Race:
         def run_peers():
             for name, peer in peers.items():
                 start_fresh(name)
-                start = time.perf_counter()
-                results[name] = peer()
-                times[name].append(time.perf_counter() - start)
+                seconds, results[name] = timed(peer)
+                times[name].append(seconds)
             start_fresh(None)
 
         self._benchmark.pedantic(run_ours, setup=run_peers, rounds=rounds)
         best = min(times, key=lambda name: min(times[name]))
         our_time, peer_time = self._benchmark.stats.stats.min, min(times[best])
         self._benchmark.extra_info.update(peer_seconds=times)
-        peer = f"{_duration(peer_time)}, {best}"
-        self.rows.append(Row(job, _duration(our_time), peer, f"{peer_time / our_time:.1f}x"))
+        self.enter(job, case, best.partition(",")[0], our_time, peer_time)
         if isinstance(ours, Command):
-            for name, command in peers.items():
-                theirs = f"{command.peak / 1e6:,.0f} MB in {_duration(min(times[name]))}, {name}"
-                share = f"{ours.peak / command.peak:.2f} of it"
-                self.rows.append(Row("- peak memory", f"{ours.peak / 1e6:,.0f} MB", theirs, share))
+            least = min(command.peak for command in peers.values())
+            self.compare("peak MB", ours.peak / 1e6, least / 1e6, ",.0f")
         return results[None], results[best]
 
-    def sizes(self, job, ours, theirs, ngrams):
-        size, peer = (path.stat().st_size / ngrams for path in (ours, theirs))
-        cells = f"{size:.2f}", f"{peer:.2f}, {theirs.stem}", f"{size / peer:.2f} of it"
-        self.rows.append(Row(f"{job}, bytes per n-gram", *cells))
+    def enter(self, job, case, peer, our_seconds, peer_seconds):
+        self._job, self._case = job, case
+        text = f"{peer_seconds / our_seconds:,.1f}x, {duration(our_seconds)}"
+        self._cells.append(Cell(job, "", case, peer, text))
+
+    def compare(self, measure, ours, theirs, form=".3f"):
+        """Another figure of the race that was just run."""
+        self.note(measure, f"{ours:{form}} / {theirs:{form}}")
+
+    def note(self, measure, text):
+        self._cells.append(Cell(self._job, measure, self._case, "", text))
+
+
+def timed(call):
+    """The seconds, and the result."""
+    start = time.perf_counter()
+    result = call()
+    return time.perf_counter() - start, result
+
+
+def on(threads):
+    return "" if threads == 1 else f", {threads} threads"
 
 
 def program(name):
@@ -101,5 +108,8 @@ def program(name):
     return path
 
 
-def _duration(seconds):
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
+def duration(seconds):
+    for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6):
+        if seconds >= 0.9995 * size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e9:.0f} ns"

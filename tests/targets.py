@@ -9,11 +9,13 @@ from collections.abc import Callable
 from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 
 import nlpcore as nc
 from nlpcore.core import modelfile
+from nlpcore.core.arrays import read_only
 
 from kinds import CHINESE, KINDS, QUERIES, TEXTS, made, results
 from support import STORED
@@ -129,12 +131,13 @@ def _model_file(data, path):
         nc.load(file)
         return
     name = _FORGED[sum(data[:1]) % len(_FORGED)]
-    metadata, arrays = modelfile.read(STORED / "v1" / f"{name}.nlpc")
+    metadata, arrays = modelfile.read(file := STORED / "v1" / f"{name}.nlpc")
     for edit in _EDIT.iter_unpack(data[1 : 1 + min((len(data) - 1) // _EDIT.size, 8) * _EDIT.size]):
         _apply(metadata, arrays, *edit)
-    (file := _written(b"", path)).unlink()
-    modelfile.write(file, metadata, arrays)
-    model = nc.load(file)
+    # AddressSanitizer sees the ends of arrays on the heap, but not within a mapping.
+    contents = modelfile.Contents(metadata, [read_only(array.copy()) for array in arrays])
+    with mock.patch.object(modelfile, "read", return_value=contents):
+        model = nc.load(file)
     with _allowing(Exception):  # a forged model may fail in any way, but not in a kernel
         results(name, model)
 

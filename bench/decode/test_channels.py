@@ -7,7 +7,6 @@ from symspellpy.editdistance import DistanceAlgorithm, EditDistance
 
 import nlpcore as nc
 
-from harness import Row
 from support import data, data_lines
 
 
@@ -15,9 +14,8 @@ def columns(name):
     return zip(*(line.split("\t") for line in data_lines(name)), strict=True)
 
 
-def accuracy_row(name, wanted, *results):
-    shares = (sum(map(str.__eq__, found, wanted)) / len(wanted) for found in results)
-    return Row(f"- {name}", *(f"{100 * share:.1f}" for share in shares), "")
+def accuracies(wanted, *results):
+    return (sum(map(str.__eq__, found, wanted)) / len(wanted) for found in results)
 
 
 @pytest.mark.parametrize("name", ["pku", "gsd"])
@@ -30,13 +28,11 @@ def test_pinyin(race, name):
     decode = nc.PinyinDecoder.pretrained().decode
     peers = {"Pinyin2Hanzi": lambda: [dag(tables, s, path_num=1, log=True) for s in syllables]}
     ours, theirs = race(
-        f"pinyin, a clause a call, {name.upper()}", lambda: [*map(decode, typed)], peers
+        "Pinyin, a clause a call", name.upper(), lambda: [*map(decode, typed)], peers
     )
     found = ("".join(paths[0].path) if paths else "" for paths in theirs)
     paths = (text.ljust(len(s))[: len(s)] for text, s in zip(found, syllables, strict=True))
-    race.rows.append(
-        accuracy_row("characters right", "".join(texts), "".join(ours), "".join(paths))
-    )
+    race.compare("characters right", *accuracies(*map("".join, (texts, ours, paths))), ".1%")
 
 
 @pytest.mark.parametrize("name", ["norvig1", "norvig2", "wikipedia"])
@@ -50,7 +46,5 @@ def test_spelling(race, name):
         symspell.create_dictionary_entry(word, int(count))
     lookup = partial(symspell.lookup, verbosity=Verbosity.TOP, include_unknown=True)
     peers = {"symspellpy": lambda: [lookup(word)[0].term for word in typed]}
-    results = race(
-        f"spelling, a word a call, {name}", lambda: [*map(corrector.correct, typed)], peers
-    )
-    race.rows.append(accuracy_row("words right", meant, *results))
+    results = race("Spelling, a word a call", name, lambda: [*map(corrector.correct, typed)], peers)
+    race.compare("words right", *accuracies(meant, *results), ".1%")

@@ -6,11 +6,11 @@ import rjieba
 
 import nlpcore as nc
 
-from harness import NLPCORE, Command
+from corpora import OWN, corpora, is_chinese, own_texts
+from harness import NLPCORE, Command, on
 from support import data_lines
 
 CORPORA = {"news": "zh/news_2022_2025.raw.txt", "reviews": "zh/reviews.raw.txt"}
-corpora = pytest.mark.parametrize("corpus", CORPORA)
 
 RJIEBA_FILTER = """
 import sys, rjieba
@@ -20,6 +20,8 @@ sys.stdout.writelines(" ".join(rjieba.cut(line)) for line in sys.stdin)
 
 @cache
 def lines_of(corpus):
+    if corpus == OWN:
+        return own_texts() if is_chinese() else pytest.skip("needs Chinese")
     return data_lines(CORPORA[corpus])[:30_000]
 
 
@@ -33,33 +35,33 @@ def assert_mostly_alike(ours, theirs):
     assert len(ours) == pytest.approx(len(theirs), 0.15)
 
 
-@corpora
+@corpora(*CORPORA)
 def test_cut_by_line(race, corpus):
     lines = lines_of(corpus)
     peers = {"rjieba": partial(each, rjieba.cut, lines)}
-    rows = race(f"`cut`, a line a call, {corpus}", partial(each, nc.segment, lines), peers, 7)
+    rows = race("`cut`, a line a call", corpus, partial(each, nc.segment, lines), peers, 7)
     assert_mostly_alike(*([word for row in side for word in row] for side in rows))
 
 
-@corpora
+@corpora(*CORPORA)
 def test_cut_as_one_text(race, corpus):
     text = "\n".join(lines_of(corpus))
     peers = {"rjieba": partial(rjieba.cut, text)}
-    assert_mostly_alike(*race(f"`cut`, one text, {corpus}", partial(nc.segment, text), peers, 7))
+    assert_mostly_alike(*race("`cut`, one text", corpus, partial(nc.segment, text), peers, 7))
 
 
-@corpora
+@corpora(*CORPORA)
 @pytest.mark.parametrize("threads", [1, 2])
 def test_spans_batch(race, corpus, threads):
     lines = lines_of(corpus)
     text = "\n".join(lines)
     peers = {
-        "rjieba by line": partial(each, rjieba.cut, lines),
-        "rjieba on one text": partial(rjieba.cut, text),
+        "rjieba, by line": partial(each, rjieba.cut, lines),
+        "rjieba, one text": partial(rjieba.cut, text),
     }
     with nc.config(threads=threads):
         ours = partial(nc.Segmenter.pretrained().spans_batch, lines)
-        spans, _ = race(f"`spans_batch`, {threads} thread(s), {corpus}", ours, peers, 7)
+        spans, _ = race(f"`spans_batch`{on(threads)}", corpus, ours, peers, 7)
     assert len(spans) == len(lines)
 
 
@@ -69,17 +71,17 @@ def test_cut_with_a_user_dictionary(race):
         [line.split("\t")[0].strip() for line in data_lines("zh/lex_thuocl.tsv")]
     )
     peers = {"rjieba without them": partial(each, rjieba.cut, lines)}
-    race("`cut` with 157,000 added words, news", partial(each, segmenter.cut, lines), peers)
+    race("`cut` with 157,000 added words", "", partial(each, segmenter.cut, lines), peers)
 
 
 def test_first_result(race):
     ours = Command(sys.executable, "-c", "import nlpcore as nc; nc.segment('我来到北京')")
     peers = {"jieba": Command(sys.executable, "-c", "import jieba; jieba.lcut('我来到北京')")}
-    race("new process to first result", ours, peers, 7)
+    race("New process to first result", "", ours, peers, 7)
 
 
 def test_command(race, tmp_path):
     path = tmp_path / "news.txt"
     path.write_text("\n".join(data_lines(CORPORA["news"])) + "\n", "utf-8")
     peers = {"rjieba": Command(sys.executable, "-X", "utf8", "-c", RJIEBA_FILTER, stdin=path)}
-    race("`nlpcore segment`, 23 MB, 2 threads", Command(NLPCORE, "segment", path), peers, 3)
+    race("`nlpcore segment`, 23 MB, 2 threads", "", Command(NLPCORE, "segment", path), peers, 3)

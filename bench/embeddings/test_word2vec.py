@@ -1,20 +1,17 @@
-import lzma
-
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors, Word2Vec
 
 import nlpcore as nc
 
-from harness import Row
-from support import data
+from corpora import OWN, corpora, own_words
+from support import data, data_lines
 
 
 def scores(vectors):
     ratings = (data(f"semantics/{name}.tsv") for name in ("wordsim353", "simlex999"))
     analogies = vectors.evaluate_analogies(data("semantics/analogy-google.txt"))
-    found = [*map(vectors.evaluate_similarity, ratings), analogies]
-    return ", ".join(f"{score.value:.3f}" for score in found)
+    return [score.value for score in [*map(vectors.evaluate_similarity, ratings), analogies]]
 
 
 def test_loading_text(race, tmp_path):
@@ -22,20 +19,26 @@ def test_loading_text(race, tmp_path):
     nc.WordVectors([f"w{row}" for row in range(len(matrix))], matrix.round(5)).save(path)
     peers = {"gensim": lambda: KeyedVectors.load_word2vec_format(path).vectors}
     with nc.config(threads=1):
-        found = race("word2vec text, 30k x 300", lambda: nc.WordVectors.load(path).matrix, peers, 2)
+        found = race(
+            "Loading word2vec text", "30k x 300", lambda: nc.WordVectors.load(path).matrix, peers, 2
+        )
     np.testing.assert_array_equal(*found)
 
 
+@corpora("novels")
 @pytest.mark.parametrize("method", ["cbow", "skip-gram"])
-def test_training(race, tmp_path, method):
-    path = tmp_path / "novels.txt"
-    path.write_bytes(lzma.decompress(data("lm/en.train.txt").read_bytes()))
+def test_training(race, tmp_path, method, corpus):
+    path, lines = tmp_path / "text", own_words() if corpus == OWN else data_lines("lm/en.train.txt")
+    path.write_text("\n".join(lines), "utf-8")
     model = nc.Word2Vec(epochs=3, method=method, tokenizer="whitespace")
     options = {"epochs": 3, "workers": 2, "sg": method != "cbow"}
     peers = {"gensim": lambda: Word2Vec(corpus_file=str(path), **options).wv}
     with nc.config(threads=2):
         ours, theirs = race(
-            f"{method}, file to vectors", lambda: model.fit(path).vectors_, peers, 1
+            f"word2vec, {method}, 2 threads", corpus, lambda: model.fit(path).vectors_, peers, 1
         )
-    sides = ours, nc.WordVectors(theirs.index_to_key, theirs.vectors)
-    race.rows.append(Row("- WordSim, SimLex, analogies", *map(scores, sides), ""))
+    assert set(ours) == set(theirs.index_to_key)
+    if corpus != OWN:
+        sides = map(scores, (ours, nc.WordVectors(theirs.index_to_key, theirs.vectors)))
+        for row in zip(["WordSim-353", "SimLex-999", "analogies"], *sides, strict=True):
+            race.compare(*row)

@@ -78,15 +78,12 @@ def test_file_to_ranks(race, edge_file):
     )
     peers = {
         "igraph": lambda: read(str(edge_file)).pagerank(),
-        "SciPy on COO": lambda: power_iteration(read_with_pyarrow(edge_file)),
-        "SciPy on CSR": lambda: power_iteration(read_with_pyarrow(edge_file).tocsr()),
+        "SciPy, COO": lambda: power_iteration(read_with_pyarrow(edge_file)),
+        "SciPy, CSR": lambda: power_iteration(read_with_pyarrow(edge_file).tocsr()),
     }
-    job, rounds = (
-        f"PageRank, file to ranks, {edge_file.name}",
-        1 if "R-MAT" in edge_file.name else 7,
-    )
+    job, rounds = "PageRank, file to ranks", 2 if "R-MAT" in edge_file.name else 7
     assert_same_ranks(
-        *race(job, lambda: nc.pagerank(nc.Graph.read(edge_file)), peers, max(rounds, 2))
+        *race(job, edge_file.name, lambda: nc.pagerank(nc.Graph.read(edge_file)), peers, rounds)
     )
 
 
@@ -94,5 +91,5 @@ def test_solve(race, edge_file):
     graph, matrix = nc.Graph.read(edge_file), read_with_pyarrow(edge_file)
     theirs = igraph.Graph(len(graph), np.column_stack(matrix.coords[::-1]), directed=True)
     peers = {"igraph": theirs.pagerank, "SciPy": partial(power_iteration, matrix.tocsr())}
-    job, rounds = f"PageRank, the solve, {edge_file.name}", 3 if "R-MAT" in edge_file.name else 9
-    assert_same_ranks(*race(job, partial(nc.pagerank, graph), peers, rounds))
+    job, rounds = "PageRank, the solve", 3 if "R-MAT" in edge_file.name else 9
+    assert_same_ranks(*race(job, edge_file.name, partial(nc.pagerank, graph), peers, rounds))

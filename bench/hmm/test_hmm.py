@@ -43,7 +43,7 @@ def test_decode(race, states, shape):
     sequences, columns = data(states, shape)
     ours = partial(nc.HMM.from_parameters(*tables(states)).decode_batch, sequences)
     peers = {"hmmlearn": partial(peer(states).decode, *columns)}
-    (paths, _), (_, path) = race(f"HMM decode, {states} states, {shape}", ours, peers, 5)
+    (paths, _), (_, path) = race(f"HMM decode, {shape}", f"{states} states", ours, peers, 5)
     np.testing.assert_array_equal(paths.values, path)
 
 
@@ -52,7 +52,7 @@ def test_score(race, states, shape):
     sequences, columns = data(states, shape)
     ours = partial(nc.HMM.from_parameters(*tables(states)).score_batch, sequences)
     peers = {"hmmlearn": partial(peer(states).score, *columns)}
-    scores, total = race(f"HMM score, {states} states, {shape}", ours, peers, 5)
+    scores, total = race(f"HMM score, {shape}", f"{states} states", ours, peers, 5)
     assert scores.sum() == pytest.approx(total, 1e-10)
 
 
@@ -63,8 +63,8 @@ def test_fit(race, states, shape):
     peers = {
         "hmmlearn": lambda: peer(states, n_iter=ITERATIONS, tol=0, init_params="").fit(*columns)
     }
-    job = f"HMM fit, {states} states, {shape}"
-    ours, theirs = race(job, partial(model.fit, sequences), peers, 2)
+    job = f"HMM fit, {shape}"
+    ours, theirs = race(job, f"{states} states", partial(model.fit, sequences), peers, 2)
     np.testing.assert_allclose(ours.transitions_, theirs.transmat_, atol=1e-9)
 
 
@@ -73,7 +73,8 @@ def test_single_calls(race, method):
     sequences = data(4, "short")[0][:2000]
     ours, theirs = nc.HMM.from_parameters(*tables(4)), peer(4)
     race(
-        f"HMM {method}, 4 states, a short sequence a call",
+        f"HMM {method}, a short sequence a call",
+        "4 states",
         lambda: [getattr(ours, method)(row) for row in sequences],
         {"hmmlearn": lambda: [getattr(theirs, method)(row[:, None]) for row in sequences]},
     )

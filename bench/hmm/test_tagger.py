@@ -5,7 +5,6 @@ from nltk.tag.tnt import TnT
 
 import nlpcore as nc
 
-from harness import Row
 from support import data
 
 
@@ -23,7 +22,6 @@ def test_tagging(race, name):
     )
     words, ours = [[word for word, _ in sentence] for sentence in test], nc.Tagger().fit(train)
     tnt = trained_tnt(train)
-    job, peers = f"`tag`, a sentence a call, {name.upper()}", {"TnT": partial(tnt.tag_sents, words)}
-    race(job, lambda: list(map(ours.tag, words)), peers, 3)
-    accuracies = ours.evaluate(test).accuracy, tnt.accuracy(test)
-    race.rows.append(Row("- accuracy on XPOS", *(f"{100 * a:.2f}" for a in accuracies), ""))
+    job, peers = "`tag`, a sentence a call", {"NLTK's TnT": partial(tnt.tag_sents, words)}
+    race(job, name.upper(), lambda: list(map(ours.tag, words)), peers, 3)
+    race.compare("XPOS tags right", ours.evaluate(test).accuracy, tnt.accuracy(test), ".1%")

@@ -9,6 +9,7 @@ import pytest
 
 import nlpcore as nc
 
+from corpora import OWN, cases, is_chinese, own_texts
 from harness import Command, program
 from support import data_lines, quietly
 
@@ -21,7 +22,17 @@ def without_unk(name):
     return [line.replace("<unk>", "UNK") for line in data_lines(name)]  # lmplz refuses <unk>
 
 
+def own_parts():
+    """A tenth is held out. Chinese is taken as characters."""
+    lines = (
+        [" ".join(text.replace(" ", "")) for text in own_texts()] if is_chinese() else own_texts()
+    )
+    lines = [re.sub("<(unk|/?s)>", "UNK", line) for line in lines]
+    return [line for index, line in enumerate(lines) if index % 10], lines[::10]
+
+
 CORPORA = {
+    OWN: own_parts,
     "en": lambda: (data_lines("lm/en.train.txt"), data_lines("lm/en.test.txt")),
     "ptb": lambda: (without_unk("lm/ptb/ptb.train.txt"), without_unk("lm/ptb/ptb.test.txt")),
     "zh": lambda: (characters("zh/pd199801.pos.txt"), characters("zh/msr_test.seg.txt")),
@@ -56,7 +67,7 @@ class Setup:
         return kenlm.Model(str(path), config)
 
     def kenlms(self, path):
-        return {method: self.kenlm(path, method) for method in ("READ", "POPULATE_OR_READ")}
+        return {f"KenLM, {how}": self.kenlm(path, how) for how in ("READ", "POPULATE_OR_READ")}
 
     @cached_property
     def arpa(self):
@@ -88,9 +99,9 @@ class Setup:
         )
 
 
-@pytest.fixture(scope="session", params=["en-3", "en-5", "ptb-5", "zh-5"])
+@pytest.fixture(scope="session", params=cases("en-3", "en-5", "ptb-5", "zh-5"))
 def setup(request, tmp_path_factory):
-    corpus, order = request.param.split("-")
+    corpus, _, order = request.param.partition("-")
     folder = tmp_path_factory.mktemp(request.param)
-    yield Setup(folder, corpus, int(order))
+    yield Setup(folder, corpus, int(order or 5))
     shutil.rmtree(folder)

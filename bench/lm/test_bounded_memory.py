@@ -58,7 +58,7 @@ def test_training_in_one_gigabyte(race, text, order):
             found.append(unigrams(output))
             output.unlink()
 
-    race(f"200M tokens {order}: text to ARPA in 1 GB", ours, {"`-S 1G`": lmplz}, 1, take_output)
+    race("200M tokens to ARPA in 1 GB", f"order {order}", ours, {"lmplz": lmplz}, 1, take_output)
     take_output()
     assert found[0][0] == found[1][0]
     np.testing.assert_allclose(found[0][1], found[1][1], 0, 1e-4)

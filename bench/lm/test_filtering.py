@@ -10,14 +10,14 @@ import pytest
 
 import nlpcore as nc
 
-from harness import NLPCORE, Command, Row, program
-from support import data, data_lines, quietly
+from harness import NLPCORE, Command, on, program
+from support import data, data_lines, labelled_news, quietly
 
 sentencepiece = pytest.importorskip("sentencepiece")
 
 
 def news(part):
-    return [json.loads(line)["text"] for line in data_lines(f"ir/20news.{part}.jsonl")]
+    return labelled_news("20news", part)[0]
 
 
 def wiki():
@@ -25,8 +25,8 @@ def wiki():
 
 
 CORPORA = {
-    "newsgroups": lambda: (news("train"), news("test")),
-    "Chinese": lambda: (wiki(), data_lines("zh/news_2022_2025.raw.txt")),
+    "43 MB of 1.9 kB posts": lambda: (news("train"), news("test")),
+    "51 MB of 0.3 kB Chinese lines": lambda: (wiki(), data_lines("zh/news_2022_2025.raw.txt")),
 }
 INPUT_BYTES = 40e6  # rounded to whole copies of the test texts
 
@@ -42,7 +42,7 @@ def write_records(path, texts, size):
 @pytest.fixture(scope="module", params=CORPORA)
 def crawl(request, tmp_path_factory):
     """A folder with a 32,000-piece tokenizer, a 5-gram probing file and records."""
-    folder, (training, test) = tmp_path_factory.mktemp(request.param), CORPORA[request.param]()
+    folder, (training, test) = tmp_path_factory.mktemp("crawl"), CORPORA[request.param]()
     normalizer = nc.Tokenizer(normalize="ccnet")
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=(" ".join(normalizer.tokenize(text)) for text in training),
@@ -73,12 +73,7 @@ def test_jsonl_to_scored_jsonl(race, crawl, threads):
     files = [folder / file for file in ("model.bin", "pieces.model", "in.jsonl", "theirs.jsonl")]
     peer = Command(sys.executable, Path(__file__).with_name("ccnet_pipeline.py"), *files)
     ours = filter_command(folder, "in.jsonl", "--threads", threads)
-    race(
-        f"{name}: {files[2].stat().st_size / 1e6:.0f} MB of JSONL, `ccnet`, {threads} thread(s)",
-        ours,
-        {"CCNet's steps": peer},
-        2,
-    )
+    race(f"`lm filter`, JSONL{on(threads)}", name, ours, {"CCNet's steps": peer}, 2)
     found = [
         [json.loads(line)["perplexity"] for line in (folder / file).read_bytes().splitlines()]
         for file in ("ours.jsonl", "theirs.jsonl")
@@ -86,25 +81,19 @@ def test_jsonl_to_scored_jsonl(race, crawl, threads):
     np.testing.assert_allclose(*np.log(found), 1e-3)  # KenLM sums long documents in float32
 
 
-def test_memory_at_ten_times_the_input(race, crawl):
+def test_memory_at_ten_times_the_input(record, crawl):
     name, folder = crawl
     (folder / "large.jsonl").write_bytes((folder / "in.jsonl").read_bytes() * 10)
     small, large = (
         filter_command(folder, f, "--buckets", "30,60") for f in ("in.jsonl", "large.jsonl")
     )
     small(), large()
-    sizes = f"{large.peak / 1e6:.0f} MB", f"{small.peak / 1e6:.0f} MB on the input itself"
-    race.rows.append(
-        Row(
-            f"{name}: peak memory on ten times the input, with buckets",
-            *sizes,
-            f"{large.peak / small.peak:.2f} of it",
-        )
-    )
+    job = "Peak MB with buckets, on this / ten times the input"
+    record(job, name, f"{small.peak / 1e6:.0f} / {large.peak / 1e6:.0f}")
     assert (folder / "ours.jsonl").stat().st_size > (folder / "large.jsonl").stat().st_size
 
 
-def test_selection_against_a_random_sample(race):
+def test_selection_against_a_random_sample(record):
     """Wall Street Journal text as the domain, and a pool of other news, posts and novels."""
     pool = [line.split("\t")[-1] for line in data_lines("ir/agnews.train.tsv")]
     pool += [line for text in news("train") for line in text.split("\n")]
@@ -118,6 +107,6 @@ def test_selection_against_a_random_sample(race):
     with quietly():
         models = [nc.NgramModel(vocabulary=domain.vocabulary).fit(t) for t in (chosen, sample)]
     ours, theirs = (m.evaluate(data("lm/ptb/ptb.test.txt")).perplexity_without_oov for m in models)
-    job = f"perplexity after selecting 5% of {len(pool.ids) / 1e6:.0f}M tokens"
-    race.rows.append(Row(job, f"{ours:.0f}", f"{theirs:.0f}, random", f"{ours / theirs:.2f} of it"))
+    job = f"Perplexity on 5% of {len(pool.ids) / 1e6:.0f}M tokens, selected / random"
+    record(job, "", f"{ours:,.0f} / {theirs:,.0f}")
     assert ours < theirs

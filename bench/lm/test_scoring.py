@@ -5,7 +5,7 @@ import pytest
 
 import nlpcore as nc
 
-from harness import NLPCORE, Command, Row, program
+from harness import NLPCORE, Command, on, program
 
 
 def score_each(model, texts):
@@ -23,15 +23,15 @@ def assert_same_scores(ours, theirs):
 @pytest.mark.parametrize("threads", [1, 2])
 def test_score_batch(race, setup, threads):
     ours = partial(nc.load(setup.nlpc).score_batch, setup.test)
-    job = f"{setup.name}: `score_batch`, {threads} thread(s)"
+    job, peers = f"`score_batch`{on(threads)}", peer_loops(setup, setup.probing, setup.test)
     with nc.config(threads=threads):
-        assert_same_scores(*race(job, ours, peer_loops(setup, setup.probing, setup.test), 9))
+        assert_same_scores(*race(job, setup.name, ours, peers, 7))
 
 
 def test_score(race, setup):
     ours = partial(score_each, nc.load(setup.nlpc), setup.test)
     peers = peer_loops(setup, setup.probing, setup.test)
-    assert_same_scores(*race(f"{setup.name}: `score`, a sentence a call", ours, peers, 9))
+    assert_same_scores(*race("`score`, a sentence a call", setup.name, ours, peers, 7))
 
 
 def test_score_command(race, setup):
@@ -39,10 +39,12 @@ def test_score_command(race, setup):
     ours = Command(NLPCORE, "lm", "score", setup.nlpc, setup.large_text, stdout=our_output)
     query = [program("query"), "-v", "sentence", setup.probing]
     peers = {
-        f"`-l {method}`": Command(*query, "-l", method, stdin=setup.large_text, stdout=their_output)
+        f"query, {method}": Command(
+            *query, "-l", method, stdin=setup.large_text, stdout=their_output
+        )
         for method in ("populate", "read")
     }
-    race(f"{setup.name}: `lm score`, 100 MB", ours, peers, 3)
+    race("`lm score`, 100 MB, 2 threads", setup.name, ours, peers, 2)
     assert_same_scores(np.loadtxt(our_output), np.loadtxt(their_output, usecols=1))
 
 
@@ -50,26 +52,20 @@ def test_score_command(race, setup):
 def test_compact(race, setup, bits):
     exact, path, theirs = nc.load(setup.nlpc), setup.folder / "compact.nlpc", setup.tries[bits]
     exact.compact(bits).save(path)
-    model, job = nc.load(path), f"{setup.name}: `compact({bits or ''})`"
+    model, job = nc.load(path), f"`score_batch` of `compact({bits or ''})`"
     ours, peers = partial(model.score_batch, setup.test), peer_loops(setup, theirs, setup.test)
     with nc.config(threads=1):
-        scores = race(f"{job}, `score_batch`, 1 thread(s)", ours, peers)
+        scores = race(job, setup.name, ours, peers, 3)
     assert scores[0].sum() == pytest.approx(sum(scores[1]), 0.005 if bits else 1e-6)
-    race.sizes(job, path, theirs, sum(model.sizes_))
+    sizes = (file.stat().st_size / sum(model.sizes_) for file in (path, theirs))
+    race.compare("bytes per n-gram", *sizes, ".2f")
     if bits:
         before, after = (form.evaluate(setup.test).perplexity for form in (exact, model))
-        race.rows.append(
-            Row(
-                f"{job}, perplexity",
-                f"{after:.2f}",
-                f"{before:.2f} exact",
-                f"{after / before - 1:+.2%}",
-            )
-        )
+        race.note("change in perplexity", f"{after / before - 1:+.2%}")
 
 
 def test_score_batch_on_a_probing_file(race, setup):
     ours = partial(nc.NgramModel.load(setup.probing).score_batch, setup.test)
-    job = f"{setup.name}: `score_batch` on KenLM's probing file, 1 thread(s)"
+    job, peers = "`score_batch` on KenLM's file", peer_loops(setup, setup.probing, setup.test)
     with nc.config(threads=1):
-        assert_same_scores(*race(job, ours, peer_loops(setup, setup.probing, setup.test)))
+        assert_same_scores(*race(job, setup.name, ours, peers))

@@ -37,9 +37,8 @@ def test_look_alike(race, setup, file, call):
     peers = {
         name: partial(loop, kenlm, m, texts) for name, m in setup.kenlms(setup.probing).items()
     }
-    np.testing.assert_allclose(
-        *race(f"{setup.name}: look-alike on {file}, {call}", ours, peers), 1e-6
-    )
+    job = f"Look-alike's {call}, {file} file"
+    np.testing.assert_allclose(*race(job, setup.name, ours, peers), 1e-6)
 
 
 def test_next_words(race, setup):
@@ -58,9 +57,10 @@ def test_next_words(race, setup):
         return heapq.nlargest(10, [score(state, word, after) for word in words])
 
     ours, theirs = race(
-        f"{setup.name}: `next_words`, k = 10, 100 contexts",
+        "`next_words`, 100 contexts",
+        setup.name,
         lambda: [model.next_words(["<s>", *context]) for context in contexts],
-        {"`BaseScore` loop": lambda: list(map(scan, contexts))},
-        3,
+        {"KenLM in a loop": lambda: list(map(scan, contexts))},
+        2,
     )
     np.testing.assert_allclose([[logprob for _, logprob in row] for row in ours], theirs, 0, 1e-4)

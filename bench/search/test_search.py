@@ -11,6 +11,7 @@ from pyterrier_pisa import PisaIndex
 
 import nlpcore as nc
 
+from corpora import OWN, cases, corpora, own_words
 from support import data_lines, news, paragraphs, plain_tokens
 
 pytestmark = pytest.mark.usefixtures("one_thread")
@@ -18,6 +19,8 @@ pytestmark = pytest.mark.usefixtures("one_thread")
 
 @cache
 def documents(size):
+    if size == OWN:
+        return own_words()
     if size == "120k":
         return paragraphs()
     sentences = map(plain_tokens, data_lines("lm/en.train.txt"))
@@ -25,7 +28,10 @@ def documents(size):
 
 
 @cache
-def queries(length):
+def queries(size, length):
+    if size == OWN:
+        texts, words = own_words(), 18 if length == "long" else 4
+        return [" ".join(text.split()[-words:]) for text in texts[:: len(texts) // 2000 + 1]]
     if length == "long":
         lines = data_lines("ir/cranfield.queries.tsv")
         starts = (text.split()[:18] for text in paragraphs()[::97] if text.count(" ") > 18)
@@ -39,7 +45,7 @@ def queries(length):
     return [*dict.fromkeys(" ".join(tokens) for tokens in words if len(tokens) > 1)][::3][:2000]
 
 
-@pytest.fixture(scope="module", params=["120k", "860k"])
+@pytest.fixture(scope="module", params=cases("120k", "860k"))
 def engines(request, tmp_path_factory):
     texts = documents(request.param)
     tokens = [text.split() for text in texts]
@@ -55,14 +61,20 @@ def engines(request, tmp_path_factory):
         overwrite=True,
     )
     pisa.index({"docno": str(number), "text": text} for number, text in enumerate(texts))
-    return request.param, nc.SearchIndex().fit(texts), exact, quantised, pisa
+    return (
+        request.param,
+        nc.SearchIndex().fit(tokens if request.param == OWN else texts),
+        exact,
+        quantised,
+        pisa,
+    )
 
 
 @pytest.mark.parametrize("length", ["short", "long"])
 @pytest.mark.parametrize("call", ["search", "search_batch"])
 def test_top_10(race, engines, length, call):
     size, index, exact, quantised, pisa = engines
-    texts = queries(length)
+    texts = queries(size, length)
     tokens, frame = [t.split() for t in texts], pd.DataFrame({"qid": texts, "query": texts})
     options = {"k": 10, "show_progress": False, "n_threads": 1}
     peers = {
@@ -71,13 +83,14 @@ def test_top_10(race, engines, length, call):
     }
     for algorithm in ("maxscore", "block_max_wand", "block_max_maxscore"):
         ranker = pisa.bm25(k1=1.2, b=0.75, num_results=10, threads=1, query_algorithm=algorithm)
-        peers[f"PISA {algorithm}"] = partial(ranker.transform, frame)
+        peers[f"PISA, {algorithm}"] = partial(ranker.transform, frame)
+    texts = tokens if size == OWN else texts  # the default terms of Chinese are not the peers'
     ours = (
         partial(index.search_batch, texts)
         if call == "search_batch"
         else lambda: [*map(index.search, texts)]
     )
-    found, _ = race(f"`{call}`, {len(texts):,} {length} queries, {size} documents", ours, peers, 3)
+    found, _ = race(f"`{call}`, top 10, {length} queries", size, ours, peers, 3)
     scores = [[hit.score for hit in hits] + [0] * (10 - len(hits)) for hits in found]
     np.testing.assert_allclose(scores, peers["bm25s"]().scores, rtol=1e-5)
 
@@ -93,11 +106,9 @@ def tantivy_index(texts):
     return index
 
 
-@pytest.mark.parametrize("size", ["120k", "860k"])
-def test_indexing(race, size):
-    texts = documents(size)
+@corpora("120k", "860k")
+def test_indexing(race, corpus):
+    texts = documents(corpus)
     peers = {"tantivy": partial(tantivy_index, texts)}
-    ours, theirs = race(
-        f"indexing {size} documents", partial(nc.SearchIndex().fit, texts), peers, 3
-    )
+    ours, theirs = race("Indexing", corpus, partial(nc.SearchIndex().fit, texts), peers, 3)
     assert len(ours) == theirs.searcher().num_docs

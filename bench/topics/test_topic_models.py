@@ -1,5 +1,5 @@
 import sys
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -9,70 +9,107 @@ from scipy.sparse.linalg import svds
 
 import nlpcore as nc
 
-from harness import Command, Row
+from corpora import OWN, corpora, own_words
+from harness import Command, on, timed
 from support import data_lines
+
+SEEDS = 1, 2, 3  # coherence moves by about 0.01 with the seed
 
 
 @cache
-def posts(*parts):
+def documents(corpus, parts=("train",)):
+    if corpus == OWN:
+        return [text.split() for text in own_words()]
     rows = (line.split("\t") for line in data_lines("semantics/20ng.tsv"))
     return [tokens.split() for _, part, tokens in rows if part in parts]
 
 
 @cache
-def counted():
+def counted(corpus):
     vectorizer = nc.TfidfVectorizer("counts")
-    return vectorizer.fit_transform(posts("train")), vectorizer.vocabulary_
+    return vectorizer.fit_transform(documents(corpus)), vectorizer.vocabulary_
 
 
-def likelihood(documents, components):
-    cells, words = counted()[0].tocoo(), np.ascontiguousarray(components.T)
-    parts = np.array_split(np.arange(cells.nnz), 200)
-    products = [np.einsum("ij,ij->i", documents[cells.row[p]], words[cells.col[p]]) for p in parts]
+def likelihood(counts, mixes, components):
+    cells, words = counts.tocoo(), np.ascontiguousarray(components.T)
+    parts = np.array_split(np.arange(cells.nnz), 2000)
+    products = [np.einsum("ij,ij->i", mixes[cells.row[p]], words[cells.col[p]]) for p in parts]
     return np.average(np.log(np.concatenate(products)), weights=cells.data.astype(float))
 
 
-@pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize(("topics", "sweeps"), [(20, 100), (100, 50), (500, 20)])
-def test_lda(race, topics, sweeps, threads):
-    counts, vocabulary = counted()
-    peer = tomotopy.LDAModel(k=topics, alpha=0.1, eta=0.01, seed=1)
-    peer.optim_interval = 0
-    for post in posts("train"):
-        peer.add_doc(post)
-    ours = nc.LDA(topics, max_iter=sweeps)
-    with nc.config(threads=threads):
-        job = f"LDA, K = {topics}, {threads} thread(s)"
-        race(job, lambda: ours.fit(counts), {"tomotopy": lambda: peer.train(sweeps, threads)}, 1)
-    scores = [(likelihood(ours.document_topics_, ours.components_), ours.coherence(counts))]
-    ours.components_[:, vocabulary.ids(peer.used_vocabs)] = [
-        peer.get_topic_word_dist(topic) for topic in range(topics)
+def qualities(counts, models):
+    """The mean log-likelihood of a token, and the mean NPMI."""
+    rows = [
+        (likelihood(counts, model.document_topics_, model.components_), model.coherence(counts))
+        for model in models
     ]
-    mixes = np.array([post.get_topic_dist() for post in peer.docs])
-    scores.append((likelihood(mixes, ours.components_), ours.coherence(counts)))
-    race.rows.append(Row("- likelihood, NPMI", *(f"{a:.3f}, {b:.3f}" for a, b in scores), ""))
+    return np.mean(rows, 0)
 
 
+def untrained_peer(corpus, topics, seed):
+    peer = tomotopy.LDAModel(k=topics, alpha=0.1, eta=0.01, seed=seed)
+    peer.optim_interval = 0
+    for tokens in documents(corpus):
+        peer.add_doc(tokens)
+    return peer
+
+
+def as_ours(peer, counts, vocabulary):
+    model = nc.LDA(peer.k, max_iter=1).fit(counts[:1])
+    rows = [peer.get_topic_word_dist(topic) for topic in range(peer.k)]
+    model.components_[:, vocabulary.ids(peer.used_vocabs)] = rows
+    model.document_topics_ = np.array([document.get_topic_dist() for document in peer.docs])
+    return model
+
+
+@corpora("20ng")
+@pytest.mark.parametrize(("topics", "sweeps"), [(20, 100), (100, 50), (500, 20)])
+@pytest.mark.parametrize("threads", [1, 2])
+def test_lda(race, corpus, topics, sweeps, threads):
+    """Our sweeps are raised by a tenth at a time, until both measures reach the peer's."""
+    counts, vocabulary = counted(corpus)
+    peers = [untrained_peer(corpus, topics, seed) for seed in SEEDS]
+    peer_seconds = timed(lambda: [peer.train(sweeps, threads) for peer in peers])[0]
+    wanted = qualities(counts, (as_ours(peer, counts, vocabulary) for peer in peers))
+    for tried in range(sweeps, 2 * sweeps + 1, sweeps // 10):
+        models = [nc.LDA(topics, max_iter=tried, random_state=seed) for seed in SEEDS]
+        with nc.config(threads=threads):
+            seconds = timed(lambda models=models: [model.fit(counts) for model in models])[0]
+        if ((found := qualities(counts, models)) >= wanted).all():
+            break
+    job, case = f"LDA to the peer's quality{on(threads)}", f"{topics} topics"
+    race.enter(job, case, "tomotopy", seconds / len(SEEDS), peer_seconds / len(SEEDS))
+    race.compare("sweeps", tried, sweeps, "d")
+    for row in zip(["log-likelihood of a token", "NPMI"], found, wanted, strict=True):
+        race.compare(*row)
+
+
+@corpora("20ng")
 @pytest.mark.usefixtures("one_thread")
-def test_plsa(race):
-    counts = counted()[0]
+def test_plsa(race, corpus):
+    counts = counted(corpus)[0]
     weights = np.ones(counts.shape[0], np.float32)
 
     def peer(steps=30):
         return plsa_fit(counts, 20, weights, "random", steps, tolerance=0, random_state=1)
 
     peer(1)  # compiles
-    ours, theirs = race("PLSA, K = 20", lambda: nc.PLSA(20, 36).fit(counts), {"enstop": peer}, 1)
-    scores = likelihood(ours.document_topics_, ours.components_), likelihood(*theirs)
-    race.rows.append(Row("- likelihood", *(f"{score:.3f}" for score in scores), ""))
+    job = "PLSA, 20 topics, 36 iterations to its 30"
+    ours, theirs = race(job, corpus, lambda: nc.PLSA(20, 36).fit(counts), {"enstop": peer}, 2)
+    sides = (ours.document_topics_, ours.components_), theirs
+    race.compare("log-likelihood of a token", *(likelihood(counts, *side) for side in sides))
 
 
+@corpora("20ng")
 @pytest.mark.usefixtures("one_thread")
-def test_lsa(race):
-    matrix = nc.TfidfVectorizer("scikit-learn").fit_transform(posts("train", "test"))
-    peers = {s: lambda s=s: svds(matrix, 100, solver=s, rng=0)[1] for s in ("arpack", "propack")}
-    ours, theirs = race("LSA, k = 100", lambda: nc.LSA(100).fit(matrix), peers, 2)
-    np.testing.assert_allclose(ours.singular_values_, np.sort(theirs)[::-1], 1e-4)
+def test_lsa(race, corpus):
+    matrix = nc.TfidfVectorizer("scikit-learn").fit_transform(documents(corpus, ("train", "test")))
+    peers = {
+        f"SciPy, {solver}": partial(svds, matrix, 100, solver=solver, rng=0)
+        for solver in ("arpack", "propack")
+    }
+    ours, theirs = race("LSA, rank 100", corpus, lambda: nc.LSA(100).fit(matrix), peers, 3)
+    np.testing.assert_allclose(ours.singular_values_, np.sort(theirs[1])[::-1], 1e-4)
 
 
 TEXTBOOK_SCALE = """
@@ -92,8 +129,8 @@ print(f"{time.perf_counter() - start:.0f} s for {matrix.nnz:,} counts")
 """
 
 
-def test_lsa_at_the_textbook_scale(race, tmp_path):
+def test_lsa_at_the_textbook_scale(record, tmp_path):
     command = Command(sys.executable, "-c", TEXTBOOK_SCALE, stdout=tmp_path / "time")
     command()
     found = f"{(tmp_path / 'time').read_text().strip()}, {command.peak / 1e9:.1f} GB at the peak"
-    race.rows.append(Row("LSA, 1,000,000 x 500,000, k = 100", found, "", ""))
+    record("LSA, rank 100, of 1,000,000 x 500,000, 2 threads", "", found)

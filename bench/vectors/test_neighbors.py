@@ -10,24 +10,26 @@ from sparse_dot_topn import sp_matmul_topn
 
 import nlpcore as nc
 
-from harness import Row
+from corpora import OWN, corpora, own_texts, own_words
 from support import labelled_news, paragraphs
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
 
-def test_sparse_all_pairs(race):
-    matrix = nc.TfidfVectorizer().fit_transform(
-        [t for part in ("train", "test") for t in labelled_news("20news", part)[0]]
-    )
+@corpora("20news")
+def test_sparse_all_pairs(race, corpus):
+    posts = (text for part in ("train", "test") for text in labelled_news(corpus, part)[0])
+    matrix = nc.TfidfVectorizer().fit_transform(own_texts()[:20_000] if corpus == OWN else posts)
     peers = {"sparse_dot_topn": lambda: sp_matmul_topn(matrix, matrix.T.tocsr(), 10, sort=True)}
     ours, theirs = race(
-        "sparse all-pairs top-10",
+        "Sparse all-pairs top 10",
+        corpus,
         lambda: nc.CosineNeighbors().fit(matrix).query(matrix, 10),
         peers,
         2,
     )
-    np.testing.assert_allclose(ours[1].ravel(), theirs.data, atol=1e-3)  # the peer sums in float32
+    # The peer sums in float32, which can take a cosine past 1.
+    np.testing.assert_allclose(ours[1][ours[1] > 0], theirs.data.clip(max=1), atol=1e-4)
 
 
 @pytest.mark.parametrize("width", [100, 300])
@@ -45,9 +47,9 @@ def test_dense(race, width, batch):
     batches = [rows[:1000]] if batch > 1 else rows[:50, None]
     ours.query(rows[0])
     peers = {"faiss": lambda: [theirs.search(queries, 10)[0] for queries in batches]}
-    job = f"dense top-10, {batch:,} at a time, 200k x {width}"
+    job, case = f"Dense top 10, {batch:,} at a time", f"200k x {width}"
     np.testing.assert_allclose(
-        *race(job, lambda: [ours.query(q, 10)[1] for q in batches], peers, 3), atol=1e-5
+        *race(job, case, lambda: [ours.query(q, 10)[1] for q in batches], peers, 3), atol=1e-5
     )
 
 
@@ -60,24 +62,18 @@ def test_clustering(race, name):
         return [kind(count, n_init=1, random_state=seed).fit(matrix).labels_ for seed in range(5)]
 
     runs = race(
-        f"k-means, five seeds, {name}",
+        "k-means, five seeds",
+        name,
         partial(five_seeds, nc.KMeans),
         {"scikit-learn": partial(five_seeds, KMeans)},
         1 + (name != "20news"),
     )
-    race.rows.append(
-        Row(
-            "- mean NMI",
-            *(f"{np.mean([nmi(labels, found) for found in side]):.3f}" for side in runs),
-            "",
-        )
-    )
+    race.compare("mean NMI", *(np.mean([nmi(labels, found) for found in side]) for side in runs))
     found = nc.ThresholdClustering().fit_predict(matrix)
     sizes = np.bincount(found)
-    shape = (
-        f"{len(sizes):,} clusters, {(sizes == 1).sum():,} of one text, the largest of {sizes[0]:,}"
-    )
-    race.rows.append(Row("- `ThresholdClustering`: NMI", f"{nmi(labels, found):.3f}", shape, ""))
+    shape = f"{len(sizes):,}; {(sizes == 1).sum():,}; {sizes[0]:,}"
+    race.note("NMI of `ThresholdClustering`", f"{nmi(labels, found):.3f}")
+    race.note("its clusters, those of one text, the largest", shape)
 
 
 def rensa_pairs(texts):
@@ -94,15 +90,17 @@ def rensa_pairs(texts):
     return pairs
 
 
-def test_near_duplicates(race):
-    texts = [text for text in dict.fromkeys(paragraphs()) if text.count(" ") >= 19]
+@corpora("paragraphs")
+def test_near_duplicates(race, corpus):
+    distinct = dict.fromkeys(own_words() if corpus == OWN else paragraphs())
+    texts = [text for text in distinct if text.count(" ") >= 19]
     ours, theirs = race(
-        "near-duplicate pairs",
+        "Near-duplicate pairs",
+        corpus,
         partial(nc.near_duplicates, texts),
         {"rensa": partial(rensa_pairs, texts)},
         3,
     )
     right = len(set(theirs) & set(map(tuple, ours.tolist())))
-    race.rows.append(
-        Row("- true pairs, of 1,855", f"{len(ours):,}", f"{right:,} among {len(theirs):,}", "")
-    )
+    race.compare("pairs that are true", len(ours), right, ",")
+    race.note("the peer's others", f"{len(theirs) - right:,}")

@@ -9,7 +9,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import nlpcore as nc
 
-from harness import Command, Row
+from corpora import OWN, corpora, is_chinese, own_texts
+from harness import Command, on
 from support import data_lines, news
 
 HAN_OR_WORD = re.compile("([一-鿿]+)|[a-z0-9]+")
@@ -34,26 +35,30 @@ def characters_and_pairs(text):
 
 
 def texts_in(language):
+    if language == OWN:
+        return own_texts()
     if language == "English":
         return [post["text"] for part in ("train", "test") for post in news(part)]
     return data_lines("zh/news_2022_2025.raw.txt")[:40_000]
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize("language", ["English", "Chinese"])
-def test_fit_transform(race, language, threads):
-    texts = texts_in(language)
-    options = {"analyzer": characters_and_pairs} if language == "Chinese" else {}
+@corpora("English", "Chinese")
+def test_fit_transform(race, corpus, threads):
+    texts, has_pairs = texts_in(corpus), is_chinese() if corpus == OWN else corpus == "Chinese"
+    options = {"analyzer": characters_and_pairs} if has_pairs else {}
     theirs = TfidfVectorizer(sublinear_tf=True, **options)
     peers = {"scikit-learn": partial(theirs.fit_transform, texts)}
     with nc.config(threads=threads):
         ours = partial(nc.TfidfVectorizer().fit_transform, texts)
-        matrices = race(f"TF-IDF, {language}, {threads} thread(s)", ours, peers, 3)
-    assert matrices[0].nnz == pytest.approx(matrices[1].nnz, 0.1)  # it drops one-letter words
+        matrices = race(f"TF-IDF from text{on(threads)}", corpus, ours, peers, 3)
+    assert matrices[0].nnz == pytest.approx(
+        matrices[1].nnz, 0.2 if corpus == OWN else 0.1
+    )  # it drops one-letter words
 
 
 @pytest.mark.parametrize("language", ["English", "Chinese"])
-def test_memory(race, language, tmp_path):
+def test_memory(record, language, tmp_path):
     (tmp_path / "texts").write_text("\n".join(map(json.dumps, texts_in(language))))
     analyzer = (
         f"import re; HAN_OR_WORD = {HAN_OR_WORD!r}\n{inspect.getsource(characters_and_pairs)}"
@@ -70,7 +75,4 @@ def test_memory(race, language, tmp_path):
         code = MEMORY.format(imports=imports, vectorizer=vectorizer)
         Command(sys.executable, "-c", code, tmp_path / "texts", stdout=tmp_path / "peak")()
         peaks.append(int((tmp_path / "peak").read_text()) / 1000)
-    cells = (f"{peak:.0f} MB" for peak in peaks)
-    race.rows.append(
-        Row(f"TF-IDF, {language}, added memory", *cells, f"{peaks[0] / peaks[1]:.2f} of it")
-    )
+    record("MB that TF-IDF adds, ours / scikit-learn's", language, "{:.0f} / {:.0f}".format(*peaks))

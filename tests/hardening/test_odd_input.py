@@ -180,6 +180,7 @@ for call in [
     lambda: nc.LDA(2).fit(np.array([[2**40]])),
     lambda: nc.KMeans(10**9).fit(np.eye(2)),
     lambda: nc.CosineNeighbors().fit(wide),
+    lambda: nc.LDA(2).fit(wide[:, : 2**30]),
     lambda: nc.Word2Vec(10**6).fit(iter(lambda: "a b", 0)),
     lambda: nc.WordVectors.load(file(b"999999999999 99999\na \0\0\0\0")),
     lambda: nc.Graph.from_edges([0], [1], nodes=2**40),

@@ -14,7 +14,7 @@ from nlpcore.text.analyzer import Analyzer, StopWords
 from nlpcore.text.tokenizer import TokenizerLike
 from nlpcore.text.vocabulary import Vocabulary
 from nlpcore.vectors.features import VectorEstimator
-from nlpcore.vectors.matrices import Dense, Matrix, as_matrix, padded
+from nlpcore.vectors.matrices import Matrix, as_matrix, padded
 from nlpcore.vectors.nearest import Nearest
 from nlpcore.vectors.tfidf import TfidfVectorizer
 
@@ -83,7 +83,7 @@ class TopicModel(VectorEstimator):
             if not row.norms().any():
                 return []
             topics = self._infer(row)
-        indices, cosines = self._nearest.top(Dense(topics[:1]), k + 1)
+        indices, cosines = self._nearest.top(as_matrix(topics[:1]), k + 1)
         found = zip(indices[0].tolist(), cosines[0].tolist(), strict=True)
         return [(index, cosine) for index, cosine in found if index != own][:k]
 

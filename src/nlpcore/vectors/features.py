@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from nlpcore.core.estimator import Estimator
 from nlpcore.core.storable import State
-from nlpcore.vectors.matrices import Matrix, as_matrix, is_matrix
+from nlpcore.vectors.matrices import Matrix, as_matrix, for_training, is_matrix
 from nlpcore.vectors.tfidf import TfidfVectorizer
 
 METRICS = ("cosine", "euclidean")
@@ -28,7 +28,7 @@ class VectorEstimator(Estimator):
 
     def _learn_features(self, data: Any) -> tuple[Matrix, TfidfVectorizer | None]:
         if is_matrix(data):
-            return as_matrix(data), None
+            return for_training(as_matrix(data)), None
         vectorizer = self._new_vectorizer()
         return as_matrix(vectorizer.fit_transform(data)), vectorizer
 

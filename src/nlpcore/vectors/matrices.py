@@ -1,7 +1,7 @@
 """Sparse and dense float32 matrices behind one interface, checked for the kernels."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from nlpcore.core.arrays import (
     check_indices,
     check_offsets,
 )
-from nlpcore.core.checks import check_integer
 from nlpcore.core.errors import InputError
 from nlpcore.core.sparse import is_sparse, well_formed
 from nlpcore.core.storable import State
@@ -22,6 +21,7 @@ from nlpcore.core.threads import row_slices, run_chunks, slices
 from nlpcore.vectors import _products
 
 MAX_WIDTH = 2**31 - 1
+MAX_EMPTY_COLUMNS = 2**24
 
 _LARGEST = 1e15  # squares must fit in float32
 _PRODUCTS_AT_A_TIME = 1 << 23
@@ -132,6 +132,7 @@ class Dense:
 
 
 Matrix: TypeAlias = Sparse | Dense
+Rows = TypeVar("Rows", bound=Matrix)
 
 
 def grouping(groups: Any, rows: Any, group_count: int, row_count: int) -> Any:
@@ -165,6 +166,16 @@ def as_matrix(data: Any, width: int | None = None) -> Matrix:
     return matrix
 
 
+def for_training(matrix: Rows) -> Rows:
+    """Models keep something for each column, so a small matrix could otherwise fill the memory."""
+    if isinstance(matrix, Sparse) and matrix.width > len(matrix.terms) + MAX_EMPTY_COLUMNS:
+        raise InputError(
+            f"the matrix has {matrix.width:,} columns for {len(matrix.terms):,} values, and at "
+            f"most {MAX_EMPTY_COLUMNS:,} more are allowed: drop the empty ones"
+        )
+    return matrix
+
+
 def like(matrix: Matrix, model: type[Matrix]) -> Any:
     if isinstance(matrix, model):
         return matrix
@@ -182,13 +193,11 @@ def matrix_state(matrix: Matrix) -> State:
 def matrix_from(state: State) -> Matrix:
     if "values" in state:
         return as_matrix(state["values"])
-    matrix = Sparse(**state)
+    matrix = for_training(replace(Sparse(**state), weights=_as_floats(state["weights"])))
     check_offsets(matrix.offsets, len(matrix.terms))
-    check_indices(
-        "its column indices", matrix.terms, check_integer("width", matrix.width, 0, MAX_WIDTH)
-    )
-    if len(matrix.weights) != len(matrix.terms):
-        raise ValueError("its matrix has not as many values as indices")
+    check_indices("its column indices", matrix.terms, matrix.width)
+    if len(matrix.weights) != len(matrix.terms) or _has_repeats(matrix):
+        raise ValueError("its matrix has not one value for each cell")
     return matrix
 
 
@@ -199,11 +208,15 @@ def _as_sparse(data: Any) -> Sparse:
     rows = (data.reshape(1, -1) if data.ndim == 1 else data).tocsr()
     arrays = rows.indptr.astype(np.int64), np.array(rows.indices, np.int32), _as_floats(rows.data)
     matrix = Sparse(*arrays, rows.shape[1])
-    if not _products.has_repeats(matrix.offsets, matrix.terms, matrix.width):
+    if not _has_repeats(matrix):
         return matrix
     summed = matrix.plain()
     summed.sum_duplicates()
     return _as_sparse(summed)
+
+
+def _has_repeats(matrix: Sparse) -> bool:
+    return _products.has_repeats(matrix.offsets, matrix.terms, matrix.width)
 
 
 def _as_floats(values: Any) -> Float32s:
