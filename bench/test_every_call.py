@@ -151,7 +151,7 @@ CALLS = {
     "LDA.coherence": lambda x: x.lda.coherence(x.texts),
     "LDA.similar_documents": lambda x: x.lda.similar_documents(x.first),
     "LSA.fit": MADE["lsa"],
-    "LSA.classes": lambda x: x.lsa.classes(5),
+    "LSA.clusters": lambda x: x.lsa.clusters(5),
     "Word2Vec.fit, 1 epoch": MADE["vectors"],
     "WordVectors.most_similar": lambda x: x.vectors.most_similar("the"),
     "WordVectors.embed": lambda x: x.vectors.embed(x.texts),

@@ -41,6 +41,13 @@ NC_INLINE unsigned nc_highest_bit(uint64_t bits) {
     return index;
 }
 
+NC_INLINE void nc_publish(const void **slot, const void *value) {
+    _InterlockedExchangePointer((void *volatile *)slot, (void *)value);
+}
+
+/* What is read through the result depends on it, which orders those reads on ARM too. */
+NC_INLINE const void *nc_published(const void **slot) { return *(const void *volatile *)slot; }
+
 NC_INLINE unsigned nc_count_bits(uint64_t bits) {
     bits -= bits >> 1 & 0x5555555555555555u;
     bits = (bits & 0x3333333333333333u) + (bits >> 2 & 0x3333333333333333u);
@@ -54,6 +61,15 @@ NC_INLINE void nc_prefetch(const void *address) { __builtin_prefetch(address); }
 /* The index of the lowest or highest set bit. `bits` must not be 0. */
 NC_INLINE unsigned nc_lowest_bit(uint64_t bits) { return (unsigned)__builtin_ctzll(bits); }
 NC_INLINE unsigned nc_highest_bit(uint64_t bits) { return 63 - (unsigned)__builtin_clzll(bits); }
+
+/* A thread that reads the pointer also sees what was written before it. */
+NC_INLINE void nc_publish(const void **slot, const void *value) {
+    __atomic_store_n(slot, value, __ATOMIC_RELEASE);
+}
+
+NC_INLINE const void *nc_published(const void **slot) {
+    return __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+}
 
 NC_INLINE unsigned nc_count_bits(uint64_t bits) { return (unsigned)__builtin_popcountll(bits); }
 #endif

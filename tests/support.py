@@ -66,7 +66,10 @@ def run(*arguments, stdin=b"", **options):
     """Run the command line. Output comes back as text."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120} | options
     done = subprocess.run([*COMMAND, *map(str, arguments)], input=stdin, check=False, **options)
-    done.stdout, done.stderr = (done.stdout or b"").decode(), done.stderr.decode()
+    done.stdout, done.stderr = (
+        (done.stdout or b"").decode(),
+        done.stderr.decode().replace(os.linesep, "\n"),
+    )
     return done
 
 

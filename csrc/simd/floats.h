@@ -15,7 +15,6 @@ typedef __m256 nc_floats;
 #define nc_store_ps _mm256_storeu_ps
 #define nc_splat_ps _mm256_set1_ps
 #define nc_add_ps _mm256_add_ps
-#define nc_sub_ps _mm256_sub_ps
 #define nc_mul_ps _mm256_mul_ps
 #define nc_fma_ps _mm256_fmadd_ps
 NC_INLINE float nc_sum_ps(nc_floats a) {
@@ -55,7 +54,7 @@ typedef struct {
     NC_INLINE nc_quad name(nc_quad a, nc_quad b) {                                                \
         return (nc_quad){{a.x[0] op b.x[0], a.x[1] op b.x[1], a.x[2] op b.x[2], a.x[3] op b.x[3]}}; \
     }
-BY_LANE(quad_add, +) BY_LANE(quad_sub, -) BY_LANE(quad_mul, *)
+BY_LANE(quad_add, +) BY_LANE(quad_mul, *)
 NC_INLINE nc_quad quad_load(const float *at) { return (nc_quad){{at[0], at[1], at[2], at[3]}}; }
 NC_INLINE void quad_store(float *at, nc_quad a) { memcpy(at, a.x, sizeof a.x); }
 NC_INLINE nc_quad quad_splat(float value) { return (nc_quad){{value, value, value, value}}; }
@@ -68,7 +67,7 @@ typedef struct {
     NC_INLINE nc_floats nc_##operation##_ps(nc_floats a, nc_floats b) {                 \
         return (nc_floats){QUAD(operation)(a.low, b.low), QUAD(operation)(a.high, b.high)}; \
     }
-BY_HALF(add) BY_HALF(sub) BY_HALF(mul)
+BY_HALF(add) BY_HALF(mul)
 NC_INLINE nc_floats nc_load_ps(const float *at) {
     return (nc_floats){quad_load(at), quad_load(at + 4)};
 }

@@ -19,7 +19,7 @@ def test_pinyin():
 
 
 def test_spell():
-    assert run("spell", "--words", "counts.txt", "--save", "s.nlpc").returncode == 0
+    assert run("spell", "--words", "counts.txt", "-o", "s.nlpc").returncode == 0
     assert run("spell", "-m", "s.nlpc", stdin=b"Teh\tcta.\n\n").stdout == "The\tcat.\n\n"
     train(["in new york"] * 9, 2).save("lm.nlpc")
     assert run("spell", "--lm", "lm.nlpc", stdin=b"in nwe York").stdout == "in new York\n"

@@ -43,6 +43,13 @@ def test_an_interrupted_write_leaves_the_old_file_and_no_draft(tmp_path):
     assert path.read_text() == "old"
 
 
+def test_where_files_are_not_mapped(model, model_file, queries, monkeypatch):
+    monkeypatch.setattr(files, "MAPS_FILES", False)
+    loaded = nc.load(model_file)
+    model_file.write_bytes(b"")
+    assert (loaded.score_batch(queries) == model.score_batch(queries)).all()
+
+
 @posix_only
 def test_replacing_keeps_permissions_and_links(tmp_path):
     path, link = tmp_path / "private", tmp_path / "link"

@@ -102,3 +102,8 @@ def test_ways_to_write_a_table(tmp_path, text):
 def test_bad_tables(rows, message):
     with pytest.raises(nc.InputError, match=message):
         nc.NoisyChannel(rows, train(ENGLISH, 1))
+
+
+def test_probabilities_may_have_three_decimals(tmp_path):
+    (tmp_path / "table").write_text("a\tb\t1.000\n")
+    assert nc.NoisyChannel(tmp_path / "table", train(["b"])).decode("a") == "b"

@@ -127,3 +127,8 @@ def test_accuracy(learns):
 def test_bad_input_is_named(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+def test_a_word_list_may_have_digits_in_its_words(tmp_path):
+    (tmp_path / "words").write_text("house\nmp3\ngarden\n")
+    assert nc.SpellingCorrector().fit(tmp_path / "words").correct("gardn") == "garden"

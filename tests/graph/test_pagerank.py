@@ -191,3 +191,13 @@ def test_saving(tmp_path):
     for copy in nc.load(tmp_path / "graph.nlpc"), pickle.loads(pickle.dumps(graph)):
         assert copy.nodes.tolist() == ["a", "b", "c"]
         np.testing.assert_array_equal(nc.pagerank(copy), nc.pagerank(graph))
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [("source,target\na,b", {"weighted": True}), (",a,b\n0,c,d", {"header": False})],
+)
+def test_an_option_that_the_file_contradicts_is_not_ignored(content, options, tmp_path):
+    (tmp_path / "edges").write_text(content)
+    with pytest.raises(nc.InputError, match="line"):
+        nc.Graph.read(tmp_path / "edges", **options)

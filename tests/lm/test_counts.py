@@ -80,3 +80,9 @@ def test_saved_counts_are_the_same(tmp_path, corpus):
     counts = nc.NgramCounts(3, vocabulary={"w1", "w0"}).fit(corpus)
     counts.save(tmp_path / "c.nlpc")
     assert as_dict(nc.load(tmp_path / "c.nlpc")) == as_dict(counts)
+
+
+def test_a_merge_of_one_part_remembers_its_min_count():
+    merged = nc.NgramCounts.merge([nc.NgramCounts(1, min_count=2).fit(["a a b"])])
+    with pytest.raises(ValueError, match="rare"):
+        nc.NgramCounts.merge([merged, merged])

@@ -171,3 +171,15 @@ def test_ndcg(name, options, floor):
         found = [hit.id in relevant[query] for hit in index.search(text)]
         total += gains[: len(found)] @ found / gains[: len(relevant[query])].sum()
     assert total / len(queries) >= floor
+
+
+@pytest.mark.parametrize(
+    ("options", "query", "marked"),
+    [
+        ({"tokenizer": "whitespace"}, "c++", ["C++"]),
+        ({"ngram_range": (2, 2)}, "we like", ["We", "like"]),
+    ],
+)
+def test_snippets_mark_what_any_analyzer_finds(options, query, marked):
+    snippet = nc.SearchIndex(**options).fit([text := "We like C++ here"]).snippet(query, text)
+    assert [stretch.text for stretch in snippet if stretch.is_match] == marked

@@ -141,6 +141,20 @@ def test_queries_keep_their_case_if_the_training_tokens_did():
         assert nc.SearchIndex().fit(texts).search("Rome")[0].id == 0
 
 
+def test_a_corpus_brings_its_tokenizer():
+    corpus = nc.Corpus.from_texts(["图书馆开门", "今天下雨"], "chinese")
+    assert nc.SearchIndex().fit(corpus).search("图书馆")[0].id == 0
+    assert nc.LSA(2).fit(corpus).similar_documents("图书馆", 1)[0][0] == 0
+    trained = nc.Word2Vec(2, min_count=1, sample=0, tokenizer="char").fit(["abc"])
+    for refusing in (
+        nc.TfidfVectorizer(tokenizer="char").fit,
+        nc.LDA(tokenizer="char").fit,
+        trained.partial_fit,
+    ):
+        with pytest.raises(ValueError, match="was cut by"):
+            refusing(corpus)
+
+
 def test_a_mix_has_every_topic():
     mix = nc.LDA(100, max_iter=5).fit(TEXTS).transform(["cat"])
     assert (mix.shape, mix.sum()) == ((1, 100), pytest.approx(1))
@@ -174,9 +188,9 @@ def test_lsa_beside_one_huge_value():
     np.testing.assert_allclose(found, values[:5], 1e-4)
 
 
-def test_lsa_classes_pair_words_with_documents():
+def test_lsa_clusters_pair_words_with_documents():
     model = nc.LSA(2).fit(TEXTS)
-    words, documents = model.classes(2)
+    words, documents = model.clusters(2)
     assert words[model.vocabulary_["cat"]] == documents[0] != documents[2]
 
 

@@ -224,3 +224,9 @@ def test_unknown_text_gets_the_commonest_class(kind):
 def test_unclear_columns_are_refused(content, tmp_path):
     done = run("classify", "--train", "-o", tmp_path / "m", stdin=content.encode())
     assert "--label-field" in done.stderr
+
+
+def test_signed_fingerprints_and_two_class_decisions():
+    assert nc.hamming_search(np.array([1, -1]), -1).tolist() == [1]
+    model = nc.CentroidClassifier().fit(np.eye(2), ["a", "b"])
+    assert model.decision_function(np.eye(2)).tolist() == [-1, 1]

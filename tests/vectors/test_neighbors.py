@@ -85,7 +85,7 @@ def test_untidy_sparse_matrices():
     repeated = sparse.csr_matrix(([1.0, 1, 2], [1, 1, 0], [0, 3]), (1, 2))
     assert nc.CosineNeighbors().fit(repeated).query([1, 1])[1] == pytest.approx(1)
     repeated.indices[0] = 7
-    with pytest.raises(ValueError, match="column indices"):
+    with pytest.raises(ValueError, match="malformed"):
         nc.CosineNeighbors().fit(repeated)
 
 

@@ -115,3 +115,8 @@ def test_no_terms_is_an_error():
         nc.TfidfVectorizer(stop_words="english").fit(["the", ""])
     with pytest.raises(nc.InputError, match="min_df"):
         nc.TfidfVectorizer(min_df=2).fit(["a"])
+
+
+def test_a_capitalised_stop_word_applies_to_tokens():
+    vectorizer = nc.TfidfVectorizer(stop_words=["The"]).fit([["The", "Cat"]])
+    assert vectorizer.get_feature_names_out().tolist() == ["Cat"]

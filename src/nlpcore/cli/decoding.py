@@ -6,10 +6,17 @@ from typing import TYPE_CHECKING
 import click
 
 import nlpcore as nc
-from nlpcore.cli.options import check_saving, print_line, runtime_options, streaming, text_input
+from nlpcore.cli.options import (
+    check_saving,
+    print_line,
+    refuse_given,
+    runtime_options,
+    streaming,
+    text_input,
+)
 
 if TYPE_CHECKING:
-    from nlpcore.decode.phrase_table import Candidate
+    from nlpcore.decode.candidates import Candidate
     from nlpcore.text.readers import TextFile
 
 _candidates_option = click.option(
@@ -21,7 +28,7 @@ _candidates_option = click.option(
 @click.option("-m", "--model", metavar="FILE", help="A saved decoder.  [default: nlpcore's]")
 @click.option("--lexicon", metavar="FILE", help="Lines of a word, its syllables and its count.")
 @click.option("--lm", metavar="FILE", help="A language model of your own.")
-@click.option("--save", metavar="FILE", help="Save the decoder, and read no TEXT.")
+@click.option("-o", "--output", metavar="FILE", help="Save the decoder, and read no TEXT.")
 @_candidates_option
 @text_input
 @runtime_options
@@ -30,7 +37,7 @@ def pinyin(
     model: str | None,
     lexicon: str | None,
     lm: str | None,
-    save: str | None,
+    output: str | None,
     k: int | None,
 ) -> None:
     """Turn each line of pinyin in TEXT into Chinese.
@@ -39,7 +46,7 @@ def pinyin(
     Example:
       echo "zhongguo ren" | nlpcore pinyin
     """
-    check_saving(save, model, lexicon, lm)
+    check_saving(output, model, lexicon, lm)
     if model and (lexicon or lm):
         raise click.UsageError("a saved --model has its own --lexicon and --lm")
     if model:
@@ -47,8 +54,8 @@ def pinyin(
     else:
         own_lm = nc.NgramModel.load(lm) if lm else None
         decoder = nc.PinyinDecoder(lexicon, own_lm, encoding=texts.encoding)
-    if save:
-        return decoder.save(save)
+    if output:
+        return decoder.save(output)
     _print_results(texts, decoder.decode_stream, decoder.candidates, k)
 
 
@@ -58,7 +65,7 @@ def pinyin(
 @click.option("--errors", metavar="FILE", help="Lines of a wrong word and the right one.")
 @click.option("--lm", metavar="FILE", help="A language model, to correct in context.")
 @click.option("--error-rate", type=float, help="Lower changes fewer words.  [default: 0.05]")
-@click.option("--save", metavar="FILE", help="Save the corrector, and read no TEXT.")
+@click.option("-o", "--output", metavar="FILE", help="Save the corrector, and read no TEXT.")
 @_candidates_option
 @text_input
 @runtime_options
@@ -69,7 +76,7 @@ def spell(
     errors: str | None,
     lm: str | None,
     error_rate: float | None,
-    save: str | None,
+    output: str | None,
     k: int | None,
 ) -> None:
     """Correct the spelling of each line of TEXT. With --candidates, each line is a word.
@@ -78,17 +85,18 @@ def spell(
     Example:
       nlpcore spell --words counts.txt draft.txt
     """
-    check_saving(save, model, words, errors, lm)
-    if bool(model) == bool(words or lm) or (model and (errors or error_rate)):
+    check_saving(output, model, words, errors, lm)
+    if bool(model) == bool(words or lm):
         raise click.UsageError("name a saved --model, or else --words, a --lm or both")
     if model:
+        refuse_given("does not go with a saved --model", "errors", "error_rate")
         corrector = nc.SpellingCorrector.load(model)
     else:
         corrector = nc.SpellingCorrector(nc.NgramModel.load(lm) if lm else None)
         corrector.error_rate = corrector.error_rate if error_rate is None else error_rate
         corrector.fit(words, errors or (), encoding=texts.encoding)
-    if save:
-        return corrector.save(save)
+    if output:
+        return corrector.save(output)
     _print_results(texts, corrector.correct_stream, corrector.candidates, k)
 
 

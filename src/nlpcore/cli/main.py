@@ -9,8 +9,10 @@ from typing import NoReturn
 
 import click
 
+from nlpcore.cli.classify import classify
+from nlpcore.cli.cluster import cluster
 from nlpcore.cli.decoding import pinyin, spell
-from nlpcore.cli.grouping import classify, cluster, dedup
+from nlpcore.cli.dedup import dedup
 from nlpcore.cli.info import info
 from nlpcore.cli.lm.group import lm
 from nlpcore.cli.pagerank import pagerank
@@ -66,6 +68,8 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     warnings.formatwarning = lambda message, *_, **__: f"nlpcore: warning: {message}\n"
     try:
+        if sys.stdout is None:
+            _fail("standard output is closed")
         with nlpcore.make_context("nlpcore", sys.argv[1:]) as context:
             nlpcore.invoke(context)
         sys.stdout.flush()
@@ -82,7 +86,9 @@ def main() -> NoReturn:
         _fail("out of memory")
     except OSError as error:
         _drop_output()
-        if error.errno == errno.EPIPE:
+        # Windows reports a closed pipe as an invalid argument.
+        is_on_windows = sys.platform == "win32" and error.filename in (None, "-")
+        if error.errno == errno.EPIPE or (is_on_windows and error.errno == errno.EINVAL):
             sys.exit(_BROKEN_PIPE)
         _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
     except (ValueError, ImportError) as error:

@@ -1,5 +1,6 @@
 """Options and output that commands share. Nothing here imports NumPy, so ``--help`` is quick."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
@@ -101,7 +102,7 @@ def refuse_given(reason: str, *names: str) -> None:
             raise click.UsageError(f"{option.opts[-1]} {reason}")
 
 
-def like(texts: "TextFile", path: str) -> "TextFile":
+def read_alike(texts: "TextFile", path: str) -> "TextFile":
     """Another file, read with the options that were given for `texts`, as far as they apply."""
     from nlpcore.text.readers import format_of
 
@@ -132,7 +133,7 @@ def streaming(path: "PathLike") -> AbstractContextManager[None]:
     from nlpcore.core import files
 
     # Threads read ahead, and a person who types a line expects its result at once.
-    is_typed = files.is_standard_stream(path) and sys.stdin.isatty()
+    is_typed = files.is_standard_stream(path) and os.isatty(0)
     return nc.config(
         threads=1 if is_typed else None, progress=False if sys.stdout.isatty() else None
     )
@@ -149,6 +150,15 @@ def check_training(train: bool, output: str | None, *inputs: "PathLike | None") 
     if train != (output is not None):
         raise click.UsageError("--train and --output go together; other results are printed")
     check_saving(output, *inputs)
+
+
+def check_mode(
+    model: str | None, train: bool, evaluate: bool, output: str | None, text: "PathLike"
+) -> None:
+    """For those of them that have no model of their own."""
+    check_training(train, output, text)
+    if train == bool(model) or (train and evaluate):
+        raise click.UsageError("name a --model to use or --evaluate, or else --train one")
 
 
 def check_saving(output: str | None, *inputs: "PathLike | None") -> None:
@@ -188,11 +198,13 @@ def list_of(kind: Callable[[str], Any]) -> Callable[[click.Context, click.Parame
 
 
 def print_facts(facts: dict[str, Any], as_json: bool) -> None:
+    """The words of a name are joined by underscores in JSON, and otherwise by spaces."""
     if as_json:
-        import orjson  # which writes null where json would write Infinity
+        from nlpcore.core.json import dumps
 
-        click.echo(orjson.dumps({name.replace(" ", "_"): value for name, value in facts.items()}))
-        return
+        return print_line(dumps({key.replace(" ", "_"): x for key, x in facts.items()}).decode())
     width = max(map(len, facts)) + 1
     for name, value in facts.items():
-        click.echo(f"{name + ':':{width}} {f'{value:.4f}' if isinstance(value, float) else value}")
+        shown = f"{value:.4f}" if isinstance(value, float) else value
+        print_line(f"{name.replace('_', ' ') + ':':{width}} {shown}")
+    return None

@@ -97,8 +97,7 @@ def search(
     Example:
       nlpcore search site.nlpc red fox
     """
-    import orjson
-
+    from nlpcore.core import json
     from nlpcore.search.results import Result
 
     loaded, wanted = nc.SearchIndex.load(index_file), dict[str, list[Any]]()
@@ -122,15 +121,15 @@ def search(
                 cells = hit.id, f"{hit.score:.4f}", *title, *parts, result.snippet
                 print_line(*([] if query else [number]), *map(printable, cells))
         if as_json:
-            print_line(orjson.dumps({"query": text, "hits": rows}).decode())
+            print_line(json.dumps({"query": text, "hits": rows}).decode())
 
 
 def _as_json(text: str) -> list[Any]:
     """So that year=2024 finds the number too."""
-    import orjson
+    from nlpcore.core import json
 
     try:
-        value = orjson.loads(text)
+        value = json.loads(text)
     except ValueError:
         return []
     return [] if isinstance(value, list | dict) else [value]

@@ -91,13 +91,13 @@ def segment(
     elif evaluate:
         known = read(vocabulary) if vocabulary else None
         scores = segmenter.evaluate(texts, known, granularity)._asdict().items()
-        print_facts({name.replace("_", " "): x for name, x in scores if x is not None}, as_json)
+        print_facts({name: x for name, x in scores if x is not None}, as_json)
     elif as_json:
-        import orjson
+        from nlpcore.core import json
 
         with streaming(texts.path):
             rows = segmenter.cut_stream(texts, granularity)
-            print_blocks(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+            print_blocks(json.dumps(row) + b"\n" for row in rows)
     else:
         split, between = segmenter.as_tokenizer(granularity).split, delimiter.encode()
         with streaming(texts.path):

@@ -9,11 +9,11 @@ import nlpcore as nc
 from nlpcore.cli.options import (
     check_saving,
     json_option,
-    like,
     plot_option,
     print_blocks,
     print_facts,
     print_line,
+    read_alike,
     runtime_options,
     text_input,
     tokenizer_option,
@@ -74,7 +74,9 @@ def stats(
         for unit, corpus in (("character", characters), ("word", words)):
             facts |= _facts(unit, nc.info.text_statistics(corpus, order=order))
     if other:
-        facts["JS divergence"], rows = nc.info.compare_corpora(words, like(texts, other), k=top)
+        facts["JS divergence"], rows = nc.info.compare_corpora(
+            words, read_alike(texts, other), k=top
+        )
     if as_json:
         return print_facts(facts | ({"top words": list(map(tuple, rows))} if rows else {}), True)
     if facts:
@@ -106,7 +108,7 @@ def _facts(unit: str, found: Any) -> dict[str, Any]:
 @click.option("--delimiter", default="_", show_default=True, help="What joins them.")
 @click.option("--discover", is_flag=True, help="Print new words of raw Chinese as a dictionary.")
 @click.option("--known", metavar="FILE", help="With --discover: words to leave out, or 'chinese'.")
-@click.option("--save", metavar="FILE", help="Save the counts or the dictionary.")
+@click.option("-o", "--output", metavar="FILE", help="Save the counts or the dictionary.")
 @tokenizer_option("whitespace")
 @text_input
 @runtime_options
@@ -120,7 +122,7 @@ def phrases(
     delimiter: str,
     discover: bool,
     known: str | None,
-    save: str | None,
+    output: str | None,
     tokenizer: "BaseTokenizer | None",
 ) -> None:
     """List the pairs of words in TEXT that belong together, with their counts and scores.
@@ -133,7 +135,7 @@ def phrases(
     """
     from nlpcore.decode.segmentation.dictionaries import as_entries
 
-    check_saving(save, texts.path, known)
+    check_saving(output, texts.path, known)
     if (discover and (join or threshold is not None)) or (known and not discover):
         raise click.UsageError("--known goes with --discover, and --join and --threshold do not")
     if discover:
@@ -142,7 +144,9 @@ def phrases(
         found = nc.discover_words(
             texts, 1000 if top is None else top, known=old, min_count=min_count
         )
-        return found.save(save or "-")
+        return found.save(output or "-")
+    if output == "-":
+        raise click.UsageError("the phrases are printed, so --output must be a file")
     model = nc.Collocations(measure, min_count, threshold, delimiter, tokenizer)
     if join:
         print_blocks(rows.joined(b" ") for rows in model.fit_transform(texts)._chunks())
@@ -151,5 +155,5 @@ def phrases(
             None if threshold is not None else 20 if top is None else top
         )[:top]:
             print_line(f"{first} {second}", count, f"{score:.4f}")
-    if save:
-        model.save(save)
+    if output:
+        model.save(output)

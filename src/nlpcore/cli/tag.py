@@ -6,9 +6,10 @@ import click
 
 import nlpcore as nc
 from nlpcore.cli.options import (
-    check_training,
+    check_mode,
     print_facts,
     print_line,
+    refuse_given,
     runtime_options,
     streaming,
     text_input,
@@ -54,25 +55,24 @@ def tag(
       nlpcore tag --model tagger.nlpc text.txt
       nlpcore tag --model tagger.nlpc --evaluate test.conllu --column xpos
     """
-    import orjson
+    from nlpcore.core import json
 
-    check_training(train, output, texts.path)
-    if train == bool(model) or (train and evaluate):
-        raise click.UsageError("name a --model to use or --evaluate, or else --train one")
+    check_mode(model, train, evaluate, output, texts.path)
+    if train or evaluate:
+        refuse_given("does not go with tagged text: see --layout", "format", "field")
     place = int(column) if column and column.isdecimal() else column
     tagged = nc.read_tagged(texts.path, layout, place, texts.encoding)
     if output:
         return nc.Tagger(tokenizer).fit(tagged).save(output)
     tagger = nc.Tagger.load(str(model), tokenizer=tokenizer)
     if evaluate:
-        scores = tagger.evaluate(tagged)._asdict().items()
-        return print_facts({name.replace("_", " "): x for name, x in scores}, as_json)
+        return print_facts(tagger.evaluate(tagged)._asdict(), as_json)
     if layout == "conllu":
         raise click.UsageError("output is written in the layout slash or columns")
     with streaming(texts.path):
         for pairs in tagger.tag_stream(texts):
             if as_json:
-                print_line(orjson.dumps(pairs).decode())
+                print_line(json.dumps(pairs).decode())
             elif layout == "columns":
                 for pair in [*pairs, ()]:
                     print_line(*pair)

@@ -80,6 +80,6 @@ def topics(
         from nlpcore.plot import save, topic_words
 
         save(topic_words(model, words), plot)
-    for topic in describe_topics(model, words, 0) if html != "-" else ():
+    for topic in describe_topics(model, words, 0) if "-" not in (html, output) else ():
         names = " ".join(word for word, _ in topic.words)
         print_line(topic.number, f"{topic.share:.1%}", printable(names))

@@ -73,8 +73,10 @@ def train(texts: "TextFile", output: str, **options: Any) -> None:
     from nlpcore.core import files
 
     files.check_output(output, [texts.path])
+    is_whole = files.format_suffix(output) == ".nlpc"
+    check_saving(output if is_whole else None)
     model = nc.Word2Vec(**options).fit(texts)
-    (model if files.format_suffix(output).endswith("nlpc") else model.vectors_).save(output)
+    (model if is_whole else model.vectors_).save(output)
     click.echo("Loss by epoch: " + " ".join(f"{loss:.3f}" for loss in model.losses_), err=True)
 
 

@@ -18,6 +18,8 @@ cdef extern from "portable.h" nogil:
     unsigned lowest_bit "nc_lowest_bit"(uint64_t bits)
     unsigned highest_bit "nc_highest_bit"(uint64_t bits)
     unsigned count_bits "nc_count_bits"(uint64_t bits)
+    void publish "nc_publish"(const void **slot, const void *value)
+    const void *published "nc_published"(const void **slot)
     uint64_t mix "nc_mix"(uint64_t bits)
 
 

@@ -1,10 +1,11 @@
 """Names for the array types that cross into kernels, and helpers for owning such arrays."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Mask: TypeAlias = NDArray[np.bool_]
 UInt8s: TypeAlias = NDArray[np.uint8]
@@ -15,6 +16,7 @@ UInt64s: TypeAlias = NDArray[np.uint64]
 Float32s: TypeAlias = NDArray[np.float32]
 Float64s: TypeAlias = NDArray[np.float64]
 
+Item = TypeVar("Item")
 Scalar = TypeVar("Scalar", bound=np.generic)
 
 CACHE_LINE = 64
@@ -45,6 +47,11 @@ def reals(values: ArrayLike) -> Float64s:
     return array.astype(np.float64)
 
 
+def own(values: NDArray[Any], dtype: type[Scalar]) -> NDArray[Scalar]:
+    """As kernels want them. They trust checks made once, so what could still change is copied."""
+    return values.astype(dtype, "C", copy=values.flags.writeable or not values.flags.aligned)
+
+
 def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
     view = array.view()
     view.flags.writeable = False
@@ -61,6 +68,15 @@ def offsets_of(lengths: NDArray[np.integer[Any]]) -> Int64s:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def rows_of(lengths: NDArray[Any], dtype: DTypeLike = np.int64) -> NDArray[Any]:
+    """For each item of a run of rows, the index of its row."""
+    return np.arange(len(lengths), dtype=dtype).repeat(lengths)
+
+
+def split_rows(items: list[Item], lengths: NDArray[Any]) -> list[list[Item]]:
+    return [items[start:end] for start, end in pairwise(offsets_of(lengths).tolist())]
 
 
 def check_offsets(offsets: NDArray[np.integer[Any]], size: int) -> None:

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Iterable
@@ -16,6 +17,9 @@ from nlpcore.core.threads import slices
 
 # About a millisecond of a simple pass.
 CHUNK_ITEMS = 1 << 19
+
+# On macOS, Python waits for the disk before each mapping.
+_LEAST_MAPPED = 64 << 20 if sys.platform == "darwin" else 0
 
 
 class _TemporaryFile:
@@ -43,9 +47,13 @@ class _TemporaryFile:
 
     def map(self, offset: int, size: int) -> memoryview:
         before = offset % mmap.ALLOCATIONGRANULARITY
-        mapping = mmap.mmap(
-            self._file.fileno(), before + size, access=mmap.ACCESS_READ, offset=offset - before
-        )
+        with self._lock:  # on Windows, mapping moves the file's position too
+            if size < _LEAST_MAPPED:
+                self._file.seek(offset)
+                return memoryview(self._file.read(size))
+            mapping = mmap.mmap(
+                self._file.fileno(), before + size, access=mmap.ACCESS_READ, offset=offset - before
+            )
         return memoryview(mapping)[before:]
 
 

@@ -37,7 +37,7 @@ class Estimator(Storable):
         return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self, **params: Any) -> Self:
-        """Change options. They take effect at the next `fit`."""
+        """Change options. What was learnt stays as it is until the next `fit`."""
         if unknown := params.keys() - self._defaults().keys():
             raise ValueError(
                 f"{type(self).__name__} has no option {min(unknown)!r}; "

@@ -9,13 +9,19 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from io import BufferedIOBase
 from pathlib import Path
-from typing import BinaryIO, TypeAlias, cast
+from typing import Any, BinaryIO, TypeAlias, cast
 
 from nlpcore.core.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd")
+
+# Windows would let nothing replace a model's file while the model is in use.
+MAPS_FILES = sys.platform != "win32"
+
+# Otherwise each open model holds a file descriptor, of which macOS allows 256.
+_WITHOUT_DESCRIPTOR: dict[str, Any] = {"trackfd": False} if sys.version_info >= (3, 13) else {}
 
 _DRAFT = ".nlpcore-draft-"
 
@@ -75,8 +81,13 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
 
 
 def map_file(path: PathLike) -> mmap.mmap:
+    """The content, in memory that starts on a page."""
     with Path(path).open("rb") as file:
-        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        if not MAPS_FILES:
+            copy = mmap.mmap(-1, os.fstat(file.fileno()).st_size)
+            file.readinto(copy)
+            return copy
+        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ, **_WITHOUT_DESCRIPTOR)
     with suppress(AttributeError, OSError):  # a hint that only some systems take
         mapping.madvise(mmap.MADV_HUGEPAGE)
     return mapping
@@ -129,6 +140,8 @@ def check_writable(path: PathLike) -> None:
 
 
 def _open_input(path: PathLike) -> AbstractContextManager[BinaryIO]:
+    if is_standard_stream(path) and sys.stdin is None:
+        raise InputError("standard input is closed")
     return nullcontext(sys.stdin.buffer) if is_standard_stream(path) else Path(path).open("rb")
 
 

@@ -102,7 +102,7 @@ def read(path: PathLike) -> Contents:
         raise ModelFileError(
             f"{name} is damaged or cut short: it has {len(mapping):,} bytes, not {expected_size:,}"
         )
-    body, checksums = memoryview(mapping)[:body_size], mapping[body_size:]
+    body, checksums = memoryview(mapping).toreadonly()[:body_size], mapping[body_size:]
     blocks = (body[block] for block in slices(body_size, _BLOCK))
     if b"".join(map_chunks(xxhash.xxh3_64_digest, blocks)) != checksums:
         raise ModelFileError(f"{name} is damaged: its checksum does not match")

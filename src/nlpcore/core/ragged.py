@@ -7,7 +7,7 @@ from typing import Any, Generic, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nlpcore.core.arrays import Int64s, Scalar, check_offsets, offsets_of
+from nlpcore.core.arrays import Int64s, Scalar, check_offsets, offsets_of, split_rows
 
 
 class Ragged(Generic[Scalar]):
@@ -25,11 +25,12 @@ class Ragged(Generic[Scalar]):
 
     @property
     def lengths(self) -> Int64s:
+        """Of each row."""
         return np.diff(self.offsets)
 
     def tolist(self) -> list[list[Any]]:
-        values = self.values.tolist()
-        return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
+        """The rows as lists."""
+        return split_rows(self.values.tolist(), self.lengths)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -40,7 +40,7 @@ class Source(NamedTuple):
 
 
 class Storable(ABC):
-    """A subclass gives its state, rebuilds itself from it, and is listed in `registry`."""
+    """A subclass gives its state, by default the arguments that make it, and is in `registry`."""
 
     _source: Source | None = None
 
@@ -48,9 +48,9 @@ class Storable(ABC):
     def _state(self) -> State: ...
 
     @classmethod
-    @abstractmethod
     def _from_state(cls, state: State) -> Self:
         """Rebuild. A file may hold anything, so check all that a kernel would trust."""
+        return cls(**state)
 
     def save(self, path: PathLike) -> None:
         """Write a model file. An existing file is replaced only once the new one is whole."""

@@ -1,7 +1,8 @@
 """Running kernels over chunks of work on threads.
 
 A chunk takes 1 to 50 ms, so Ctrl-C is seen promptly between chunks. Callers size chunks by the
-data alone and results come back in order, so nothing depends on the thread count. Each call has
+data alone and results come back in order, so nothing depends on the thread count, except
+where LDA and word2vec say so. Each call has
 its own pool, because one that is inherited through ``fork`` hangs.
 """
 

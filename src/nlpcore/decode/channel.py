@@ -3,14 +3,16 @@
 import math
 from collections.abc import Mapping
 from itertools import chain
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from nlpcore.core.checks import check_integer, check_number
 from nlpcore.core.errors import InputError
 from nlpcore.core.storable import State, Storable
 from nlpcore.decode._search import Grammar
 from nlpcore.decode._transducer import TokenReader, Transducer
-from nlpcore.decode.phrase_table import Candidate, PhraseTable, copy_of, distinct, words_of
+from nlpcore.decode.candidates import Candidate, distinct
+from nlpcore.decode.language import copy_of, words_of
+from nlpcore.decode.phrase_table import PhraseTable
 from nlpcore.text._strings import Strings, Tokens
 from nlpcore.text.rows import PairsLike, as_pairs
 from nlpcore.text.sources import Text, Texts, map_texts
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 _HEADERS = {"observed", "source", "from"}, {"candidate", "target", "to"}
 _UNSPACED = "char", "char+space", "segmenter"
 # Decoding a byte takes far longer than tokenizing it.
-CHUNK_BYTES = 16 << 10
+DECODED_BYTES = 16 << 10
 
 
 class NoisyChannel(Storable):
@@ -79,7 +81,7 @@ class NoisyChannel(Storable):
     def decode_batch(self, observed: Texts) -> list[str]:
         """`decode` for many texts, on threads."""
         decode, split = self._transducer.decode, self._split
-        chunks = map_texts(decode, observed, "Decoding", split, CHUNK_BYTES)
+        chunks = map_texts(decode, observed, "Decoding", split, DECODED_BYTES)
         return list(map(self._spaced, chain.from_iterable(chunks)))
 
     def candidates(self, observed: Text, k: int = 5) -> list[Candidate]:
@@ -113,7 +115,3 @@ class NoisyChannel(Storable):
             "lm": self._lm,
             "tokenizer": self._tokenizer,
         } | self._options
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)

@@ -64,7 +64,3 @@ class Trie(Storable):
 
     def _state(self) -> State:
         return {"cells": self.cells, "alphabet_size": self.alphabet_size}
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -96,10 +95,6 @@ class Alignment(Storable):
 
     def _state(self) -> State:
         return {"source": self.source, "target": self.target, "csls": self._csls}
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)
 
 
 def _known_pairs(source: WordVectors, target: WordVectors, table: PairsLike) -> tuple[Int64s, int]:

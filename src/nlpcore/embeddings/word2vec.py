@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from nlpcore.core.storable import State
 from nlpcore.core.threads import map_chunks
 from nlpcore.embeddings._training import BREAK, MAX_NEGATIVE, MAX_WINDOW, Trainer, alias_table
 from nlpcore.embeddings.word_vectors import WordVectors
-from nlpcore.text.analyzer import Analyzer
+from nlpcore.text.analyzer import Analyzer, words_of_any_script
 from nlpcore.text.corpus import Corpus, choose_tokenizer, count_words, pieces_of
 from nlpcore.text.estimator import TextEstimator
 from nlpcore.text.numbering import Piece
@@ -29,6 +29,18 @@ _JOB_TOKENS = 1 << 15
 _RATES = {"skip-gram": 0.025, "cbow": 0.05}
 _LAST_RATE = 0.004  # as a share of the first
 _NOISE_POWER = 0.75
+
+
+class _Options(NamedTuple):
+    dim: int
+    window: int
+    negative: int
+    is_cbow: bool
+    epochs: int
+    min_count: int
+    sample: float
+    rate: float
+    random: np.random.Generator
 
 
 class Word2Vec(TextEstimator):
@@ -79,63 +91,60 @@ class Word2Vec(TextEstimator):
     def fit(self, texts: Texts, y: object = None) -> Self:
         """Train from the start."""
         is_named = self.tokenizer is not None or isinstance(texts, Corpus)
-        default = Analyzer(unspaced="words")
-        return self._train(texts, choose_tokenizer(self.tokenizer, texts) if is_named else default)
+        chosen = choose_tokenizer(self.tokenizer, texts) if is_named else words_of_any_script()
+        return self._train(texts, chosen)
 
     def partial_fit(self, texts: Texts, y: object = None) -> Self:
         """Train for `epochs` more, on any texts. New words that reach `min_count` are added."""
-        return self._train(texts, self.tokenizer_, self) if self._is_fitted else self.fit(texts)
+        if not self._is_fitted:
+            return self.fit(texts)
+        return self._train(texts, choose_tokenizer(self.tokenizer_, texts), self)
 
     def summary(self) -> dict[str, Any]:
         words, dimensions = self.vectors_.matrix.shape
         return {"words": words, "dimensions": dimensions, "epochs": len(self.losses_)}
 
     def _train(self, texts: Texts, tokenizer: BaseTokenizer, old: Self | None = None) -> Self:
-        dim = old.vectors_.matrix.shape[1] if old else check_integer("dim", self.dim, 1, 4096)
-        window = check_integer("window", self.window, 1, MAX_WINDOW)
-        negative = check_integer("negative", self.negative, 1, MAX_NEGATIVE)
-        is_cbow = check_choice("method", self.method, _RATES) == "cbow"
-        epochs = check_integer("epochs", self.epochs, 1)
-        min_count = check_integer("min_count", self.min_count, 1)
-        sample = check_number("sample", self.sample, 0, 1)
-        rate = _RATES[self.method] if self.learning_rate is None else self.learning_rate
-        rate = check_number("learning_rate", rate, 0, 1)
-        random = np.random.default_rng(check_seed(self.random_state))
+        options = self._checked(old)
         seen, losses = Vocabulary(old.vectors_ if old else ()), old.losses_ if old else []
-        known = len(seen)
+        known, were_split = len(seen), set[bool]()
         with SpooledTemporaryFile(_SPOOLED_BYTES) as spool:
-            were_split: set[bool] = set()
-            counts = count_words(
-                _spooling(pieces_of(texts, tokenizer, seen), spool, were_split), seen
-            )
-            if isinstance(tokenizer, Analyzer) and were_split == {False} and not old:
-                tokenizer = tokenizer._for_queries_of(seen)
-            new = known + np.argsort(-counts[known:], kind="stable")
-            kept = np.append(np.arange(known), new[counts[new] >= min_count]).astype(np.int32)
-            if not counts[kept].any():
-                wanted = "is known or occurs" if old else "occurs"
-                raise InputError(f"no word of the texts {wanted} min_count={min_count} times")
-            inputs, outputs = padded_zeros(len(kept), dim), padded_zeros(len(kept), dim)
-            inputs[:, :dim] = (2 * random.random((len(kept), dim), np.float32) - 1) / dim
-            totals = counts[kept]
-            if old:
-                inputs[:known, :dim], outputs[:known, :dim] = old.vectors_.matrix, old._outputs
-                totals[:known] += np.asarray(old.vectors_.counts)
-            rows, bars = _subsampling(counts, kept, sample)
+            pieces = _spooling(pieces_of(texts, tokenizer, seen), spool, were_split)
+            counts = count_words(pieces, seen)
+            kept = _kept_words(counts, known, options.min_count)
+            inputs, outputs, totals = _starting_tables(counts[kept], options, old)
             noise = alias_table(np.power(totals, _NOISE_POWER, dtype=np.float64))
-            trainer = Trainer(inputs, outputs, rows, bars, noise, window, negative, is_cbow)
-            losses = [*losses, *_run_epochs(trainer, spool, epochs, rate, random)]
-        if np.isnan(losses[-epochs:]).all():
+            tables = inputs, outputs, *_subsampling(counts, kept, options.sample), noise
+            trainer = Trainer(*tables, options.window, options.negative, options.is_cbow)
+            new_losses = list(_run_epochs(trainer, spool, options))
+        if np.isnan(new_losses).all():
             raise InputError(
                 "no word had a neighbour to learn from: pass texts rather than single words, "
                 "and for a tiny corpus sample=0"
             )
         if not abs(inputs).max() < 1e6:
             raise InputError("training diverged: lower learning_rate")
-        words = Vocabulary._of(seen._words.take(kept))
-        vectors = WordVectors(words, read_only(inputs[:, :dim].copy()), totals, tokenizer)
-        self._restore({"vectors": vectors, "outputs": outputs[:, :dim].copy(), "losses": losses})
+        if isinstance(tokenizer, Analyzer) and were_split == {False} and not old:
+            tokenizer = tokenizer._for_queries_of(seen)
+        inputs, outputs = (read_only(table[:, : options.dim].copy()) for table in (inputs, outputs))
+        vectors = WordVectors(Vocabulary._of(seen._words.take(kept)), inputs, totals, tokenizer)
+        self._restore({"vectors": vectors, "outputs": outputs, "losses": losses + new_losses})
         return self._set_fitted()
+
+    def _checked(self, old: Self | None) -> _Options:
+        usual_rate = _RATES[check_choice("method", self.method, _RATES)]
+        rate = usual_rate if self.learning_rate is None else self.learning_rate
+        return _Options(
+            old.vectors_.matrix.shape[1] if old else check_integer("dim", self.dim, 1, 4096),
+            check_integer("window", self.window, 1, MAX_WINDOW),
+            check_integer("negative", self.negative, 1, MAX_NEGATIVE),
+            self.method == "cbow",
+            check_integer("epochs", self.epochs, 1),
+            check_integer("min_count", self.min_count, 1),
+            check_number("sample", self.sample, 0, 1),
+            check_number("learning_rate", rate, 0, 1),
+            np.random.default_rng(check_seed(self.random_state)),
+        )
 
     def _fitted_state(self) -> State:
         return {"vectors": self.vectors_, "outputs": self._outputs, "losses": self.losses_}
@@ -154,6 +163,30 @@ def _spooling(pieces: Iterator[Piece], spool: IO[bytes], were_split: set[bool]) 
         yield piece
 
 
+def _kept_words(counts: Int64s, known: int, min_count: int) -> Int32s:
+    """Those that have vectors already, and then the frequent new ones, in falling order."""
+    new = known + np.argsort(-counts[known:], kind="stable")
+    kept = np.append(np.arange(known), new[counts[new] >= min_count]).astype(np.int32)
+    if not counts[kept].any():
+        wanted = "is known or occurs" if known else "occurs"
+        raise InputError(f"no word of the texts {wanted} min_count={min_count} times")
+    return kept
+
+
+def _starting_tables(
+    counts: Int64s, options: _Options, old: Word2Vec | None
+) -> tuple[Float32s, Float32s, Int64s]:
+    """The input and the output vectors, and the counts with those of earlier training added."""
+    shape = words, dim = len(counts), options.dim
+    inputs, outputs = padded_zeros(words, dim), padded_zeros(words, dim)
+    inputs[:, :dim] = (2 * options.random.random(shape, np.float32) - 1) / dim
+    if old:
+        known = len(old.vectors_)
+        inputs[:known, :dim], outputs[:known, :dim] = old.vectors_.matrix, old._outputs
+        counts[:known] += np.asarray(old.vectors_.counts)
+    return inputs, outputs, counts
+
+
 def _subsampling(counts: Int64s, kept: Int32s, sample: float) -> tuple[Int32s, Int64s]:
     """Each token's row, and its chance of being used, of 2^32."""
     rows, bars = np.zeros(len(counts), np.int32), np.zeros(len(counts), np.int64)
@@ -163,23 +196,19 @@ def _subsampling(counts: Int64s, kept: Int32s, sample: float) -> tuple[Int32s, I
     return rows, bars
 
 
-def _run_epochs(
-    trainer: Trainer, spool: IO[bytes], epochs: int, rate: float, random: np.random.Generator
-) -> Iterator[float]:
-    size = spool.tell()
+def _run_epochs(trainer: Trainer, spool: IO[bytes], options: _Options) -> Iterator[float]:
+    size, epochs = spool.tell(), options.epochs
 
     def rate_now(epoch: int) -> float:
-        return rate * (1 - (1 - _LAST_RATE) * (epoch + spool.tell() / size) / epochs)
+        return options.rate * (1 - (1 - _LAST_RATE) * (epoch + spool.tell() / size) / epochs)
 
     def jobs(epoch: int) -> Iterator[tuple[Int32s, float, float, int]]:
         spool.seek(0)
         while spool.tell() < size:
-            first_rate, tokens = (
-                rate_now(epoch),
-                np.frombuffer(spool.read(4 * _JOB_TOKENS), np.int32),
-            )
+            first_rate = rate_now(epoch)
+            tokens = np.frombuffer(spool.read(4 * _JOB_TOKENS), np.int32)
             progress.advance(len(tokens))
-            yield tokens, first_rate, rate_now(epoch), int(random.integers(1 << 63))
+            yield tokens, first_rate, rate_now(epoch), int(options.random.integers(1 << 63))
 
     with Progress("Training", "tokens", epochs * size // 4) as progress:
         for epoch in range(epochs):

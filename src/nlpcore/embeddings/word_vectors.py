@@ -194,7 +194,3 @@ class WordVectors(Storable):
 
     def _state(self) -> State:
         return {name: getattr(self, name) for name in ("words", "matrix", "counts", "tokenizer")}
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)

@@ -123,6 +123,7 @@ class Graph(Storable):
 
     @property
     def n_edges(self) -> int:
+        """Repeated ones included."""
         return len(self._layout.sources)
 
     def to_scipy(self) -> Any:

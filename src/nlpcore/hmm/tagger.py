@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from nlpcore.core.arrays import split_rows
 from nlpcore.core.errors import InputError
 from nlpcore.core.files import PathLike
 from nlpcore.core.storable import State
@@ -98,8 +99,7 @@ class Tagger(TextEstimator):
         decoder, names = self._decoder, self.tags_
 
         def tag(words: Encoded) -> tuple[Encoded, list[list[str]]]:
-            tags, ends = decoder.tag(words, names), words.row_lengths().cumsum().tolist()
-            return words, [tags[start:end] for start, end in pairwise([0, *ends])]
+            return words, split_rows(decoder.tag(words, names), words.row_lengths())
 
         # The ids of a corpus would hide the spelling of unknown words.
         spelled = iter(sentences) if isinstance(sentences, Corpus) else sentences

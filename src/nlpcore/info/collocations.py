@@ -118,6 +118,7 @@ class Collocations(TextEstimator):
         return Corpus(np.delete(ids, starts + 1), offsets, vocabulary)
 
     def fit_transform(self, texts: Texts, y: object = None) -> Corpus:
+        """`fit` and `transform`, reading the texts once."""
         corpus = Corpus.from_texts(texts, self.tokenizer)
         return self.fit(corpus).transform(corpus)
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from nlpcore.core._counting import KeyTable, pair_keys, split_keys
-from nlpcore.core.arrays import Int32s, Int64s, check_indices, check_offsets, offsets_of
+from nlpcore.core.arrays import Int32s, Int64s, check_indices, check_offsets, offsets_of, rows_of
 from nlpcore.core.checks import check_integer
 from nlpcore.core.counting import shifted
 from nlpcore.core.errors import InputError
@@ -33,6 +33,7 @@ class WordContexts(TextEstimator):
         self.tokenizer = tokenizer
 
     def fit(self, texts: Texts, y: object = None) -> Self:
+        """Count the contexts of each word."""
         window = check_integer("window", self.window, 1, 100)
         tokenizer = choose_tokenizer(self.tokenizer, texts)
         vocabulary, table = Vocabulary(), KeyTable()
@@ -63,7 +64,7 @@ class WordContexts(TextEstimator):
         row, size = self._row(word), len(self.vocabulary_)
         own = np.bincount(self._neighbours[row], self._counts[row] / self._counts[row].sum(), size)
         # Without shared neighbours the divergence is 1 bit, and each takes something off that.
-        words = np.arange(size).repeat(np.diff(self._offsets))
+        words = rows_of(np.diff(self._offsets))
         shared = np.flatnonzero(own[self._neighbours])
         p = own[self._neighbours[shared]]
         q = self._counts[shared] / np.bincount(words, self._counts)[words[shared]]

@@ -15,9 +15,10 @@ from nlpcore.core.counting import number_keys
 from nlpcore.core.files import PathLike
 from nlpcore.info._entropy import x_log_x
 from nlpcore.text.corpus import Corpus
+from nlpcore.text.scripts import HAN
 from nlpcore.text.sources import Texts
 
-_HAN = re.compile("[〇\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
+_HAN = re.compile(f"[{HAN}]")
 
 # Counts in a user dictionary are out of jieba's 60 million words, or about this many characters.
 _DICTIONARY_CHARACTERS = 1e8

@@ -83,7 +83,7 @@ def js_terms(p: Float64s, q: Float64s) -> Float64s:
 def entropy_of(weights: NDArray[Any]) -> float:
     """In nats."""
     weights = weights.ravel()
-    if weights.dtype not in _KERNEL_TYPES:
+    if weights.dtype not in _KERNEL_TYPES or not weights.flags.aligned:
         weights = weights.astype(np.float64)
     least, total, log_total = summarise(weights, 1)
     if least == 0 and 1e-30 < total < 1e30 and (nats := math.log(total) - log_total / total) > 0.1:

@@ -39,7 +39,7 @@ class WordDifference(NamedTuple):
     second_share: float
 
 
-class Comparison(NamedTuple):
+class CorpusDifference(NamedTuple):
     js_divergence: float
     words: list[WordDifference]
 
@@ -70,17 +70,17 @@ def text_statistics(
 
 def compare_corpora(
     first: Texts, second: Texts, tokenizer: TokenizerLike = None, k: int = 20
-) -> Comparison:
+) -> CorpusDifference:
     """The Jensen-Shannon divergence of two corpora's words, and the `k` that add the most to it."""
     vocabulary, counts = Vocabulary(), []
-    chosen = choose_tokenizer(choose_tokenizer(tokenizer, first), second)
+    chosen = choose_tokenizer(tokenizer, first, second)
     for texts in (first, second):
         counts.append(_some(count_words(pieces_of(texts, chosen, vocabulary), vocabulary)))
     p, q = (np.pad(seen, (0, len(vocabulary) - len(seen))) / seen.sum() for seen in counts)
     terms = js_terms(p, q) / math.log(2)
     top = np.argsort(-terms, kind="stable")[: check_integer("k", k, 0)].tolist()
     words = [WordDifference(vocabulary.word(i), *map(float, (terms[i], p[i], q[i]))) for i in top]
-    return Comparison(float(terms.sum()), words)
+    return CorpusDifference(float(terms.sum()), words)
 
 
 def zipf(counts: Int64s) -> tuple[float, float]:

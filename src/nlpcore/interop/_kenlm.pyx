@@ -9,7 +9,7 @@ from nlpcore.core._simd cimport SCAN_SLACK, simd
 from nlpcore.lm._scoring cimport Scorer
 from nlpcore.lm._states cimport Context, Step, step
 from nlpcore.lm._states cimport State as Words
-from nlpcore.lm._symbols cimport END, START, UNKNOWN
+from nlpcore.lm._symbols cimport END, MAX_ORDER, START, UNKNOWN
 from nlpcore.lm.storage._lookup cimport Lookup
 from nlpcore.text._encoder cimport Encoded, Encoder
 from nlpcore.text._strings cimport utf8
@@ -28,6 +28,9 @@ cdef enum:
 @cython.final
 cdef class State(Words):
     """As in KenLM, a model writes into it. A new one is the empty context."""
+
+    def __cinit__(self):
+        self.make_room(MAX_ORDER)  # so that threads that wrongly share one cannot move its memory
 
     def __richcmp__(self, other, int operator):
         if not isinstance(other, State):

@@ -36,6 +36,7 @@ cdef class State:
     cdef unsigned capacity
     cdef Entry *entries
 
+    cdef int make_room(self, size_t length) except -1
     cdef int assign(self, Lookup lookup, const Context *context) except -1
     cdef int read(self, Lookup lookup, Context *context) except -1
     cdef Step step_to(self, State after, Lookup lookup, int32_t word) except *

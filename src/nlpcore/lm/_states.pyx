@@ -59,13 +59,17 @@ cdef class State:
     def __repr__(self):
         return f"State({self.word_ids})"
 
+    cdef int make_room(self, size_t length) except -1:
+        cdef void *entries = PyMem_Realloc(self.entries, length * sizeof(Entry))
+        if entries == NULL:
+            raise MemoryError()
+        self.entries, self.capacity = <Entry *> entries, length
+        return 0
+
     cdef int assign(self, Lookup lookup, const Context *context) except -1:
-        cdef void *entries
         cdef size_t i
         if context.length > self.capacity:
-            if (entries := PyMem_Realloc(self.entries, context.length * sizeof(Entry))) == NULL:
-                raise MemoryError()
-            self.entries, self.capacity = <Entry *> entries, context.length
+            self.make_room(context.length)
         for i in range(context.length):
             self.entries[i] = context.entries[i]
         self.lookup, self.length = lookup, context.length

@@ -1,15 +1,16 @@
 """Making and saving figures, without touching matplotlib's global state."""
 
-import warnings
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from nlpcore.core import files
 from nlpcore.core.checks import check_choice
-from nlpcore.core.errors import DataWarning
+from nlpcore.core.errors import warn
 from nlpcore.core.extras import require
 from nlpcore.core.files import PathLike
+from nlpcore.text.scripts import HAN
 
 _CHINESE_FONTS = (
     "Noto Sans CJK SC",
@@ -30,14 +31,12 @@ def new_figure(width: float, height: float) -> Any:
 def label_style(labels: Iterable[str]) -> dict[str, Any]:
     """Options under which users' words are shown as they are."""
     fonts = []
-    if any("\u3400" <= character <= "\u9fff" for label in labels for character in label):
+    if re.search(f"[{HAN}]", "".join(labels)):
         installed = require("matplotlib.font_manager", "plot").get_font_names()
         if not (fonts := [name for name in _CHINESE_FONTS if name in installed]):
-            warnings.warn(
+            warn(
                 "Chinese labels need a font: install Noto Sans CJK (on Debian, fonts-noto-cjk), "
-                "and delete matplotlib's font cache",
-                DataWarning,
-                stacklevel=3,
+                "and delete matplotlib's font cache"
             )
     return {"fontfamily": ["DejaVu Sans", *fonts[:1]], "parse_math": False}
 

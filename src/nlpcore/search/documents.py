@@ -3,15 +3,14 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
 from numbers import Integral
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-import orjson
 from numpy.typing import ArrayLike
 
-from nlpcore.core.arrays import Float64s, Int64s, Mask, UInt8s, joined, reals
+from nlpcore.core import json
+from nlpcore.core.arrays import Float64s, Int64s, Mask, UInt8s, joined, reals, split_rows
 from nlpcore.core.errors import InputError
 from nlpcore.core.ragged import Ragged
 from nlpcore.core.storable import State
@@ -69,7 +68,7 @@ class Documents:
         if ids is not None:
             listed = list(map(check_id, _counted("ids", ids, count)))
             numbers[:] = [-1 if isinstance(id, str) else id for id in listed]
-            names = _column([orjson.dumps(id) if isinstance(id, str) else b"" for id in listed])
+            names = _column([json.dumps(id) if isinstance(id, str) else b"" for id in listed])
         if fields is not None:
             records = _column(list(map(_record, _rows(fields, count))))
         qualities = np.ones(count) if quality is None else reals(quality)
@@ -134,7 +133,7 @@ class Documents:
 
     def id_at(self, position: int) -> Id:
         if len(self.names.values) and len(name := self.names[position]):
-            return str(orjson.loads(name.data))
+            return str(json.loads(name.data))
         return int(self.numbers.item(position))
 
     def text_at(self, position: int) -> str | None:
@@ -143,7 +142,7 @@ class Documents:
         )
 
     def fields_at(self, position: int) -> dict[str, Any]:
-        return dict(orjson.loads(self.records[position].tobytes() or b"{}"))
+        return dict(json.loads(self.records[position].tobytes() or b"{}"))
 
     def allowed(self, where: Filter) -> UInt8s:
         """A byte for each document, and one more."""
@@ -154,7 +153,7 @@ class Documents:
             mask[:] = 1
             for name, wanted in where.items():
                 is_many = isinstance(wanted, Iterable) and not isinstance(wanted, str | Mapping)
-                as_stored = orjson.loads(_record({name: list(wanted) if is_many else [wanted]}))
+                as_stored = json.loads(_record({name: list(wanted) if is_many else [wanted]}))
                 found, index = np.zeros_like(mask), self._index_of(name)
                 for value in as_stored[name]:
                     found[index.get(value, [])] = 1
@@ -211,8 +210,7 @@ def check_id(id: object) -> Id:
 def text_column(chunk: Strings) -> _Column:
     """Tokens are stored with spaces between them."""
     if isinstance(chunk, Tokens):
-        words, ends = chunk.tolist(), row_lengths(chunk).cumsum().tolist()
-        chunk = Strings(" ".join(words[start:end]) for start, end in pairwise([0, *ends]))
+        chunk = Strings(map(" ".join, split_rows(chunk.tolist(), row_lengths(chunk))))
     return Ragged.from_lengths(*chunk.to_arrays())
 
 
@@ -235,13 +233,7 @@ def _rows(fields: Fields, count: int) -> list[Any]:
 def _record(fields: Mapping[str, Any]) -> bytes:
     if not isinstance(fields, Mapping):
         raise TypeError(f"a document's fields are a map, not {fields!r:.40}")
-    return orjson.dumps(dict(fields), default=_plain, option=orjson.OPT_SERIALIZE_NUMPY)
-
-
-def _plain(value: Any) -> Any:
-    if not hasattr(value, "isoformat"):  # as pandas' timestamps have
-        raise TypeError
-    return value.isoformat()
+    return json.dumps(dict(fields))
 
 
 def _column(cells: list[bytes]) -> _Column:

@@ -214,10 +214,12 @@ class SearchIndex(AnalyzingEstimator):
 
     @property
     def ids_(self) -> list[Id]:
+        """Of all the documents, in order."""
         return list(self._current().batch.documents.ids)
 
     @property
     def vocabulary_(self) -> Vocabulary:
+        """Their terms."""
         return self._current().batch.vocabulary
 
     def summary(self) -> dict[str, Any]:
@@ -228,7 +230,8 @@ class SearchIndex(AnalyzingEstimator):
         }
 
     def __len__(self) -> int:
-        return self._size if self._places is None else len(self._places)
+        with self._lock:
+            return self._size if self._places is None else len(self._places)
 
     def __bool__(self) -> bool:
         return True

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from nlpcore.search._querying import Hit
 from nlpcore.search.documents import Id
 from nlpcore.search.index import SearchIndex
-from nlpcore.search.sites.site import body_of
 from nlpcore.search.snippets import Snippet
+from nlpcore.search.titles import body_of
 
 
 class Result(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 from nlpcore.core.extras import require
 from nlpcore.search.index import SearchIndex
 from nlpcore.search.results import Result
-from nlpcore.search.sites.site import body_of
+from nlpcore.search.titles import body_of
 
 PAGE_SIZE, MAX_PAGE_SIZE, MAX_HITS, MAX_QUERY_LENGTH = 10, 100, 1000, 1000
 

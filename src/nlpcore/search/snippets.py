@@ -9,20 +9,21 @@ from typing import NamedTuple
 from nlpcore.text._encoder import row_lengths
 from nlpcore.text._strings import Strings
 from nlpcore.text.analyzer import Analyzer
+from nlpcore.text.scripts import UNSPACED
 
-_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 _MARKS = "".join(c for c in map(chr, range(0x300, 0xE00)) if unicodedata.category(c)[0] == "M")
-_WORD = re.compile(rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])+")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]+").fullmatch
+_WORD = re.compile(rf"(?:[^\W_{UNSPACED}]|[{_MARKS}])+")
+_RUN = re.compile(rf"[^\s{UNSPACED}]+")
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]+").fullmatch
 _SEARCHED = 200_000  # characters, from the start of a text
 
 
-class Piece(NamedTuple):
+class Stretch(NamedTuple):
     text: str
     is_match: bool
 
 
-class Snippet(list[Piece]):
+class Snippet(list[Stretch]):
     def __str__(self) -> str:
         return "".join(piece.text for piece in self)
 
@@ -36,6 +37,9 @@ class _Match(NamedTuple):
 def snippet_of(text: str, terms: Mapping[str, float], analyzer: Analyzer, length: int) -> Snippet:
     """`terms` has the weight of each term of the query."""
     text = " ".join(text[:_SEARCHED].split())
+    if analyzer._ngram_range != (1, 1):
+        terms = {part: weight for term, weight in terms.items() for part in term.split()}
+        analyzer = analyzer._with(ngram_range=(1, 1))
     matches = _matches(text, terms, analyzer)
     start = max(
         min(_best_start(matches, terms, length * 4 // 5) - length // 5, len(text) - length), 0
@@ -45,20 +49,24 @@ def snippet_of(text: str, terms: Mapping[str, float], analyzer: Analyzer, length
     start = text.rfind(" ", max(start - 15, 0), start) + 1 or start
     end = max(text.find(" ", end, end + 15), end)
 
-    pieces, done = Snippet([Piece("… ", False)] if start else []), start
+    pieces, done = Snippet([Stretch("… ", False)] if start else []), start
     for first, last, _ in matches:
         if first >= start and done < last <= end:
             if first <= done and pieces and pieces[-1].is_match:
-                pieces[-1] = Piece(pieces[-1].text + text[done:last], True)
+                pieces[-1] = Stretch(pieces[-1].text + text[done:last], True)
             else:
-                pieces += [Piece(text[done:first], False), Piece(text[first:last], True)]
+                pieces += [Stretch(text[done:first], False), Stretch(text[first:last], True)]
             done = last
-    pieces.append(Piece(text[done:end] + " …" * (end < len(text)), False))
+    pieces.append(Stretch(text[done:end] + " …" * (end < len(text)), False))
     return Snippet(piece for piece in pieces if piece.text)
 
 
 def _matches(text: str, terms: Mapping[str, float], analyzer: Analyzer) -> list[_Match]:
-    words = list(dict.fromkeys(_WORD.findall(text)))
+    """`terms` are single ones, and `analyzer` makes no n-grams."""
+    # Another tokenizer may keep signs, as in c++.
+    patterns = [_WORD] if analyzer._tokenizer is None else [_WORD, _RUN]
+    places = [match for pattern in patterns for match in pattern.finditer(text)]
+    words = list(dict.fromkeys(match[0] for match in places))
     analysed = analyzer.terms_of(Strings(words))
     owners = (
         word for word, count in zip(words, row_lengths(analysed), strict=True) for _ in range(count)
@@ -66,7 +74,7 @@ def _matches(text: str, terms: Mapping[str, float], analyzer: Analyzer) -> list[
     found = {
         word: term for word, term in zip(owners, analysed.tolist(), strict=True) if term in terms
     }
-    matches = [_Match(*m.span(), found[m[0]]) for m in _WORD.finditer(text) if m[0] in found]
+    matches = [_Match(*m.span(), found[m[0]]) for m in places if m[0] in found]
     # A lone character is marked only where the text has no pair from the query with it.
     present = [term for term in terms if _IS_UNSPACED(term) and term in text]
     in_pairs = {character for term in present if len(term) > 1 for character in term}

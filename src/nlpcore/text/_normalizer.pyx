@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy
 
-from nlpcore.core._native cimport Span, reserve
+from nlpcore.core._native cimport Span, publish, published, reserve
 from nlpcore.text._strings cimport TEXT_LIMIT, Strings, one_text
 
 from nlpcore.core.errors import InputError
@@ -43,7 +43,7 @@ cdef class Normalizer:
     its characters can then be replaced alone.
     """
 
-    cdef const Entry *pages[PAGES]
+    cdef const void *pages[PAGES]
     cdef list page_owners
     cdef object rule, settle
 
@@ -118,10 +118,11 @@ cdef class Normalizer:
             while more and at[0] < end:
                 code, more = code << 6 | at[0][0] & 0x3F, more - 1
                 at[0] += 1
-        if self.pages[code // PAGE] == NULL:
+        cdef const void *page
+        while (page := published(&self.pages[code // PAGE])) == NULL:
             with gil:
                 self.fill_page(code // PAGE)
-        return self.pages[code // PAGE] + code % PAGE
+        return <const Entry *> page + code % PAGE
 
     cdef fill_page(self, uint32_t number):
         cdef bytearray page = bytearray()
@@ -131,4 +132,4 @@ cdef class Normalizer:
             replacement = text.encode()
             page += replacement.ljust(LONGEST) + bytes([len(replacement), kind])
         self.page_owners.append(page)
-        self.pages[number] = <const Entry *> <char *> page
+        publish(&self.pages[number], <char *> page)

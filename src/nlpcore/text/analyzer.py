@@ -13,6 +13,7 @@ from nlpcore.text._rewriting import ngrams_of, respelled, without
 from nlpcore.text._strings import Strings, Tokens
 from nlpcore.text._terms import CHARACTERS, PAIRS, RUNS, segmented, split_terms
 from nlpcore.text._word_table import WordTable
+from nlpcore.text.corpus import Corpus
 from nlpcore.text.tokenizer import CHINESE, BaseTokenizer, TokenizerLike, as_tokenizer
 from nlpcore.text.vocabulary import Vocabulary
 
@@ -53,7 +54,7 @@ class Analyzer(BaseTokenizer):
         self._tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         self._lowercase, self._stemmer = bool(lowercase), stemmer
         stops = stop_words_of(stop_words)
-        forms = {word.lower() if lowercase else word for word in stops}
+        forms = stops | {word.lower() for word in stops if lowercase}
         if tokenizer is None:  # which folds forms, and cuts don't in two
             spaced = Strings(word for word in stops if len(word.split()) == 1)
             forms |= set(split_terms(spaced, self._lowercase, RUNS).tolist())
@@ -96,7 +97,18 @@ class Analyzer(BaseTokenizer):
             return self
         inner = self._tokenizer
         inner = inner._for_queries_of(tokens) if isinstance(inner, Analyzer) else inner
-        return self._from_state(self._state() | {"lowercase": False, "tokenizer": inner})
+        return self._with(lowercase=False, tokenizer=inner)
+
+    def _cutting_like(self, corpus: Corpus) -> Self:
+        """With the corpus's tokenizer, unless another was named, which is an error."""
+        if corpus.tokenizer is None:
+            return self
+        if self._tokenizer is not words_of_any_script():
+            corpus._check_tokenizer(self._tokenizer)
+        return self._with(tokenizer=corpus.tokenizer)
+
+    def _with(self, **changes: Any) -> Self:
+        return self._from_state(self._state() | changes)
 
     def _splitter(self) -> Callable[[Strings], Tokens]:
         return self.terms_of
@@ -114,9 +126,11 @@ class Analyzer(BaseTokenizer):
             "unspaced": self._unspaced,
         }
 
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)
+
+@cache
+def words_of_any_script() -> Analyzer:
+    """The default of models whose terms people read."""
+    return Analyzer(unspaced="words")
 
 
 def stop_words_of(option: StopWords) -> set[str]:

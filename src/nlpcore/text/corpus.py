@@ -47,8 +47,7 @@ class Corpus(Storable):
             raise TypeError(f"vocabulary must be a Vocabulary, not {type(vocabulary).__name__}")
         arrays.check_offsets(offsets, len(ids))
         arrays.check_indices("ids", ids, len(vocabulary))
-        # Kernels trust these checks, so an array that its owner could still change is copied.
-        self.ids: Int32s = arrays.read_only(ids.astype(np.int32, "C", copy=ids.flags.writeable))
+        self.ids: Int32s = arrays.read_only(arrays.own(ids, np.int32))
         self.offsets: Int64s = arrays.read_only(offsets.astype(np.int64, "C"))
         self.vocabulary = vocabulary
         self.tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
@@ -74,17 +73,15 @@ class Corpus(Storable):
 
     def take(self, rows: ArrayLike) -> Self:
         """The texts at some indices, or where a mask is true, with the same vocabulary."""
-        starts, lengths = (
-            self.offsets[:-1][np.asarray(rows)],
-            np.diff(self.offsets)[np.asarray(rows)],
-        )
+        chosen = np.asarray(rows, None if np.size(rows) else np.int64)
+        starts, lengths = self.offsets[:-1][chosen], np.diff(self.offsets)[chosen]
         offsets = arrays.offsets_of(lengths)
         places = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths)
         return type(self)(self.ids[places], offsets, self.vocabulary, self.tokenizer)
 
     def rows_of_tokens(self) -> Int32s:
         """For each token, the index of its text."""
-        return np.arange(len(self), dtype=np.int32).repeat(np.diff(self.offsets))
+        return arrays.rows_of(np.diff(self.offsets), np.int32)
 
     def _chunks(self) -> Iterator[Tokens]:
         for piece in self._pieces(np.empty(0, np.int32)):
@@ -119,16 +116,13 @@ class Corpus(Storable):
     def _state(self) -> State:
         return {name: getattr(self, name) for name in ("ids", "offsets", "vocabulary", "tokenizer")}
 
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)
 
-
-def choose_tokenizer(option: TokenizerLike, texts: object) -> BaseTokenizer:
+def choose_tokenizer(option: TokenizerLike, *inputs: object) -> BaseTokenizer:
     """A corpus brings its own."""
-    if isinstance(texts, Corpus):
-        texts._check_tokenizer(option)
-        option = texts.tokenizer or option
+    for texts in inputs:
+        if isinstance(texts, Corpus):
+            texts._check_tokenizer(option)
+            option = texts.tokenizer or option
     return as_tokenizer(option)
 
 

@@ -19,7 +19,7 @@ _LAYOUTS = {
 # 1,234 may be one number, or the item 1 and its count.
 _GROUPED_DIGITS = re.compile(r"[\s;\"]\d{1,3}(?:,\d{3})+\"?$")
 
-_NUMBER_AT_AN_END = re.compile(r'^"?-?[\d.]*\d"?[\s,;]|[\s,;]"?-?[\d.]*\d"?$')
+NUMBER_AT_AN_END = re.compile(r'^"?-?[\d.]*\d"?[\s,;]|[\s,;]"?-?[\d.]*\d"?$')
 
 
 def read_frequencies(path: PathLike, counts: str | None, encoding: str) -> Counter[str]:
@@ -32,7 +32,7 @@ def read_frequencies(path: PathLike, counts: str | None, encoding: str) -> Count
     lines = enumerate(map(str.strip, read_texts(path, encoding=encoding, format="lines")), 1)
     rows = [(number, line) for number, line in lines if line.strip(",; \t")]
     layouts = [_LAYOUTS[counts]] if counts else list(_LAYOUTS.values())
-    header = list(takewhile(lambda row: not _NUMBER_AT_AN_END.search(row[1]), rows))
+    header = list(takewhile(lambda row: not NUMBER_AT_AN_END.search(row[1]), rows))
     if not (rows := rows[len(header) :]):
         raise InputError(f"{name} has no line that is just an item and its count in plain digits")
     if len(header) > 1:

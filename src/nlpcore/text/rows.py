@@ -28,7 +28,9 @@ class Pair(NamedTuple):
     weight: float | None
 
 
-def as_pairs(table: PairsLike, names: Names, encoding: str = "utf-8") -> Iterator[Pair]:
+def as_pairs(
+    table: PairsLike, names: Names, encoding: str = "utf-8", has_counts: bool = False
+) -> Iterator[Pair]:
     """Rows of two strs and perhaps a finite number that is at least 0.
 
     A file's header is known by `names`, in either order, or by the name of its third column.
@@ -46,9 +48,9 @@ def as_pairs(table: PairsLike, names: Names, encoding: str = "utf-8") -> Iterato
         if not (is_row and isinstance(row[0], str) and isinstance(row[1], str)):
             raise InputError(
                 f"{place}: expected two texts and perhaps a number, between tabs if in a file, not "
-                f" {row!r:.60}"
+                f"{row!r:.60}"
             )
-        weight = _number(row[2]) if len(row) == 3 else None
+        weight = _number(row[2], has_counts) if len(row) == 3 else None
         if weight is not None and not 0 <= weight < math.inf:
             raise InputError(f"{place}: expected a plain number of at least 0, not {row[2]!r:.40}")
         yield Pair(row[0], row[1], weight)
@@ -63,8 +65,8 @@ def _rows(first: str, rest: Any) -> list[Sequence[Any]]:
     return [(first, *([other] if isinstance(other, str) else other)) for other in seconds]
 
 
-def _number(cell: Any) -> float:
-    if isinstance(cell, str) and _THOUSANDS.fullmatch(cell):  # 1.200 may well be 1200
+def _number(cell: Any, is_count: bool) -> float:
+    if is_count and isinstance(cell, str) and _THOUSANDS.fullmatch(cell):  # 1.200 may be 1200
         return math.nan
     try:
         return float(cell[:-1]) / 100 if str(cell).endswith("%") else float(cell)

@@ -9,6 +9,7 @@ import numpy as np
 import xxhash
 
 from nlpcore.core.errors import ModelFileError
+from nlpcore.core.extras import require
 from nlpcore.core.files import PathLike
 from nlpcore.core.storable import State
 from nlpcore.text._pieces import Speller
@@ -26,13 +27,8 @@ class SentencePiece(BaseTokenizer):
 
     def __init__(self, model: PathLike | bytes, normalize: str | None = None) -> None:
         super().__init__(normalize)
-        try:
-            from sentencepiece import SentencePieceProcessor
-        except ImportError:
-            raise ImportError("this tokenizer needs the extra nlpcore[sentencepiece]") from None
-
         self._model = model if isinstance(model, bytes) else Path(model).read_bytes()
-        self._processor = SentencePieceProcessor()
+        self._processor = require("sentencepiece", "sentencepiece").SentencePieceProcessor()
         try:
             self._processor.LoadFromSerializedProto(self._model)
         except (RuntimeError, ValueError):

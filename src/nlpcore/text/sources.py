@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
-from itertools import pairwise
 from typing import Any, Protocol, TypeAlias, TypeVar
 
+from nlpcore.core.arrays import split_rows
 from nlpcore.core.progress import Progress
 from nlpcore.core.threads import map_chunks
 from nlpcore.text._arrow import Column
@@ -60,11 +60,7 @@ def each_text(texts: Texts) -> Iterator[str | list[str]]:
     """The texts as Python objects, for work that no kernel does."""
     for chunk in chunks_of(texts, CHUNK_BYTES):
         strings = chunk.tolist()
-        if isinstance(chunk, Tokens):
-            bounds = pairwise([0, *row_lengths(chunk).cumsum().tolist()])
-            yield from (strings[start:end] for start, end in bounds)
-        else:
-            yield from strings
+        yield from split_rows(strings, row_lengths(chunk)) if isinstance(chunk, Tokens) else strings
 
 
 def map_texts(

@@ -3,7 +3,7 @@
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
-from typing import Protocol, Self, TypeAlias, runtime_checkable
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from nlpcore.core import registry
 from nlpcore.core.checks import check_choice
@@ -108,10 +108,6 @@ class Tokenizer(BaseTokenizer):
 
     def _state(self) -> State:
         return {"kind": self.kind, "normalize": self.normalize}
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)
 
 
 WHITESPACE = Tokenizer()

@@ -10,7 +10,7 @@ from nlpcore.core.arrays import Float32s, Int64s
 from nlpcore.core.checks import check_integer, check_seed
 from nlpcore.core.errors import InputError
 from nlpcore.core.storable import State
-from nlpcore.text.analyzer import Analyzer, StopWords
+from nlpcore.text.analyzer import StopWords, words_of_any_script
 from nlpcore.text.tokenizer import TokenizerLike
 from nlpcore.text.vocabulary import Vocabulary
 from nlpcore.vectors.features import VectorEstimator
@@ -118,7 +118,7 @@ class TopicModel(VectorEstimator):
         is_default = self.tokenizer is None
         return TfidfVectorizer(
             self._weighting,
-            tokenizer=Analyzer(unspaced="words") if is_default else self.tokenizer,
+            tokenizer=words_of_any_script() if is_default else self.tokenizer,
             stop_words=self.stop_words,
             min_df=self.min_df,
             max_df=self.max_df,
@@ -128,9 +128,6 @@ class TopicModel(VectorEstimator):
         stored = self.vectorizer_._stored_params() if self.vectorizer_ else {}
         tokenizer = None if self.tokenizer is None else stored.get("tokenizer")
         return self.get_params() | {"tokenizer": tokenizer, "stop_words": stored.get("stop_words")}
-
-    def _fitted_state(self) -> State:
-        return self._fitted
 
     def _restore(self, fitted: State) -> None:
         self.components_: Float32s = fitted["components"]

@@ -54,10 +54,10 @@ class LSA(TopicModel):
         """V S."""
         return np.ascontiguousarray(self.components_.T * self.singular_values_.astype(np.float32))
 
-    def classes(self, count: int) -> tuple[Int64s, Int64s]:
-        """The class of each word and of each document, by k-means on the documents' vectors.
+    def clusters(self, count: int) -> tuple[Int64s, Int64s]:
+        """The cluster of each word and of each document, by k-means on the documents' vectors.
 
-        Words and documents share one space, so word class i goes with document class i.
+        Words and documents share one space, so word cluster i goes with document cluster i.
         """
         clusters = KMeans(count, n_init=3, random_state=self.random_state)
         documents = clusters.fit_predict(self.document_vectors_)

@@ -13,7 +13,7 @@ from nlpcore.core.storable import State
 from nlpcore.core.threads import map_chunks, row_slices, run_chunks, slices
 from nlpcore.topics import _expectation
 from nlpcore.topics.base import TopicModel
-from nlpcore.vectors.matrices import Matrix, Sparse, column_sums, like, padded
+from nlpcore.vectors.matrices import Matrix, Sparse, as_kind, column_sums, padded
 
 # No probability is 0, and no product of two is so small that the CPU slows down.
 FLOOR = 1e-15
@@ -116,7 +116,7 @@ class MixtureModel(TopicModel):
 
 
 def as_counts(rows: Matrix, are_whole: bool = False) -> Sparse:
-    counts: Sparse = like(rows, Sparse)
+    counts: Sparse = as_kind(rows, Sparse)
     if not 0 <= counts.weights.min(initial=0) <= counts.weights.max(initial=0) <= MAX_COUNT:
         raise InputError(f"expected a matrix of counts from 0 to {MAX_COUNT:,}")
     if are_whole and (np.rint(counts.weights) != counts.weights).any():

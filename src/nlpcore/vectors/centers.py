@@ -10,7 +10,15 @@ import numpy as np
 from nlpcore.core.arrays import Float32s, Int64s
 from nlpcore.core.progress import Progress
 from nlpcore.vectors import _hartigan
-from nlpcore.vectors.matrices import Dense, Matrix, Sparse, column_sums, inverse, like, padded_zeros
+from nlpcore.vectors.matrices import (
+    Dense,
+    Matrix,
+    Sparse,
+    as_kind,
+    column_sums,
+    inverse,
+    padded_zeros,
+)
 
 
 class Run(NamedTuple):
@@ -61,7 +69,7 @@ class Space:
 
     def _hartigan_passes(self, labels: Int64s, sums: Float32s) -> Iterator[None]:
         """Updates both in place, and yields after each pass, until no row moves."""
-        rows, moved = like(self.rows, Sparse), len(labels)
+        rows, moved = as_kind(self.rows, Sparse), len(labels)
         while moved:
             if moved > len(labels) // 50:  # between these, sweeps keep them up well enough
                 lengths = np.sqrt(column_sums(sums, sums))

@@ -71,9 +71,6 @@ class Classifier(VectorEstimator):
     @abstractmethod
     def _scores(self, rows: Matrix) -> NDArray[np.floating[Any]]: ...
 
-    def _fitted_state(self) -> State:
-        return self._fitted
-
     def _restore(self, fitted: State) -> None:
         learnt = {
             name: part for name, part in fitted.items() if name not in ("vectorizer", "classes")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nlpcore.text.analyzer import stop_words_of
-from nlpcore.vectors.matrices import Sparse, as_matrix, like
+from nlpcore.vectors.matrices import Sparse, as_kind, as_matrix
 from nlpcore.vectors.tfidf import TfidfVectorizer
 
 
@@ -29,7 +29,7 @@ def describe_clusters(
     """The `limit` largest clusters of the rows that a vectorizer made."""
     vocabulary = vectorizer.vocabulary_
     rows, labels = (
-        like(as_matrix(matrix, len(vocabulary)), Sparse).unit().plain(),
+        as_kind(as_matrix(matrix, len(vocabulary)), Sparse).unit().plain(),
         np.asarray(labels),
     )
     if labels.shape != rows.shape[:1]:

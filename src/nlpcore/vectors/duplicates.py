@@ -57,7 +57,9 @@ def simhash(texts: Texts, shingle_size: int = 1) -> UInt64s:
 
 def hamming_search(fingerprints: ArrayLike, query: int, distance: int = 3) -> Int64s:
     """The indices of the fingerprints within `distance` bits of `query`, nearest first."""
-    distances = np.bitwise_count(_as_fingerprints(fingerprints) ^ np.uint64(query))
+    distances = np.bitwise_count(
+        _as_fingerprints(fingerprints) ^ _as_fingerprints(np.array([query]))
+    )
     near = np.flatnonzero(distances <= check_integer("distance", distance, 0))
     return np.asarray(near[distances[near].argsort(kind="stable")])
 

@@ -51,6 +51,7 @@ class KMeans(VectorEstimator):
         self.vectorizer = vectorizer
 
     def fit(self, X: Any, y: object = None) -> Self:
+        """Cluster a matrix or texts."""
         is_spherical = check_choice("metric", self.metric, METRICS) == "cosine"
         max_iter = check_integer("max_iter", self.max_iter, 1)
         n_init = check_integer("n_init", self.n_init, 1)
@@ -72,9 +73,11 @@ class KMeans(VectorEstimator):
         return self._set_fitted()
 
     def fit_predict(self, X: Any, y: object = None) -> Int64s:
+        """`fit`, and the cluster of each row."""
         return self.fit(X).labels_
 
     def fit_transform(self, X: Any, y: object = None) -> Float32s:
+        """`fit`, and the distance of each row to each centre."""
         X = list(X) if isinstance(X, Iterator) else X
         return self.fit(X).transform(X)
 
@@ -99,9 +102,6 @@ class KMeans(VectorEstimator):
             "inertia": self.inertia_,
             "iterations": self.n_iter_,
         }
-
-    def _fitted_state(self) -> State:
-        return self._fitted
 
     def _restore(self, fitted: State) -> None:
         self.cluster_centers_: Float32s = fitted["centers"] + fitted["origin"]

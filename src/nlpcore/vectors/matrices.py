@@ -13,6 +13,7 @@ from nlpcore.core.arrays import (
     aligned_zeros,
     check_indices,
     check_offsets,
+    own,
 )
 from nlpcore.core.errors import InputError
 from nlpcore.core.sparse import is_sparse, well_formed
@@ -176,7 +177,7 @@ def for_training(matrix: Rows) -> Rows:
     return matrix
 
 
-def like(matrix: Matrix, model: type[Matrix]) -> Any:
+def as_kind(matrix: Matrix, model: type[Matrix]) -> Any:
     if isinstance(matrix, model):
         return matrix
     from scipy.sparse import csr_array
@@ -220,9 +221,8 @@ def _has_repeats(matrix: Sparse) -> bool:
 
 
 def _as_floats(values: Any) -> Float32s:
-    """A copy, unless they cannot change."""
     if values.dtype.kind not in "biuf":
         raise TypeError(f"expected a matrix of real numbers, not of {values.dtype}")
     if values.size and not -_LARGEST <= float(values.min()) <= float(values.max()) <= _LARGEST:
         raise InputError(f"the matrix has NaN, infinity or a number beyond {_LARGEST:g}")
-    return np.asarray(values.astype(np.float32, "C", copy=values.flags.writeable))
+    return own(values, np.float32)

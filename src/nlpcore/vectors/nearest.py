@@ -14,7 +14,7 @@ from nlpcore.core.storable import State, Storable
 from nlpcore.core.threads import map_chunks, slices
 from nlpcore.vectors._dense_search import MAX_COLUMNS, DenseSearch
 from nlpcore.vectors._sparse_search import SparseSearch
-from nlpcore.vectors.matrices import Matrix, Sparse, inverse, like, matrix_from, matrix_state
+from nlpcore.vectors.matrices import Matrix, Sparse, as_kind, inverse, matrix_from, matrix_state
 from nlpcore.vectors.postings import MAX_ROWS, Postings
 
 # Dense queries share their passes over the rows, in tiles whose sizes divide this.
@@ -61,7 +61,7 @@ class Nearest(Storable):
     def _search(
         self, queries: Matrix, k: int, least: float, looks_ahead: bool
     ) -> tuple[Int64s, Int64s, Float32s]:
-        alike = like(queries, type(self.rows))
+        alike = as_kind(queries, type(self.rows))
         alike, search = alike.unit() if isinstance(alike, Sparse) else alike, self._engine.search
         if len(queries) <= _QUERIES_AT_A_TIME:
             found = search(alike, 0, len(queries), k, least, looks_ahead)

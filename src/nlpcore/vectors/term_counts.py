@@ -141,6 +141,7 @@ def learn_terms(
     texts: Texts, analyzer: Analyzer, on_chunk: Callable[[Strings], object] = lambda chunk: None
 ) -> tuple[TermCounts, Vocabulary, Analyzer]:
     """`count_terms` for training. The analyzer is the one that suits later texts."""
+    analyzer = analyzer._cutting_like(texts) if isinstance(texts, Corpus) else analyzer
     vocabulary, kinds = Vocabulary(), set()
 
     def note(chunk: Strings) -> None:

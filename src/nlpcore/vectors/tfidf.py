@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from nlpcore.core.arrays import Float64s, Int64s
+from nlpcore.core.arrays import Float64s, Int64s, rows_of
 from nlpcore.core.checks import check_choice, check_integer, check_number
 from nlpcore.core.errors import InputError
 from nlpcore.core.ragged import Ragged
@@ -94,7 +94,7 @@ class TfidfVectorizer(AnalyzingEstimator):
         """`keywords` for many texts."""
         counts = count_terms(texts, self.analyzer_, self.vocabulary_, False)
         weights, sizes = self._weighting.apply(counts, self.idf_), np.diff(counts.offsets)
-        order = np.lexsort((-weights, np.arange(len(sizes)).repeat(sizes)))
+        order = np.lexsort((-weights, rows_of(sizes)))
         ranks = np.arange(len(order)) - counts.offsets[:-1].repeat(sizes)
         best = order[ranks < check_integer("k", k, 0)]
         terms = self.vocabulary_._words.take(counts.terms[best]).tolist()

@@ -48,6 +48,7 @@ class ThresholdClustering(VectorEstimator):
         self.vectorizer = vectorizer
 
     def fit(self, X: Any, y: object = None) -> Self:
+        """Cluster a matrix or texts."""
         repeats = isinstance(self.threshold, Real)
         pending = [
             check_number("threshold", t, 1e-6, 1) for t in np.atleast_1d(self.threshold).tolist()
@@ -73,6 +74,7 @@ class ThresholdClustering(VectorEstimator):
         return self._set_fitted()
 
     def fit_predict(self, X: Any, y: object = None) -> Int64s:
+        """`fit`, and the cluster of each row at the last level."""
         return self.fit(X).labels_
 
     def summary(self) -> dict[str, Any]:
@@ -84,9 +86,6 @@ class ThresholdClustering(VectorEstimator):
         if isinstance(self.max_size, Integral):
             return min(check_integer("max_size", self.max_size, 1), rows)
         return max(math.ceil(check_number("max_size", self.max_size, 0, 1) * rows), _LEAST_CAP)
-
-    def _fitted_state(self) -> State:
-        return self._fitted
 
     def _restore(self, fitted: State) -> None:
         self.levels_: Int64s = fitted["levels"]

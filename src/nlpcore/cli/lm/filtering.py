@@ -7,7 +7,7 @@ import click
 
 import nlpcore as nc
 from nlpcore.cli.lm.options import ModelFile, model_input
-from nlpcore.cli.options import like, list_of, runtime_options, text_input, tokenizer_option
+from nlpcore.cli.options import list_of, read_alike, runtime_options, text_input, tokenizer_option
 from nlpcore.core import files
 
 if TYPE_CHECKING:
@@ -81,5 +81,5 @@ def select(domain: str, texts: "TextFile", output: str, **options: Any) -> None:
     """
     files.check_output(output, [domain, texts.path])
     files.check_rereadable(texts.path)
-    selection = nc.select_texts(like(texts, domain), texts, **options)
+    selection = nc.select_texts(read_alike(texts, domain), texts, **options)
     texts.copy(output, selection.indices)

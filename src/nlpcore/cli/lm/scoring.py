@@ -64,7 +64,7 @@ def perplexity(model: ModelFile, texts: "TextFile", as_json: bool) -> None:
     """
     result = model.load().evaluate(texts)
     names = ("perplexity", "perplexity_without_oov", "cross_entropy", "sentences", "tokens", "oovs")
-    print_facts({name.replace("_", " "): getattr(result, name) for name in names}, as_json)
+    print_facts({name: getattr(result, name) for name in names}, as_json)
 
 
 @click.command()

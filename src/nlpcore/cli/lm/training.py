@@ -9,9 +9,9 @@ import nlpcore as nc
 from nlpcore.cli.lm.options import check_model_output, model_output
 from nlpcore.cli.options import (
     Command,
-    like,
     list_of,
     print_line,
+    read_alike,
     runtime_options,
     text_input,
     tokenizer_option,
@@ -88,9 +88,9 @@ def train(texts: "TextFile", output: str, held_out: str | None = None, **options
     source: TextFile | nc.NgramCounts = texts
     if is_model_file(texts.path) and isinstance(saved := nc.load(texts.path), nc.NgramCounts):
         source, options = saved, {"order": len(saved.sizes_), **options}
-    nc.NgramModel(**options).fit(source, held_out=like(texts, held_out) if held_out else None).save(
-        output
-    )
+    nc.NgramModel(**options).fit(
+        source, held_out=read_alike(texts, held_out) if held_out else None
+    ).save(output)
 
 
 @click.command()
@@ -144,7 +144,7 @@ def compare(texts: "TextFile", test: str | None = None, **options: Any) -> None:
     Example:
       nlpcore lm compare corpus.txt --orders 2,3,4
     """
-    results = nc.compare_models(texts, like(texts, test) if test else None, **options)
+    results = nc.compare_models(texts, read_alike(texts, test) if test else None, **options)
     row = "{:14} {:>5} {:>12} {:>12} {:>12}".format
     print_line(row("smoothing", "order", "n-grams", "without OOVs", "perplexity"))
     for smoothing, order, ngrams, found in results:

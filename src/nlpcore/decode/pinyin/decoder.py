@@ -8,21 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from nlpcore.core.arrays import Float32s
+from nlpcore.core.arrays import Float32s, rows_of
 from nlpcore.core.checks import check_integer
 from nlpcore.core.errors import InputError
 from nlpcore.core.storable import State, Storable
 from nlpcore.decode._search import Grammar
 from nlpcore.decode._transducer import Transducer
-from nlpcore.decode.channel import CHUNK_BYTES
-from nlpcore.decode.phrase_table import (
-    Candidate,
-    PhraseTable,
-    copy_of,
-    distinct,
-    unigram_scores,
-    words_of,
-)
+from nlpcore.decode.candidates import Candidate, distinct
+from nlpcore.decode.channel import DECODED_BYTES
+from nlpcore.decode.language import copy_of, unigram_scores, words_of
+from nlpcore.decode.phrase_table import PhraseTable
 from nlpcore.decode.pinyin import readings
 from nlpcore.decode.pinyin.syllables import reader_of
 from nlpcore.decode.shipped import shipped
@@ -100,7 +95,7 @@ class PinyinDecoder(Storable):
     def decode_stream(self, texts: Texts) -> Iterator[str]:
         """`decode_batch` in constant memory."""
         return chain.from_iterable(
-            map_texts(self._narrow.decode, texts, "Decoding", None, CHUNK_BYTES)
+            map_texts(self._narrow.decode, texts, "Decoding", None, DECODED_BYTES)
         )
 
     def candidates(self, pinyin: str, k: int = 5) -> list[Candidate]:
@@ -120,7 +115,7 @@ class PinyinDecoder(Storable):
         if lm is not None:
             words = words_of(table.texts, lm, False)
             # The model gives its unknown words one probability between them. The lexicon shares it.
-            rows = np.arange(len(words)).repeat(words.lengths)
+            rows = rows_of(words.lengths)
             is_unknown = np.bincount(rows, words.values == UNKNOWN, len(words)) > 0
             share = np.log10((10.0 ** scores[is_unknown]).sum() or 1)
             scores = np.where(is_unknown, scores - share, table.scores).astype(np.float32)

@@ -25,7 +25,7 @@ _MAX_COMPOSED = 8  # readings of a word
 
 def read(lexicon: PairsLike, encoding: str) -> Counts:
     counts: Counts = defaultdict(float)
-    rows = list(as_pairs(lexicon, _HEADERS, encoding))
+    rows = list(as_pairs(lexicon, _HEADERS, encoding, has_counts=True))
     has_tone_numbers = all(map(has_no_digit_but_tones, {row.second for row in rows}))
     for word, reading, weight in rows:
         syllables, marks = parse_reading(reading, has_tone_numbers)

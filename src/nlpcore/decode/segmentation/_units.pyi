@@ -7,7 +7,6 @@ from nlpcore.core.ragged import Ragged
 from nlpcore.text._strings import Strings
 
 CODES: int
-WINDOW_UNITS: int
 
 class Kind(IntEnum):
     OTHER = ...

@@ -15,7 +15,6 @@ import numpy as np
 from nlpcore.core.ragged import Ragged
 
 CODES = CODE_POINTS + <int> KINDS
-WINDOW_UNITS = MAX_UNITS
 
 cdef enum:
     JOINER = 0x200D

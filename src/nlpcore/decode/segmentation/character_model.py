@@ -51,7 +51,3 @@ class CharacterModel(Method):
     def _state(self) -> State:
         arrays = {"codes": self._codes, "trie": self._trie, "weights": self._weights}
         return {"characters": self.characters, "total": self.total} | arrays
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)

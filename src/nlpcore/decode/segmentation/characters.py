@@ -32,7 +32,7 @@ class Characters(Storable):
 
     @classmethod
     @cache
-    def standard(cls) -> Self:
+    def shipped(cls) -> Self:
         return cls.load(shipped("characters"))
 
     def fold(self, words: Strings) -> Ragged[np.uint32]:
@@ -40,10 +40,6 @@ class Characters(Storable):
 
     def _state(self) -> State:
         return self._runs
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)
 
 
 def number_codes(codes: UInt32s) -> UInt32s:

@@ -44,7 +44,7 @@ class CharacterCoupling(Estimator):
     def fit(self, texts: Texts, y: object = None) -> Self:
         """Count in lists of words, or in texts with spaces between words."""
         check_choice("measure", self.measure, _MEASURES)
-        characters, sentences = Characters.standard(), check_segmented(list(sentences_of(texts)))
+        characters, sentences = Characters.shipped(), check_segmented(list(sentences_of(texts)))
         units, starts = spell(characters.table, Strings(map("".join, sentences)), True)
         ids, keys, adjacent = number_keys(adjacent_keys(units.values, units.offsets))
         is_inside = ~cuts_before(sentences, units, starts)[1:]

@@ -59,7 +59,7 @@ def measure(
     vocabulary: DictionaryLike | None,
 ) -> SegmentationScores:
     is_path = isinstance(vocabulary, str | os.PathLike)
-    known = vocabulary and set(as_entries(vocabulary) if is_path else vocabulary)  # type: ignore[arg-type]
+    known = None if vocabulary is None else set(as_entries(vocabulary) if is_path else vocabulary)  # type: ignore[arg-type]
     sentences = sentences_of(gold)
     wanted = found = right = unknown = unknown_right = 0
     while batch := list(islice(sentences, _LINES_AT_A_TIME)):
@@ -72,7 +72,7 @@ def measure(
         cuts = offsets_of(np.fromiter(map(len, words), np.int64))
         is_right = end_at[cuts[:-1]] == cuts[1:]
         wanted, found, right = wanted + len(words), found + len(starts), right + int(is_right.sum())
-        if isinstance(known, set):
+        if known is not None:
             is_unknown = np.array([word not in known for word in words])
             unknown += int(is_unknown.sum())
             unknown_right += int(is_right[is_unknown].sum())

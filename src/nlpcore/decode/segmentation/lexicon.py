@@ -46,7 +46,3 @@ class Lexicon(Storable):
 
     def _state(self) -> State:
         return self._parts
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)

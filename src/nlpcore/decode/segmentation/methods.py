@@ -13,6 +13,7 @@ from nlpcore.core.errors import InputError
 from nlpcore.core.ragged import Ragged
 from nlpcore.core.storable import State, Storable
 from nlpcore.decode._search import Grammar
+from nlpcore.decode.language import unigram_logprobs
 from nlpcore.decode.segmentation._engine import Engine
 from nlpcore.decode.segmentation._word_engines import DictionaryEngine, SpacingEngine
 from nlpcore.decode.segmentation.characters import Characters
@@ -56,7 +57,7 @@ class DictionaryMethod(Method):
         if not counts:
             raise InputError("the dictionary has no words")
         # One more for whatever is unknown, so that even a lone word costs something.
-        characters, total = Characters.standard(), math.fsum(counts.values()) + min(counts.values())
+        characters, total = Characters.shipped(), math.fsum(counts.values()) + min(counts.values())
         scores = (np.log10(list(counts.values())) - math.log10(total)).astype(np.float32)
         return cls(characters, Lexicon.of(characters, Strings(counts), scores, scores), total)
 
@@ -65,10 +66,6 @@ class DictionaryMethod(Method):
 
     def _state(self) -> State:
         return {"characters": self.characters, "lexicon": self._lexicon, "total": self.total}
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)
 
 
 class LanguageModelMethod(Method):
@@ -87,7 +84,7 @@ class LanguageModelMethod(Method):
             )
         self.characters, self._model = characters, model
         words = ["" if word in MARKERS else word for word in vocabulary]
-        scores = model._lookup.unigram_logprobs().clip(-99, 0)
+        scores = unigram_logprobs(model)
         matcher = Lexicon.of(characters, Strings(words), scores, scores).matcher
         phrases, engine = None, DictionaryEngine
         if kind == "char+space":
@@ -103,7 +100,3 @@ class LanguageModelMethod(Method):
 
     def _state(self) -> State:
         return {"characters": self.characters, "model": self._model}
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)

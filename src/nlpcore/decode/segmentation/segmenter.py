@@ -81,7 +81,9 @@ class Segmenter(Estimator):
     @classmethod
     def from_language_model(cls, model: "NgramModel") -> Self:
         """Takes the sequence of words that an n-gram model of segmented text scores highest."""
-        return cls()._adopt(LanguageModelMethod(Characters.standard(), model._copy()))
+        from nlpcore.decode.language import copy_of
+
+        return cls()._adopt(LanguageModelMethod(Characters.shipped(), copy_of(model)))
 
     def fit(self, texts: Texts, y: object = None) -> Self:
         """Train a character model on lists of words, or on texts with spaces between words."""
@@ -141,8 +143,7 @@ class Segmenter(Estimator):
                 default, enough for the word to win on its own. 0 deletes it.
             force: Keep it whole wherever it occurs, whatever else is known.
         """
-        count = check_count(count)
-        self._update({check_word(word): FORCED if force else UNCOUNTED if count is None else count})
+        self._update({check_word(word): _stored_count(check_count(count), force)})
 
     def del_word(self, word: str) -> None:
         """Never give this token, unless it cannot be cut."""
@@ -152,11 +153,8 @@ class Segmenter(Estimator):
         self, dictionary: DictionaryLike, encoding: str = "utf-8", *, force: bool = False
     ) -> None:
         """`add_word` for each entry of a file in jieba's format, a list or a map to counts."""
-        counts = {
-            word: FORCED if force and count != 0 else UNCOUNTED if count is None else count
-            for word, (count, _) in as_entries(dictionary, encoding).items()
-        }
-        self._update(counts)
+        entries = as_entries(dictionary, encoding).items()
+        self._update({word: _stored_count(count, force) for word, (count, _) in entries})
 
     def evaluate(
         self, gold: Texts, vocabulary: DictionaryLike | None = None, granularity: str = "coarse"
@@ -238,6 +236,10 @@ def segment(text: str, granularity: str = "coarse") -> list[str]:
 @cache
 def _shipped_cutter() -> Cutter:
     return Segmenter.pretrained()._cutter
+
+
+def _stored_count(count: float | None, force: bool) -> float:
+    return FORCED if force and count != 0 else UNCOUNTED if count is None else count
 
 
 def _code_of(granularity: str) -> int:

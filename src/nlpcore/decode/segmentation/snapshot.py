@@ -89,7 +89,3 @@ class SegmentingTokenizer(BaseTokenizer):
     def _state(self) -> State:
         options = {"granularity": self._granularity, "normalize": self.normalize}
         return {"snapshot": self._snapshot} | options
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)

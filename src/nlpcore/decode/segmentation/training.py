@@ -88,7 +88,7 @@ class _Data:
     """The text and the words as symbols, and one trie of the words and of the text's pairs."""
 
     def __init__(self, sentences: list[list[str]], dictionary: Mapping[str, Entry]) -> None:
-        self.characters, self._lines = Characters.standard(), Strings(map("".join, sentences))
+        self.characters, self._lines = Characters.shipped(), Strings(map("".join, sentences))
         self._folds = slices(len(sentences), math.ceil(len(sentences) / _FOLDS))
         self._seen = [Counter(chain.from_iterable(sentences[fold])) for fold in self._folds]
         self._words = list(filter(self._can_match, dict.fromkeys(chain(dictionary, *self._seen))))

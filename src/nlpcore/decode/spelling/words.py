@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from nlpcore.text.scripts import UNSPACED
+
 # A word that touches a digit, or is part of an address, a path or an identifier, is left alone.
 _LETTERS = r"[^\W\d_]+(?:[\u0300-\u036f]+[^\W\d_]*)*"
 TOKEN = re.compile(
@@ -10,7 +12,7 @@ TOKEN = re.compile(
     r"|(?:[@#]|~?/|\w:\\|\w)[\w\u0300-\u036f]*(?:(?:[.@/\\'’]|://)\S*\w)?|\S)"
 )
 _WORD = re.compile(rf"{_LETTERS}(?:['’]{_LETTERS})*")
-_UNSPACED = re.compile("[\u0e00-\u109f\u2e80-\ua4cf\uf900-\ufaff\U00020000-\U0003ffff]")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 def is_correctable(token: str) -> bool:
@@ -45,7 +47,11 @@ def key_of(word: str) -> str:
     return word.lower().replace("’", "'")
 
 
-def like(typed: str, word: str) -> str:
+def typed_key(token: str) -> str:
+    return key_of(token if token.isascii() else unicodedata.normalize("NFC", token))
+
+
+def cased_like(typed: str, word: str) -> str:
     """`word` with the capitals and the apostrophe of what was typed."""
     if "’" in typed:
         word = word.replace("'", "’")

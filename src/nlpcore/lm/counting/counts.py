@@ -87,6 +87,8 @@ class NgramCounts(CountingEstimator):
             raise ValueError("there are no counts to merge")
         merged = cls(**{"order": min(len(part.sizes_) for part in loaded), **options})
         thresholds = merged._thresholds()
+        if len(loaded) == 1:  # its rare words are gone, as a later merge must know
+            merged.min_count = max(merged.min_count, loaded[0].min_count)
         if len(loaded) > 1 and any(part.min_count > 1 for part in loaded):
             raise ValueError(
                 "a shard cannot tell which words are rare: give min_count to the merge"

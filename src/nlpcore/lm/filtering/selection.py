@@ -51,7 +51,7 @@ def select_texts(
         raise ValueError("give either a fraction or a size to select")
     fraction = None if fraction is None else check_number("fraction", fraction, 0, 1)
     size = None if size is None else check_integer("size", size, 0)
-    tokenizer = choose_tokenizer(tokenizer, domain)
+    tokenizer = choose_tokenizer(tokenizer, domain, pool)
     domain, pool = Corpus.from_texts(domain, tokenizer), Corpus.from_texts(pool, tokenizer)
     lengths = np.diff(pool.offsets)
     with warnings.catch_warnings(action="ignore", category=DataWarning):

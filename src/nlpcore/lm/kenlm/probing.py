@@ -1,7 +1,5 @@
 """KenLM's default structure. It keeps only hashes of n-grams, so it is scored where it lies."""
 
-from typing import Self
-
 import numpy as np
 
 from nlpcore.core.arrays import Float32s, Int32s, UInt8s
@@ -40,10 +38,6 @@ class ProbingNgrams(Ngrams):
             "their_ids": self._their_ids,
             "sizes": self.sizes,
         }
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)
 
 
 def read_probing(cursor: Cursor, header: Header) -> tuple[ProbingNgrams, Vocabulary]:

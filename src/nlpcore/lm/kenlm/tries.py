@@ -11,7 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nlpcore.core.arrays import Float32s, Int32s, UInt8s, UInt32s, check_indices, check_offsets
+from nlpcore.core.arrays import (
+    Float32s,
+    Int32s,
+    UInt8s,
+    UInt32s,
+    check_indices,
+    check_offsets,
+    rows_of,
+)
 from nlpcore.core.progress import Progress
 from nlpcore.core.threads import map_chunks, slices
 from nlpcore.lm import trie
@@ -155,7 +163,7 @@ def _shape(records: _Records, first_children: UInt32s, our_ids: Int32s) -> Level
     check_offsets(first_children, records.size)
     words = records.integers(records.word, slice(0, records.size))
     check_indices("word ids", words, len(our_ids))
-    suffixes = np.arange(len(first_children) - 1, dtype=np.uint32).repeat(np.diff(first_children))
+    suffixes = rows_of(np.diff(first_children), np.uint32)
     return Level(suffixes, our_ids[words])
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nlpcore.core import _indexing, arrays
-from nlpcore.core.arrays import Float32s, UInt32s, UInt64s
+from nlpcore.core.arrays import Float32s, UInt32s, UInt64s, rows_of
 from nlpcore.core.errors import ModelFileError
 from nlpcore.core.progress import Progress
 from nlpcore.core.storable import State
@@ -80,7 +80,7 @@ class PackedNgrams(Ngrams):
 
         run_chunks(unpack, slices(size, CHUNK_NGRAMS))
         arrays.check_indices("the words of a stored n-gram", words, self.sizes[0])
-        parents = np.arange(len(counts), dtype=np.uint32).repeat(counts)
+        parents = rows_of(counts, np.uint32)
         is_top = order == len(self.sizes)
         return BackoffLevel(parents, words, logprobs, NO_BACKOFFS if is_top else backoffs)
 

@@ -13,10 +13,9 @@ from nlpcore.graph.pagerank import pagerank
 from nlpcore.search.index import SearchIndex
 from nlpcore.search.sites.crawls import read_pages
 from nlpcore.search.sites.pages import Page, canonical
+from nlpcore.search.titles import titled
 
 _MOST_REDIRECTS = 10
-# A title says more about its page than as many words of the text do.
-_TITLE_REPEATS = 3
 
 
 @dataclass(frozen=True)
@@ -33,8 +32,7 @@ class Site:
 
         Hits have the field ``title``. The options are those of `SearchIndex`.
         """
-        pages = zip(self.titles, self.texts, strict=True)
-        texts = (f"{title}\n" * _TITLE_REPEATS + text for title, text in pages)
+        texts = map(titled, self.texts, self.titles)
         quality = pagerank(self.graph, damping) * len(self.ids)
         return SearchIndex(**options).fit(
             texts, self.ids, fields={"title": self.titles}, quality=quality
@@ -85,8 +83,3 @@ def read_site(path: PathLike, encoding: str = "utf-8") -> Site:
         *([ids[link[end] or 0] for link in links] for end in (0, 1)), nodes=ids
     )
     return Site(ids, [p.title for p in pages.values()], [p.text for p in pages.values()], graph)
-
-
-def body_of(text: str, title: str) -> str:
-    """An indexed text without the titles that were put before it."""
-    return text.removeprefix(f"{title}\n" * _TITLE_REPEATS)

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, repeat
 from operator import contains, itemgetter
 from typing import Any
 
-import orjson
-
 from nlpcore.core.errors import InputError
+from nlpcore.core.json import dumps, loads
 from nlpcore.text._strings import Strings
 from nlpcore.text.records.base import BadRecord, Batch
 from nlpcore.text.records.textual import TextualRecords
@@ -40,9 +40,9 @@ class JsonLines(TextualRecords):
     def _all_good(self, lines: list[bytes]) -> Batch | None:
         """The usual case, with no Python code run for each record."""
         try:
-            records = list(map(orjson.loads, lines))
+            records = list(map(loads, lines))
             texts = Strings(map(itemgetter(self.field), records))
-        except (ValueError, TypeError, KeyError):
+        except (ValueError, TypeError, KeyError, RecursionError):
             return None
         has_added = any(any(map(contains, records, repeat(name))) for name in self.added)
         return None if has_added else Batch([texts], lines)
@@ -63,11 +63,9 @@ class JsonLines(TextualRecords):
         return Batch([Strings(texts)], good, bad)
 
     def _parse(self, line: bytes, number: int) -> Any:
-        try:
-            return orjson.loads(line)
-        except orjson.JSONDecodeError:
-            pass
-        try:  # Python's own writer emits NaN, Infinity and lone surrogates, which orjson refuses
+        with suppress(ValueError, RecursionError):
+            return loads(line)
+        try:  # Python's own writer emits NaN, Infinity and lone surrogates, which loads refuses
             record = json.loads(line.decode())
         except UnicodeDecodeError:
             raise self.file.undecodable(number) from None
@@ -98,4 +96,4 @@ class JsonLines(TextualRecords):
         return InputError(f"{self.name}, line {number}: {problem}")
 
     def _lead(self, name: str) -> bytes:
-        return b", " + orjson.dumps(name) + b": "
+        return b", " + dumps(name) + b": "

@@ -4,23 +4,23 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
-import orjson
 
-from nlpcore.core import files
+from nlpcore.core import files, json
 from nlpcore.core.arrays import Mask
 from nlpcore.core.errors import InputError
+from nlpcore.core.extras import require
 from nlpcore.core.files import PathLike
 from nlpcore.text._arrow import Column
 from nlpcore.text.records.base import Added, BadRecord, Batch, Records, Writer
 
-try:
+if TYPE_CHECKING:
     import pyarrow as pa
     import pyarrow.parquet as pq
-except ImportError:
-    raise ImportError("Parquet needs the extra nlpcore[parquet]") from None
+else:
+    pa, pq = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
 
 _READ_BUFFER = 1 << 20
 _ROW_GROUP_BYTES = 32 << 20
@@ -86,18 +86,18 @@ class Parquet(Records):
         # These tools keep schemas of their own, and would not see the new columns.
         notes = dict(schema.metadata or {})
         if _SPARK_SCHEMA in notes:
-            spark = orjson.loads(notes[_SPARK_SCHEMA])
+            spark = json.loads(notes[_SPARK_SCHEMA])
             spark["fields"] += [
                 {"name": name, "type": kind, "nullable": True, "metadata": {}}
                 for name, kind in kinds.items()
             ]
-            notes[_SPARK_SCHEMA] = orjson.dumps(spark)
+            notes[_SPARK_SCHEMA] = json.dumps(spark)
         if _DATASETS_SCHEMA in notes:
-            datasets = orjson.loads(notes[_DATASETS_SCHEMA])
+            datasets = json.loads(notes[_DATASETS_SCHEMA])
             datasets.get("info", {}).get("features", {}).update(
                 {name: {"dtype": kind, "_type": "Value"} for name, kind in kinds.items()}
             )
-            notes[_DATASETS_SCHEMA] = orjson.dumps(datasets)
+            notes[_DATASETS_SCHEMA] = json.dumps(datasets)
         return schema.with_metadata(notes)
 
     def _storage_options(self) -> dict[str, Any]:
@@ -172,4 +172,4 @@ def _as_json(records: Any, row: int) -> bytes:
             values[name] = column[row].as_py()
         except (OverflowError, ValueError):  # a time that Python cannot hold
             values[name] = f"<{column.type}>"
-    return orjson.dumps(values, str, orjson.OPT_APPEND_NEWLINE)
+    return json.dumps_anything(values) + b"\n"

@@ -51,12 +51,12 @@ class TextualRecords(Records):
         put(b"")
 
     def _spelt(self, values: Any) -> list[bytes]:
-        import orjson
+        from nlpcore.core.json import dumps
 
         if isinstance(values, np.ndarray):
             # JSON has no infinity. The largest number still sorts last.
             values = np.nan_to_num(values).tolist()
-        text = orjson.dumps(values)[1:-1]
+        text = dumps(values)[1:-1]
         return (text if self._is_json else text.replace(b'"', b"")).split(b",") if text else []
 
 

@@ -1,0 +1,106 @@
+"""``nlpcore classify``."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import nlpcore as nc
+from nlpcore.cli.options import (
+    analyzer_options,
+    check_mode,
+    json_option,
+    print_facts,
+    print_line,
+    printable,
+    refuse_given,
+    runtime_options,
+    text_input,
+)
+
+if TYPE_CHECKING:
+    from nlpcore.text.readers import TextFile
+
+_PREDICTED_AT_A_TIME = 10_000
+
+
+@click.command()
+@click.option("-m", "--model", metavar="FILE", help="A saved classifier.")
+@click.option("--train", is_flag=True, help="TEXT is labelled: train on it.")
+@click.option("-o", "--output", metavar="FILE", help="Where --train saves the classifier.")
+@click.option("--evaluate", is_flag=True, help="TEXT is labelled: print accuracy and confusions.")
+@click.option(
+    "--method", type=click.Choice(["neighbors", "centroid"]), default="neighbors", show_default=True
+)
+@click.option("-k", "--neighbors", default=20, show_default=True)
+@click.option("--label-field", default="label", show_default=True)
+@json_option
+@analyzer_options
+@text_input
+@runtime_options
+def classify(
+    texts: "TextFile",
+    model: str | None,
+    train: bool,
+    output: str | None,
+    evaluate: bool,
+    method: str,
+    neighbors: int,
+    label_field: str,
+    as_json: bool,
+    **analysis: Any,
+) -> None:
+    """Print the class of each line or record of TEXT.
+
+    Labelled text is records, or lines of a label, a tab and a text.
+
+    \b
+    Example:
+      nlpcore classify --train train.tsv -o news.nlpc
+      nlpcore classify --model news.nlpc --evaluate test.tsv
+      nlpcore classify --model news.nlpc today.txt
+    """
+    from itertools import islice
+
+    from nlpcore.text.labelled import read_labelled
+    from nlpcore.vectors.classifiers import Classifier
+
+    check_mode(model, train, evaluate, output, texts.path)
+    if output:
+        vectorizer = nc.TfidfVectorizer(**analysis)
+        is_centroid = method == "centroid"
+        new = (
+            nc.CentroidClassifier(vectorizer)
+            if is_centroid
+            else nc.NeighborsClassifier(neighbors, vectorizer=vectorizer)
+        )
+        return new.fit(*read_labelled(texts, label_field)).save(output)
+    refuse_given("goes with --train: a model keeps its own", "method", "neighbors", *analysis)
+    classifier = Classifier.load(str(model))
+    if not evaluate:
+        pending = iter(texts)
+        while batch := list(islice(pending, _PREDICTED_AT_A_TIME)):
+            for label in classifier.predict(batch).tolist():
+                print_line(label)
+        return None
+    documents, labels = read_labelled(texts, label_field)
+    predicted = list(map(str, classifier.predict(documents).tolist()))
+    classes = sorted({*labels, *map(str, classifier.classes_.tolist())})
+    return _print_confusions(labels, predicted, classes, as_json)
+
+
+def _print_confusions(
+    labels: list[str], predicted: list[str], classes: list[str], as_json: bool
+) -> None:
+    pairs = Counter(zip(labels, predicted, strict=True))
+    facts = {"texts": len(labels), "accuracy": sum(pairs[c, c] for c in classes) / len(labels)}
+    table = [[pairs[true, found] for found in classes] for true in classes]
+    print_facts(facts | ({"classes": classes, "confusions": table} if as_json else {}), as_json)
+    if not as_json:
+        width = len(str(len(labels))) + 1
+        print_line("Rows are true classes, and columns predicted ones:")
+        print_line("".join(f"{number:{width}}" for number in range(1, len(classes) + 1)))
+        for number, (name, row) in enumerate(zip(classes, table, strict=True), 1):
+            print_line(
+                "".join(f"{count:{width}}" for count in row) + f"  {number} {printable(name)}"
+            )

@@ -1,0 +1,84 @@
+"""``nlpcore cluster``."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import nlpcore as nc
+from nlpcore.cli.options import (
+    analyzer_options,
+    print_line,
+    printable,
+    refuse_given,
+    runtime_options,
+    text_input,
+)
+
+if TYPE_CHECKING:
+    from nlpcore.text.readers import TextFile
+
+
+@click.command()
+@click.option("-k", "--clusters", type=int, help="Use k-means, with this many.")
+@click.option("--threshold", type=float, help="Join at this cosine.  [default: 0.5 down to 0.1]")
+@click.option("--max-size", type=int, help="Of a cluster.  [default: 5% of the texts]")
+@click.option("--seed", default=0, show_default=True)
+@click.option(
+    "--show",
+    type=click.IntRange(0),
+    default=20,
+    show_default=True,
+    help="How many clusters to describe.",
+)
+@click.option(
+    "-o", "--output", metavar="FILE", help="A line for each text: its cluster at each level."
+)
+@analyzer_options
+@text_input
+@runtime_options
+def cluster(
+    texts: "TextFile",
+    clusters: int | None,
+    threshold: float | None,
+    max_size: int | None,
+    seed: int,
+    show: int,
+    output: str | None,
+    **analysis: Any,
+) -> None:
+    """Cluster the lines or records of TEXT, and print the size, keywords and centre of the largest.
+
+    The columns of --output go from the coarsest level to the finest.
+
+    \b
+    Example:
+      nlpcore cluster news.txt -o clusters.tsv
+      nlpcore cluster news.txt --clusters 20
+    """
+    from nlpcore.core import files
+    from nlpcore.vectors.describing import describe_clusters
+
+    if clusters is not None:
+        refuse_given("does not go with --clusters", "threshold", "max_size")
+    if output:
+        files.check_output(output, [texts.path])
+    documents, vectorizer = list(texts), nc.TfidfVectorizer(**analysis)
+    matrix = vectorizer.fit_transform(documents)
+    if clusters is not None:
+        levels = nc.KMeans(clusters, random_state=seed).fit(matrix).labels_[None]
+    else:
+        given: dict[str, Any] = {"threshold": threshold, "max_size": max_size}
+        options = {name: value for name, value in given.items() if value is not None}
+        levels = nc.ThresholdClustering(**options).fit(matrix).levels_
+    if output:
+        with files.writing(output) as stream:
+            stream.writelines(
+                ("\t".join(map(str, row)) + "\n").encode() for row in levels[::-1].T.tolist()
+            )
+    if output != "-":
+        print_line(f"{levels[-1].max() + 1:,} clusters of {len(documents):,} texts")
+        for found in describe_clusters(matrix, levels[-1], vectorizer, limit=show):
+            print_line()
+            print_line(f"Cluster {found.label}, {found.size:,} texts: {' '.join(found.keywords)}")
+            for row in found.central:
+                print_line(f"  {row + 1}: {printable(' '.join(documents[row].split())[:100])}")

@@ -1,0 +1,92 @@
+"""Telling from its first lines how a file of edges is laid out."""
+
+import re
+from itertools import takewhile
+from typing import NamedTuple
+
+from nlpcore.core.arrays import split_rows
+from nlpcore.core.errors import InputError
+from nlpcore.graph import _parsing
+from nlpcore.text._encoder import row_lengths
+from nlpcore.text._strings import Strings
+
+ADJACENCY_HINT = " (for lists of neighbours, pass adjacency= or --adjacency)"
+
+_ID = "[ _]?(node)?[ _]?(id)?"
+_ROLES = (
+    re.compile(rf"(source|src|from|citing|package|起点){_ID}|(node|id|user)[ _]1"),
+    re.compile(
+        rf"(target|tgt|dst|dest|destination|to|cited|dependency|终点){_ID}|(node|id|user)[ _]2"
+    ),
+    re.compile(r"weights?|count|value|score|权重"),
+)
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:e[-+]?\d+)?|nan|-?inf", re.I)
+
+# The index and the text of some lines that are not blank or comments.
+Sample = list[tuple[int, str]]
+
+
+class Dialect(NamedTuple):
+    delimiter: int
+    skipped: int  # lines, down to the header
+    width: int  # 0 for adjacency lists
+    columns: list[int]  # of the source, the target and perhaps the weight
+
+
+def adjacency_dialect(name: str, sample: Sample, header: bool | None) -> Dialect:
+    index, first = sample[0]
+    if "".join(first.split()[:1]).endswith(":"):
+        raise InputError(f"{name}: write a source and its targets without a colon")
+    delimiter = next((d for d in b";,|" if any(chr(d) in line for _, line in sample)), 0)
+    return Dialect(delimiter, index + 1 if header else 0, 0, [])
+
+
+def table_dialect(name: str, sample: Sample, header: bool | None, weighted: bool | None) -> Dialect:
+    delimiter, rows = _split(sample)
+    # Above a header there may be titles, but nothing that could be an edge.
+    top = min(len(list(takewhile(lambda row: len(row) < 2, rows[:10]))), len(rows) - 1)
+    if header is not False and (columns := _named_columns(rows[top], weighted)):
+        return Dialect(
+            delimiter, sample[top][0] + 1, max(len(rows[top]), max(columns) + 1), columns
+        )
+
+    width, below_first = len(rows[0]), sample[0][0] + 1
+    if header is not False and width > 2 and not rows[0][0]:  # pandas' and R's index
+        has_weights = width == 4 if weighted is None else weighted
+        return Dialect(delimiter, below_first, width, [1, 2, 3][: 2 + has_weights])
+    if width > 3 and weighted is None:
+        raise InputError(
+            f"{name}, line {below_first}: {width} cells. Say whether the third is a weight "
+            f"with weighted= or --weighted/--unweighted{ADJACENCY_HINT}"
+        )
+    has_header = _has_words_above_numbers(rows) if header is None else header
+    used = 2 + (width > 2 if weighted is None else weighted)
+    return Dialect(delimiter, below_first * has_header, max(width, used), list(range(used)))
+
+
+def _split(sample: Sample) -> tuple[int, list[list[str]]]:
+    """By the first delimiter that cuts most of the lines, or else at white space."""
+    lines = Strings(line for _, line in sample)
+    for delimiter in b"\t;,|\0":
+        cells = _parsing.split_cells(lines, delimiter)
+        if 2 * ((sizes := row_lengths(cells)) > 1).sum() > len(lines):
+            break
+    return delimiter, split_rows(cells.tolist(), sizes)
+
+
+def _named_columns(row: list[str], weighted: bool | None) -> list[int]:
+    """Empty unless the row names the source and the target."""
+    source, target, weight = (
+        next((index for index, cell in enumerate(row) if role.fullmatch(cell.lower())), None)
+        for role in _ROLES
+    )
+    if source is None or target is None:
+        return []
+    if weight is None and weighted:
+        weight = min({0, 1, 2} - {source, target})
+    return [source, target] if weight is None or weighted is False else [source, target, weight]
+
+
+def _has_words_above_numbers(rows: list[list[str]]) -> bool:
+    first, *rest = ([bool(_NUMBER.fullmatch(cell)) for cell in row] for row in rows)
+    return not any(first) and any(map(all, zip(*rest, strict=False)))
