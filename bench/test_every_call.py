@@ -4,6 +4,7 @@ Each also shows how long Ctrl-C could go unanswered. All run on one thread.
 """
 
 import ctypes
+import gc
 import signal
 import time
 import timeit
@@ -17,7 +18,7 @@ import pytest
 import nlpcore as nc
 
 from harness import NLPCORE, Command, duration, timed
-from support import data_lines, quietly
+from support import data_lines
 
 SIZES = 20, 10_000, 100_000  # sentences, of about 22 words
 
@@ -194,8 +195,8 @@ COMMANDS = [
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
     sources = data_lines("lm/en.train.txt")[200_000:], data_lines("zh/pd199801.pos.txt")
-    with quietly():
-        yield [Inputs(size, tmp_path_factory.mktemp("calls"), *sources) for size in SIZES]
+    yield [Inputs(size, tmp_path_factory.mktemp("calls"), *sources) for size in SIZES]
+    gc.unfreeze()
 
 
 def kilobytes(field):
@@ -225,6 +226,7 @@ def test_call(record, inputs, name):
     tiny(), small()  # these make their inputs, which the large one is then given too
     for part in MADE.keys() & vars(inputs[1]).keys():
         getattr(inputs[2], part)
+    gc.freeze()  # or the collector would walk all the other calls' inputs
     runs = [min(watched(call) for _ in range(2)) for call in (small, large)]
     times = min(timeit.repeat(tiny, number=1, repeat=9)), runs[0][0], runs[1][0]
     for size, seconds in zip(SIZES, times, strict=True):

@@ -1,11 +1,12 @@
-"""Coverage-guided fuzzing of one target in the checked build: ``python dev.py fuzz`` runs this.
+"""Coverage-guided fuzzing in the checked build: ``python dev.py fuzz`` runs this.
 
-usage: fuzz.py TARGET [libFuzzer's options, or a saved input to run once]
+usage: fuzz.py [TARGET] [libFuzzer's options, or a saved input to run once]
 
 Inputs that reach new code, and those that fail, are kept under .fuzz/TARGET.
 """
 
 import os
+import subprocess
 import sys
 import warnings
 from pathlib import Path
@@ -20,7 +21,7 @@ def fail(unraisable):
     os.abort()
 
 
-def main(name, *options):
+def fuzz(name, *options):
     with atheris.instrument_imports(include=["nlpcore"]):
         import nlpcore as nc
 
@@ -47,4 +48,9 @@ def main(name, *options):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if sys.argv[1:] and not sys.argv[1].startswith("-"):
+        fuzz(*sys.argv[1:])
+    from targets import TARGETS
+
+    for name in TARGETS:  # libFuzzer ends its process
+        subprocess.run([sys.executable, __file__, name, *sys.argv[1:]], check=True)

@@ -27,8 +27,11 @@ class Target(NamedTuple):
 
 
 def feed(target, data, path):
+    """Whether the data was accepted."""
     with _allowing(ValueError):
         target.run(data, path)
+        return True
+    return False
 
 
 @contextmanager
@@ -57,7 +60,8 @@ def _saved(model, path, *options):
 def _language_model(data, path):
     model = nc.NgramModel.load(_written(data, path))
     results("probing", model)
-    results("hashed", model.compact(4))
+    with _allowing(ValueError):  # a probing file cannot list its n-grams
+        results("hashed", model.compact(4))
 
 
 def _graph(data, path):

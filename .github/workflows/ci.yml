@@ -22,3 +22,19 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: bash .ci/run
+
+  sanitize:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python dev.py sanitize
+
+  # One Python on every platform. A release builds them all.
+  wheels:
+    uses: ./.github/workflows/wheels.yml
+    with:
+      build: cp313-*

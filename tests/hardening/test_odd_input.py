@@ -147,6 +147,21 @@ def test_nul_is_text_and_a_lone_surrogate_is_not(name):
 
 
 @posix_only
+def test_a_command_that_is_deaf_to_ctrl_c_still_ends_and_leaves_no_draft(tmp_path):
+    code = """
+import hashlib, os, signal, threading
+from nlpcore.cli import interrupts
+from nlpcore.core import files
+interrupts.install()
+with files.writing("out"):
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGTERM)).start()
+    hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)  # for many minutes
+"""
+    assert subprocess.call([sys.executable, "-c", code], cwd=tmp_path, timeout=100) == 130
+    assert not list(tmp_path.iterdir())
+
+
+@posix_only
 def test_a_kill_during_a_save_leaves_the_old_file(tmp_path):
     made("hashed").save(path := tmp_path / "model.nlpc")
     before = path.read_bytes()
@@ -190,6 +205,9 @@ for call in [
     lambda: nc.PinyinDecoder.pretrained().candidates("shi " * 10**6),
     lambda: nc.NoisyChannel({"a " * 10**6: {"b": 1}}, nc.NgramModel(1).fit(["b"])),
     lambda: list(nc.read_texts(file(b'text\n"' + b"a" * 70_000_000), format="csv")),
+    lambda: nc.PinyinDecoder.pretrained().decode("shi " * 10**7),
+    lambda: nc.Tagger().fit([[("a", "A")]]).tag("a " * 10**7),
+    lambda: nc.SpellingCorrector().fit(["a"]).correct("a " * 10**7),
     lambda: nc.config(threads=10**6).__enter__(),
 ]:
     try:

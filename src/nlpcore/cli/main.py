@@ -2,13 +2,13 @@
 
 import errno
 import os
-import signal
 import sys
 import warnings
 from typing import NoReturn
 
 import click
 
+from nlpcore.cli import interrupts
 from nlpcore.cli.classify import classify
 from nlpcore.cli.cluster import cluster
 from nlpcore.cli.decoding import pinyin, spell
@@ -23,7 +23,6 @@ from nlpcore.cli.tag import tag
 from nlpcore.cli.topics import topics
 from nlpcore.cli.vectors import vectors
 
-_INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
 _COMMANDS = [
@@ -60,10 +59,7 @@ def nlpcore() -> None:
 
 
 def main() -> NoReturn:
-    # A polite kill unwinds as Ctrl-C does, so that drafts of output files are removed.
-    for name in ("SIGTERM", "SIGHUP"):
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
+    interrupts.install()
     # Otherwise OpenBLAS's idle threads spin for 0.1 s when NumPy is imported, on our cores.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     warnings.formatwarning = lambda message, *_, **__: f"nlpcore: warning: {message}\n"
@@ -81,7 +77,7 @@ def main() -> NoReturn:
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
     except KeyboardInterrupt:
-        _fail("interrupted", _INTERRUPTED)
+        _fail("interrupted", interrupts.STATUS)
     except MemoryError:
         _fail("out of memory")
     except OSError as error:

@@ -24,6 +24,7 @@ MAPS_FILES = sys.platform != "win32"
 _WITHOUT_DESCRIPTOR: dict[str, Any] = {"trackfd": False} if sys.version_info >= (3, 13) else {}
 
 _DRAFT = ".nlpcore-draft-"
+_open_drafts: set[Path] = set()
 
 
 def is_standard_stream(path: PathLike) -> bool:
@@ -106,6 +107,13 @@ def remove_drafts(folder: Path) -> None:
         draft.unlink(missing_ok=True)
 
 
+def abandon_drafts() -> None:
+    """Those of this process, which is about to end without unwinding."""
+    for draft in _open_drafts.copy():
+        with suppress(OSError):
+            draft.unlink()
+
+
 def check_rereadable(path: PathLike) -> None:
     if is_standard_stream(path) or (Path(path).exists() and not Path(path).is_file()):
         raise ValueError(
@@ -159,6 +167,7 @@ def _replacing(path: PathLike) -> Iterator[BinaryIO]:
     check_writable(path)
     target = Path(path).resolve()
     draft = target.with_name(f"{_DRAFT}{os.urandom(6).hex()}.tmp")
+    _open_drafts.add(draft)
     try:
         with draft.open("xb") as stream:
             with suppress(FileNotFoundError):
@@ -167,3 +176,4 @@ def _replacing(path: PathLike) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+        _open_drafts.remove(draft)

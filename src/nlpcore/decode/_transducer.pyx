@@ -23,7 +23,10 @@ import numpy as np
 
 MAX_SYMBOLS = MAX_PHRASE
 
+from nlpcore.core.errors import InputError
+
 cdef enum:
+    MAX_BYTES = 4_000_000  # of one text, whose lattices take up to 200 times as much
     MARKED = 10  # the symbols of a key whose marks are kept
     LOW_MARK_BITS = 0o1111111111
     WITH_GIL = 256  # bytes of input
@@ -281,6 +284,9 @@ cdef inline int append(Job job, const char *data, Span span) except -1 nogil:
 cdef int decode_row(
     Transducer table, Job job, Strings input, size_t first, size_t count
 ) except -1 nogil:
+    if count and input.spans[first + count - 1].end > input.spans[first].start + <size_t> MAX_BYTES:
+        with gil:
+            raise InputError(f"a text to decode has at most {MAX_BYTES:,} bytes: split it")
     table.reader.read(input, input.spans + first, count, job)
     table.search(job)
     return table.write(job, input.data, job.search.path, job.search.path_length)

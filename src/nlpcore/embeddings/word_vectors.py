@@ -138,7 +138,9 @@ class WordVectors(Storable):
         counts = counts.renumber(ids)
         weights = counts.counts * (self._weights[counts.terms] if weighted else np.float32(1))
         rows = Sparse(counts.offsets, counts.terms, weights.astype(np.float32), len(self)).plain()
-        return np.asarray(rows @ self.matrix * inverse(rows.sum(1))[:, None], np.float32)
+        sums: Float32s = rows @ self.matrix
+        sums *= inverse(rows.sum(1)).astype(np.float32)[:, None]
+        return sums
 
     def evaluate_similarity(self, pairs: PairsLike) -> evaluation.Score:
         """Spearman's correlation with a file or rows of two words and a rating."""

@@ -2,12 +2,13 @@
 
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t
 
-from nlpcore.core._native cimport prefetch
+from nlpcore.core._native cimport check_signals, prefetch
 
 import numpy as np
 
 cdef enum:
     AHEAD = 32
+    NODES_BETWEEN_SIGNALS = 1 << 18
     CACHED_NODES = 1 << 15
 
 
@@ -64,6 +65,8 @@ def components(const int64_t[::1] offsets, const int32_t[::1] sources):
             while depth >= 0 or not lows[root]:
                 if not lows[other]:
                     depth, met = depth + 1, met + 1
+                    if not met % NODES_BETWEEN_SIGNALS:
+                        check_signals()
                     path[depth, 0], path[depth, 1], cursors[depth] = other, met, offsets[other]
                     lows[other] = met
                 node, at = path[depth, 0], cursors[depth]

@@ -17,7 +17,8 @@ import numpy as np
 cdef enum:
     LANES = 4  # of independent sums
     SORTED_DEGREES = 64
-    WORK_BETWEEN_SIGNALS = 1 << 26
+    WORK_BETWEEN_SIGNALS = 1 << 24
+    NODES_BETWEEN_SIGNALS = 1 << 18
 
 
 # Some nodes and the edges among them.
@@ -146,6 +147,8 @@ cdef class Solver:
             for i in range(whole.size):
                 whole.sent[i] = 0
             for index in range(starts.shape[0] - 1):
+                if index % NODES_BETWEEN_SIGNALS == NODES_BETWEEN_SIGNALS - 1:
+                    check_signals()
                 size = starts[index + 1] - starts[index]
                 if size == 1:
                     solve_node(whole, order[starts[index]])
@@ -204,9 +207,9 @@ cdef class Component:
         if is_weighted:
             self.system.weights = &self.weights[0]
 
-    cdef void extract(
+    cdef int extract(
         self, const System *whole, const int32_t *nodes, Py_ssize_t size
-    ) noexcept nogil:
+    ) except -1 nogil:
         cdef Py_ssize_t i
         cdef int64_t at, count = 0
         cdef int32_t node, place
@@ -214,6 +217,8 @@ cdef class Component:
         self.place_by_degree(whole, nodes, size)
         self.system.size = size
         for i in range(size):
+            if i % NODES_BETWEEN_SIGNALS == NODES_BETWEEN_SIGNALS - 1:
+                check_signals()
             node, loop = self.nodes[i], 0
             inflow = whole.inflows[node]
             for at in range(whole.offsets[node], whole.offsets[node + 1]):
@@ -233,6 +238,7 @@ cdef class Component:
         for i in range(size):
             self.kept[i] *= self.shares[i]
             self.places[self.nodes[i]] = -1
+        return 0
 
     cdef void place_by_degree(
         self, const System *whole, const int32_t *nodes, Py_ssize_t size

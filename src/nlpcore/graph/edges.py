@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlpcore.core.arrays import Float64s, Int32s, Int64s, joined, offsets_of
+from nlpcore.core.columns import chunks
 from nlpcore.core.errors import InputError
 from nlpcore.graph import _arranging
 from nlpcore.text._strings import Strings
@@ -15,6 +16,17 @@ class Part(NamedTuple):
     sources: Int32s
     targets: Int32s
     weights: Float64s | None = None
+
+    def pieces(self) -> list[Self]:
+        """Small enough that Ctrl-C is seen soon."""
+        return [
+            type(self)(
+                self.sources[cut],
+                self.targets[cut],
+                None if self.weights is None else self.weights[cut],
+            )
+            for cut in chunks(len(self.sources))
+        ] or [self]
 
     def turned(self) -> Self:
         """Without the loops."""
@@ -63,7 +75,8 @@ def dense_limit(count: int) -> int:
 
 def lay_out(edges: Edges) -> tuple[NDArray[Any] | Strings, Layout]:
     """With the nodes."""
-    nodes, parts, lonely = edges
+    nodes, lonely = edges.nodes, edges.lonely
+    parts = [piece for part in edges.parts for piece in part.pieces()]
     if nodes is None:
         columns = [lonely, *(column for part in parts for column in part[:2])]
         size = 1 + max(int(column.max(initial=-1)) for column in columns)

@@ -80,5 +80,13 @@ class _Walks:
             # A singular system gives NaN, which no bound accepts.
             with warnings.catch_warnings(action="ignore", category=linalg.MatrixRankWarning):
                 return np.atleast_1d(linalg.spsolve(system, known))
-        rounds = self._max_iter // 100 + 1
-        return np.asarray(linalg.lgmres(system, known, rtol=1e-14, maxiter=rounds)[0])
+        # Rounding sets a floor under the residual, so the solver stops when it gains no more.
+        solution, before, directions = np.zeros(len(known)), np.inf, list[Any]()
+        for _ in range(self._max_iter // 100 + 1):
+            solution = linalg.lgmres(
+                system, known, solution, rtol=0, maxiter=1, outer_v=directions
+            )[0]
+            if not 0 < (residual := float(np.linalg.norm(known - system @ solution))) < before:
+                break
+            before = residual
+        return solution

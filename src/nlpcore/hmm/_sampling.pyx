@@ -2,7 +2,12 @@
 
 from libc.stdint cimport int32_t
 
+from nlpcore.core._native cimport check_signals
+
 import numpy as np
+
+cdef enum:
+    STEPS_BETWEEN_SIGNALS = 1 << 20
 
 
 def walk(const double[:, ::1] moves, const double[:, ::1] emissions, const double[:, ::1] draws):
@@ -16,6 +21,8 @@ def walk(const double[:, ::1] moves, const double[:, ::1] emissions, const doubl
     cdef Py_ssize_t step
     with nogil:
         for step in range(draws.shape[0]):
+            if step % STEPS_BETWEEN_SIGNALS == STEPS_BETWEEN_SIGNALS - 1:
+                check_signals()
             state = first_above(&moves[state, 0], moves.shape[1], draws[step, 0])
             states[step] = state
             symbols[step] = first_above(&emissions[state, 0], emissions.shape[1], draws[step, 1])

@@ -12,7 +12,10 @@ from nlpcore.hmm._guessing cimport guess
 from nlpcore.text._encoder cimport Encoded
 from nlpcore.text._word_table cimport WordTable
 
+from nlpcore.core.errors import InputError
+
 cdef enum:
+    MAX_WORDS = 1_000_000  # in a sentence, at some 200 bytes each
     CHOICES = 12  # tags for a word
     TAGS = 2048
     WITH_GIL = 512  # words
@@ -68,6 +71,9 @@ cdef class Decoder:
         cdef size_t row, first, count
         for row in range(words.rows):
             first, count = words.offsets[row], words.offsets[row + 1] - words.offsets[row]
+            if count > MAX_WORDS:
+                with gil:
+                    raise InputError(f"a sentence has at most {MAX_WORDS:,} words: split it")
             reserve(memory, (count + 3) * sizeof(Column))
             self.decode(words, first, count, <Column *> memory.data, tags + first)
         return 0

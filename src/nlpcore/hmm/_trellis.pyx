@@ -36,6 +36,7 @@ cdef enum:
     # Only a sequence of more than one block is computed twice.
     SMOOTHING_STEPS = 1 << 14
     MAX_BLOCK_CELLS = 1 << 22
+    MAX_BLOCK_WORK = 1 << 30  # signals are seen only between blocks
     WORK_BETWEEN_SIGNALS = 1 << 28
 
 
@@ -143,7 +144,8 @@ cdef class Sweep:
 
     def __cinit__(self, Trellis trellis, size_t steps, bint returns):
         self.trellis, self.chain, self.returns = trellis, &trellis.chain, returns
-        self.block_steps = min(steps, MAX_BLOCK_CELLS // self.chain.width)
+        cdef size_t cells = min(<size_t> MAX_BLOCK_CELLS, MAX_BLOCK_WORK // self.chain.width)
+        self.block_steps = min(steps, max(cells // self.chain.width, <size_t> LOOK_AHEAD))
 
     def __dealloc__(self):
         free(self.memory.data)

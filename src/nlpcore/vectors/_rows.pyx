@@ -1,7 +1,9 @@
 """Counting and weighing the terms of each row."""
 
 from libc.math cimport log, sqrt
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+
+from nlpcore.core._topk cimport TopK, topk_entry, topk_index, topk_offer, topk_sort
 
 import numpy as np
 
@@ -84,3 +86,24 @@ cdef double value_of(Frequency frequency, uint32_t count, double constant) noexc
     if frequency == SATURATING:
         return count / (count + constant)
     return count if frequency == RAW else 1
+
+
+def heaviest(const int64_t[::1] offsets, const float[::1] weights, size_t k):
+    """The cells of the `k` largest weights of each row, in falling order, row after row."""
+    sizes = np.diff(offsets).clip(max=k)
+    result = np.empty(sizes.sum(), np.int64)
+    cdef int64_t[::1] cells = result
+    cdef uint64_t[::1] heap = np.empty(sizes.max(initial=1), np.uint64)
+    cdef Py_ssize_t row, done = 0
+    cdef size_t i
+    cdef TopK best
+    with nogil:
+        for row in range(offsets.shape[0] - 1 if k else 0):
+            best = TopK(&heap[0], 0, k)
+            for i in range(<size_t> (offsets[row + 1] - offsets[row])):
+                topk_offer(&best, topk_entry(weights[offsets[row] + i], i))
+            topk_sort(&best)
+            for i in range(best.size):
+                cells[done + i] = offsets[row] + topk_index(heap[i])
+            done += best.size
+    return result

@@ -3,8 +3,9 @@
 from typing import Any, Self
 
 from nlpcore.core.estimator import Estimator
+from nlpcore.core.sparse import is_sparse
 from nlpcore.core.storable import State
-from nlpcore.vectors.matrices import Matrix, as_matrix, for_training, is_matrix
+from nlpcore.vectors.matrices import MAX_EMPTY_COLUMNS, Matrix, as_matrix, check_width, is_matrix
 from nlpcore.vectors.tfidf import TfidfVectorizer
 
 METRICS = ("cosine", "euclidean")
@@ -33,7 +34,9 @@ class VectorEstimator(Estimator):
 
     def _learn_features(self, data: Any) -> tuple[Matrix, TfidfVectorizer | None]:
         if is_matrix(data):
-            return for_training(as_matrix(data)), None
+            if is_sparse(data) and data.shape[-1] > MAX_EMPTY_COLUMNS:
+                check_width(data.shape[-1], data.nnz)
+            return as_matrix(data), None
         vectorizer = self._new_vectorizer()
         return as_matrix(vectorizer.fit_transform(data)), vectorizer
 

@@ -1,7 +1,7 @@
 """Sparse and dense float32 matrices behind one interface, checked for the kernels."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -133,7 +133,6 @@ class Dense:
 
 
 Matrix: TypeAlias = Sparse | Dense
-Rows = TypeVar("Rows", bound=Matrix)
 
 
 def grouping(groups: Any, rows: Any, group_count: int, row_count: int) -> Any:
@@ -167,14 +166,13 @@ def as_matrix(data: Any, width: int | None = None) -> Matrix:
     return matrix
 
 
-def for_training(matrix: Rows) -> Rows:
+def check_width(width: int, values: int) -> None:
     """Models keep something for each column, so a small matrix could otherwise fill the memory."""
-    if isinstance(matrix, Sparse) and matrix.width > len(matrix.terms) + MAX_EMPTY_COLUMNS:
+    if width > values + MAX_EMPTY_COLUMNS:
         raise InputError(
-            f"the matrix has {matrix.width:,} columns for {len(matrix.terms):,} values, and at "
-            f"most {MAX_EMPTY_COLUMNS:,} more are allowed: drop the empty ones"
+            f"the matrix has {width:,} columns for {values:,} values, and at most "
+            f"{MAX_EMPTY_COLUMNS:,} more are allowed: drop the empty ones"
         )
-    return matrix
 
 
 def as_kind(matrix: Matrix, model: type[Matrix]) -> Any:
@@ -194,7 +192,8 @@ def matrix_state(matrix: Matrix) -> State:
 def matrix_from(state: State) -> Matrix:
     if "values" in state:
         return as_matrix(state["values"])
-    matrix = for_training(replace(Sparse(**state), weights=_as_floats(state["weights"])))
+    matrix = replace(Sparse(**state), weights=_as_floats(state["weights"]))
+    check_width(matrix.width, len(matrix.terms))
     check_offsets(matrix.offsets, len(matrix.terms))
     check_indices("its column indices", matrix.terms, matrix.width)
     if len(matrix.weights) != len(matrix.terms) or _has_repeats(matrix):

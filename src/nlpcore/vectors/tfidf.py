@@ -6,19 +6,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from nlpcore.core.arrays import Float64s, Int64s, rows_of
+from nlpcore.core.arrays import Float64s, Int64s, split_rows
 from nlpcore.core.checks import check_choice, check_integer, check_number
 from nlpcore.core.errors import InputError
-from nlpcore.core.ragged import Ragged
 from nlpcore.core.storable import State
+from nlpcore.core.threads import row_slices
 from nlpcore.text.analyzer import Analyzer, StopWords
 from nlpcore.text.estimator import AnalyzingEstimator
 from nlpcore.text.sources import Text, Texts
 from nlpcore.text.tokenizer import TokenizerLike
 from nlpcore.text.vocabulary import Vocabulary, alphabetical_order
-from nlpcore.vectors._rows import Frequency
+from nlpcore.vectors._rows import Frequency, heaviest
 from nlpcore.vectors.term_counts import TermCounts, count_terms, learn_terms
 from nlpcore.vectors.weighting import WEIGHTINGS, Weighting
+
+_RANKED_AT_A_TIME = 1 << 17  # terms
 
 
 class TfidfVectorizer(AnalyzingEstimator):
@@ -92,14 +94,17 @@ class TfidfVectorizer(AnalyzingEstimator):
 
     def keywords_batch(self, texts: Texts, k: int = 10) -> list[list[tuple[str, float]]]:
         """`keywords` for many texts."""
+        k, found = min(check_integer("k", k, 0), len(self.vocabulary_)), []
         counts = count_terms(texts, self.analyzer_, self.vocabulary_, False)
-        weights, sizes = self._weighting.apply(counts, self.idf_), np.diff(counts.offsets)
-        order = np.lexsort((-weights, rows_of(sizes)))
-        ranks = np.arange(len(order)) - counts.offsets[:-1].repeat(sizes)
-        best = order[ranks < check_integer("k", k, 0)]
-        terms = self.vocabulary_._words.take(counts.terms[best]).tolist()
-        pairs = np.fromiter(zip(terms, weights[best].tolist(), strict=True), object, len(best))
-        return Ragged.from_lengths(pairs, sizes.clip(max=k)).tolist()
+        weights = self._weighting.apply(counts, self.idf_)
+        ranked = weights.astype(np.float32, copy=False)
+        for rows in row_slices(counts.offsets, _RANKED_AT_A_TIME):
+            offsets = counts.offsets[rows.start : rows.stop + 1]
+            best = heaviest(offsets, ranked, k)
+            terms = self.vocabulary_._words.take(counts.terms[best]).tolist()
+            pairs = list(zip(terms, weights[best].tolist(), strict=True))
+            found += split_rows(pairs, np.diff(offsets).clip(max=k))
+        return found
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """The term of each column."""

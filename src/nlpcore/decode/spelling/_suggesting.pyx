@@ -9,7 +9,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from nlpcore.core._native cimport mix, prefetch
+from nlpcore.core._native cimport check_signals, mix, prefetch
 from nlpcore.core._topk cimport (
     TopK,
     topk_entry,
@@ -25,6 +25,7 @@ from nlpcore.decode.spelling._distances cimport LONGEST, STEPS, Costs, Word, edi
 import numpy as np
 
 cdef enum:
+    WORDS_BETWEEN_SIGNALS = 1 << 16
     PREFIX = 7
     DELETIONS = 1 + PREFIX + PREFIX * (PREFIX - 1) // 2
     WORD_BITS = 26  # of an entry of the index. The rest are the word's length
@@ -133,19 +134,22 @@ cdef class Suggester:
     cdef inline Word word_of(self, size_t id) noexcept nogil:
         return Word(&self.letters[self.offsets[id]], self.offsets[id + 1] - self.offsets[id] - 2)
 
-    cdef void enter_words(self, bint writes) noexcept:
+    cdef int enter_words(self, bint writes) except -1:
         """Counted two cells late and then advanced one cell late, `buckets` ends up as starts."""
         cdef uint32_t homes[DELETIONS]
         cdef size_t id, count, i
         cdef Word word
         with nogil:
             for id in range(<size_t> self.priors.shape[0]):
+                if not id % WORDS_BETWEEN_SIGNALS:
+                    check_signals()
                 word = self.word_of(id)
                 count = self.find_homes(word, homes)
                 for i in range(count):
                     if writes:
                         self.entries[self.buckets[homes[i] + 1]] = word.length << WORD_BITS | id
                     self.buckets[homes[i] + 2 - writes] += 1
+        return 0
 
     cdef size_t find_homes(self, Word word, uint32_t *homes) noexcept nogil:
         """The bucket of each deletion, those that delete the least first."""

@@ -41,6 +41,8 @@ from nlpcore.text.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from nlpcore.lm.model import NgramModel
 
+MAX_CHARACTERS = 10_000_000  # of one text, all of whose tokens become strs
+
 _HEADERS = {"wrong", "typo", "misspelling"}, {"right", "correct", "correction"}
 
 # An unknown word may be right. It scores as this, and this for each letter.
@@ -123,7 +125,7 @@ class SpellingCorrector(Estimator):
         def correct(chunk: Any) -> list[str]:
             return self._correct_all(chunk.tolist())
 
-        return chain.from_iterable(map_texts(correct, texts, "Correcting", None, 8 * DECODED_BYTES))
+        return chain.from_iterable(map_texts(correct, texts, "Correcting", None, 4 * DECODED_BYTES))
 
     def candidates(self, word: str, k: int = 5) -> list[Candidate]:
         """The words of the dictionary that `word` most probably stands for, without context."""
@@ -154,6 +156,10 @@ class SpellingCorrector(Estimator):
         return word if is_plain else cased_like(token, word)
 
     def _correct_all(self, texts: list[str]) -> list[str]:
+        if max(map(len, texts), default=0) > MAX_CHARACTERS:
+            raise InputError(
+                f"a text to correct has at most {MAX_CHARACTERS:,} characters: split it"
+            )
         rows = list(map(TOKEN.split, texts))  # every second part is a token
         if self._in_context:
             return self._in_context.correct(rows)

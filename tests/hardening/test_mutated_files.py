@@ -1,0 +1,24 @@
+"""A short, seeded run of the fuzzer's targets."""
+
+import random
+
+import pytest
+
+from targets import TARGETS, feed
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def mutated(data, rng):
+    start = rng.randrange(len(data))
+    new = rng.choice([b"", b"\0", b"\xff" * 4, b"\n", b'"', b"9" * 12, data[: rng.randrange(9)]])
+    return data[:start] + new + data[start + rng.choice([0, 1, len(new), len(data)]) :]
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_any_bytes_give_a_result_or_a_value_error(name, tmp_path):
+    target, rng, path = TARGETS[name], random.Random(0), tmp_path / "input"
+    seeds = target.seeds(path)
+    assert all(feed(target, seed, path) for seed in seeds if name != "model")
+    accepted = [feed(target, mutated(rng.choice(seeds), rng), path) for _ in range(150)]
+    assert any(accepted)
