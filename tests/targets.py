@@ -123,7 +123,7 @@ _FORGED = [name for name in KINDS if name != "sentencepiece"]
 _EDIT = struct.Struct("<BHHB")
 _NUMBERS = [0, 1, 2, 3, -1, -2, 7, 33, 255, 256, 2**16, 2**24, 2**31 - 1, 2**31, 2**32, 2**63 - 1]
 _VALUES = [*_NUMBERS, 0.5, 1e300, float("nan"), float("inf"), None, True, "", "char", [], [1], {}]
-_TYPES = ["<u1", "<i1", "<u2", "<i2", "<i4", "<u4", "<i8", "<u8", "<f4", "<f8", ">i4", "|b1", "<U1"]
+_TYPES = ["<u1", "<i1", "<u2", "<i2", "<i4", "<u4", "<i8", "<u8", "<f4", "<f8", "|b1"]
 
 
 def _model_file(data, path):
@@ -156,7 +156,9 @@ def _apply(metadata, arrays, action, which, where, what):
         return
     array = arrays[which % len(arrays)].copy()
     if action == 2:
-        array = array.ravel().view(np.uint8)[: array.nbytes // 8 * 8].view(_TYPES[what % 13])
+        array = (
+            array.ravel().view(np.uint8)[: array.nbytes // 8 * 8].view(_TYPES[what % len(_TYPES)])
+        )
     elif action == 3:
         rows = [0, 1, len(array) - 1, len(array) + 1, 2 * len(array), where % 64][what % 6]
         array = np.resize(array, (max(rows, 0), *array.shape[1:]))

@@ -61,7 +61,9 @@ NC_INLINE int16_t nc_splat16(int16_t value) { return value; }
 NC_INLINE int16_t nc_add16(int16_t a, int16_t b) { return (int16_t)(a + b); }
 NC_INLINE int16_t nc_max16(int16_t a, int16_t b) { return a > b ? a : b; }
 NC_INLINE void nc_store16(int16_t *at, int16_t a) { *at = a; }
-NC_INLINE int16_t nc_scaled16(const uint8_t *at, int16_t factor) { return *at * factor >> 8; }
+NC_INLINE int16_t nc_scaled16(const uint8_t *at, int16_t factor) {
+    return (int16_t)(*at * factor >> 8);
+}
 NC_INLINE uint64_t nc_above16(int16_t a, int16_t b) { return a > b; }
 #endif
 

@@ -33,3 +33,11 @@ def test_a_stored_sparse_matrix_is_checked_as_a_given_one_is(key, value, tmp_pat
 def test_nan_never_reaches_the_dense_search(tmp_path):
     with pytest.raises(nc.InputError, match="NaN"):
         nc.load(forged("lsa", tmp_path, "components", value=np.nan)).similar_documents("cat")
+
+
+@pytest.mark.parametrize("dtype", ["<U1", ">f8"])
+def test_arrays_hold_only_little_endian_numbers(dtype, tmp_path):
+    metadata, arrays = modelfile.read(STORED / "v1" / "hmm.nlpc")
+    modelfile.write(tmp_path / "forged.nlpc", metadata, [array.view(dtype) for array in arrays])
+    with pytest.raises(nc.ModelFileError, match="has the type"):
+        nc.load(tmp_path / "forged.nlpc")

@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+import nlpcore as nc
+
 from targets import TARGETS, feed
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -22,3 +24,10 @@ def test_any_bytes_give_a_result_or_a_value_error(name, tmp_path):
     assert all(feed(target, seed, path) for seed in seeds if name != "model")
     accepted = [feed(target, mutated(rng.choice(seeds), rng), path) for _ in range(150)]
     assert any(accepted)
+
+
+def test_a_stray_carriage_return_in_a_quoted_table(tmp_path):
+    (path := tmp_path / "words.csv").write_bytes(b'"a",b\rc\n')
+    for read in nc.Segmenter.from_dictionary, nc.PinyinDecoder:
+        with pytest.raises(nc.InputError, match="carriage return"):
+            read(path)

@@ -44,6 +44,10 @@ def is_model_file(path: PathLike) -> bool:
     return files.starts_with(path, MAGIC)
 
 
+def holds(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "biuf" and dtype.isnative
+
+
 def write(path: PathLike, metadata: Any, arrays: list[Column]) -> None:
     check_name(path)
     with files.writing(path) as stream:
@@ -135,7 +139,9 @@ def _write_body(stream: BinaryIO, pieces: Iterable[memoryview]) -> Iterator[byte
 def _view_arrays(body: memoryview, offset: int, layout: Any) -> Iterator[NDArray[Any]]:
     for dtype, shape in layout:
         offset += -offset % CACHE_LINE
-        # frombuffer refuses object types and whatever would reach past the body.
+        if not holds(np.dtype(dtype)):
+            raise TypeError(f"an array has the type {dtype!r:.40}")
+        # frombuffer refuses whatever would reach past the body.
         array = np.frombuffer(body, np.dtype(dtype), math.prod(shape), offset).reshape(shape)
         offset += array.nbytes
         yield array

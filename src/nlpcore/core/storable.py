@@ -120,6 +120,8 @@ def _flatten(value: Any, arrays: list[Column]) -> Any:
     if isinstance(value, Storable):
         kind = next(base for base in type(value).__mro__ if base.__name__ in registry.MODULES)
         return {"$kind": kind.__name__, "state": _flatten(value._state(), arrays)}
+    if isinstance(value, np.ndarray) and not modelfile.holds(value.dtype):
+        return _flatten(value.tolist(), arrays)
     if isinstance(value, np.ndarray | DiskArray):
         # A part that a model holds twice, such as its tokenizer, is stored once.
         known = (index for index, array in enumerate(arrays) if array is value)

@@ -98,11 +98,21 @@ def _read(path: PathLike, names: Names, encoding: str) -> Iterator[tuple[str, Se
         yield f"{name}, line {number}", [*cells[1::-1], *cells[2:]] if is_swapped else cells
 
 
+def quoted_cells(line: str, delimiter: str) -> list[str]:
+    """Of one line of CSV."""
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        raise InputError(
+            f"a line has a stray carriage return or a huge cell: {line!r:.50}"
+        ) from None
+
+
 def _cells(line: str, delimiter: str | None) -> list[str]:
     cells = line.split(delimiter)
     is_quoted = any(len(cell) > 2 and cell[0] == cell[-1] == '"' for cell in cells)
     if delimiter and '"' in line and (delimiter != "\t" or is_quoted):
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        cells = quoted_cells(line, delimiter)
     cells = [cell.strip() for cell in cells]
     while len(cells) > 2 and not cells[-1]:
         cells.pop()

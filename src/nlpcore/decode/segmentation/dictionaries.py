@@ -1,6 +1,5 @@
 """Dictionaries in jieba's format: a word a line, then optionally its count and its tag."""
 
-import csv
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -12,6 +11,7 @@ from nlpcore.core.errors import InputError
 from nlpcore.core.files import PathLike
 from nlpcore.decode.segmentation._engine import MAX_WORD_LENGTH
 from nlpcore.text.readers import read_texts
+from nlpcore.text.rows import quoted_cells
 
 
 class Entry(NamedTuple):
@@ -81,7 +81,7 @@ def _parse_all(lines: Iterable[str], name: str, is_csv: bool = False) -> dict[st
         line = line.strip().lstrip("\ufeff")  # files that were joined have a mark at each seam
         if is_csv:
             delimiter = max(",;\t", key=line.count)
-            line = "\t".join(next(csv.reader([line], delimiter=delimiter), [])).strip()
+            line = "\t".join(quoted_cells(line, delimiter)).strip()
         if not line or line == "#" or line.startswith("# "):
             continue
         is_header, is_first = is_first and _is_header(line), False
