@@ -3,6 +3,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -114,7 +115,7 @@ def test_a_write_that_runs_out_of_room_keeps_the_old_output(name):
     assert (Path(name).read_text(), set(Path().iterdir())) == ("old", before)
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_full_disk_under_standard_output():
     with Path("/dev/full").open("wb") as full:
         done = run("lm", "score", "model.nlpc", "test.txt", stdout=full)

@@ -59,6 +59,7 @@ def test_every_public_name_resolves():
 
 
 def test_scikit_learn_can_search_the_options(corpus):
+    pytest.importorskip("sklearn")
     from sklearn.model_selection import GridSearchCV
     from sklearn.pipeline import Pipeline
 

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from itertools import chain
 
 from nlpcore.core import files
@@ -35,10 +36,10 @@ class LineFile:
         self, chunk_bytes: int, validates: Callable[[], bool] = lambda: True
     ) -> Iterator[Strings]:
         """UTF-8 needs no conversion, so it is decoded only to validate it, while `validates`."""
-        blocks = files.read_blocks(self.path, chunk_bytes)
-        if first := next(blocks, b""):
-            self._check_start(first[:4096])
-            yield from self._lines(chain([first], blocks, [b""]), validates)
+        with closing(files.read_blocks(self.path, chunk_bytes)) as blocks:
+            if first := next(blocks, b""):
+                self._check_start(first[:4096])
+                yield from self._lines(chain([first], blocks, [b""]), validates)
 
     def undecodable(self, line: int) -> InputError:
         return InputError(

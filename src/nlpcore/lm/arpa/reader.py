@@ -5,6 +5,7 @@ The calling thread inserts them in file order.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -39,11 +40,12 @@ class ArpaModel(NamedTuple):
 
 
 def read_arpa(path: PathLike, encoding: str, tokenizer: BaseTokenizer | None) -> ArpaModel:
-    file = ArpaFile(path, encoding)
-    tokenizer = tokenizer or _noted_tokenizer(file)
-    with Progress("Loading", "n-grams", sum(file.sizes)) as progress:
+    with closing(ArpaFile(path, encoding)) as file:
+        file.read_header()
+        tokenizer = tokenizer or _noted_tokenizer(file)
         try:
-            return ArpaModel(*_Reader(file, progress).read(), tokenizer)
+            with Progress("Loading", "n-grams", sum(file.sizes)) as progress:
+                return ArpaModel(*_Reader(file, progress).read(), tokenizer)
         except DuplicateError as error:
             raise ModelFileError(f"{file.name} is ambiguous: {error}") from None
 

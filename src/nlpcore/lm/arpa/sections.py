@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
 from nlpcore.core import files, modelfile
@@ -32,7 +32,7 @@ class Lines(NamedTuple):
 
 
 class ArpaFile:
-    """Reads the header at once, and then `section` for each order in turn."""
+    """Call `read_header`, then `section` for each order in turn, and in any case `close`."""
 
     def __init__(self, path: PathLike, encoding: str) -> None:
         self.name = files.display_name(path)
@@ -44,8 +44,13 @@ class ArpaFile:
         self._runs = _runs(file.chunks(_CHUNK_BYTES, lambda: not self._has_unigrams))
         self._early: dict[int, list[Lines]] = defaultdict(list)
         self._current: int | None = None  # the order being read; None after \end\
+
+    def read_header(self) -> None:
         self._read_preamble()
         self._read_sizes()
+
+    def close(self) -> None:
+        self._runs.close()
 
     def section(self, order: int) -> Iterator[Lines]:
         """The lines of one order. Those of higher orders that come before them are held back."""
@@ -136,7 +141,7 @@ class ArpaFile:
         return ModelFileError(f"{self.name} is cut short: it ends before its {_END} line")
 
 
-def _runs(chunks: Iterator[Strings]) -> Iterator[Lines]:
+def _runs(chunks: Iterator[Strings]) -> Generator[Lines, None, None]:
     """Cut the chunks so that each line that starts with a backslash stands alone."""
     first = 1
     for lines in chunks:
