@@ -31,3 +31,8 @@ def test_a_stray_carriage_return_in_a_quoted_table(tmp_path):
     for read in nc.Segmenter.from_dictionary, nc.PinyinDecoder:
         with pytest.raises(nc.InputError, match="carriage return"):
             read(path)
+
+
+def test_an_empty_first_line_above_named_edges(tmp_path):
+    (tmp_path / "edges").write_bytes(b"\n% a comment\na b")
+    assert nc.Graph.read(tmp_path / "edges").nodes.tolist() == ["a", "b"]

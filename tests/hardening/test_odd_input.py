@@ -91,7 +91,7 @@ MALFORMED = [
             ("indices", lambda a: a - 2**30),
             ("indptr", lambda a: a * 2**20),
             ("indptr", lambda a: a[:-1]),
-            ("indptr", lambda a: np.append(a[:-1] * 2**20, 0).astype(a.dtype)),
+            ("indptr", lambda a: a * 2**20 * (a < a[-1])),
             ("data", lambda a: a[:-1]),
         ]
     ),
@@ -183,7 +183,8 @@ def file(content):
     pathlib.Path("file").write_bytes(content)
     return "file"
 wide = scipy.sparse.csr_array(([1.0], [0], [0, 1]), (1, 2**40))
-resource.setrlimit(resource.RLIMIT_DATA, (1 << 30,) * 2)
+used = int(open("/proc/self/status").read().split("VmData:")[1].split()[0]) << 10
+resource.setrlimit(resource.RLIMIT_DATA, (used + (1 << 30),) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 for call in [
     lambda: nc.NgramModel(33).fit(iter(lambda: "a b", 0)),

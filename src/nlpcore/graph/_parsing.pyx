@@ -78,7 +78,7 @@ def plain_names(Strings lines not None, char delimiter):
         for row in range(lines.count if is_plain else 0):
             line, middle = lines.spans[row], first + places[row]
             if not (
-                line.start < middle < line.end - 1
+                line.start < middle and middle + 1 < line.end
                 and data[line.start] not in b"#% \t" and data[line.end - 1] not in b" \t"
                 and data[middle - 1] not in b" \t" and data[middle + 1] not in b" \t"
             ):
