@@ -33,6 +33,11 @@ typedef struct {
     void (*split_words)(const char *data, size_t size, const nc_span *texts, size_t count,
                         bool controls, nc_span *tokens, int64_t *offsets);
 
+    /* Reads ascending lines, all within data[0, size), while each is two integers of up to seven and
+     * eight digits around a delimiter. Returns their number. It may stop early near either end. */
+    size_t (*read_integer_pairs)(const char *data, size_t size, const nc_span *lines, size_t count,
+                                 char delimiter, int32_t *sources, int32_t *targets);
+
     /* An absent key gets node 0, log probability NaN and back-off weight 0. */
     void (*find_ngrams)(const nc_ngram_table *table, const uint64_t *keys, size_t count,
                         uint32_t *nodes, float *logprobs, float *backoffs);

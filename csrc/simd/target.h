@@ -3,6 +3,7 @@
 
 #include "embedding.h"
 #include "impacts.h"
+#include "integers.h"
 #include "logarithm.h"
 #include "markov.h"
 #include "min_hashes.h"
@@ -16,6 +17,7 @@ const nc_kernels NC_KERNELS = {
     .query_limit = NC_QUERY_LIMIT,
     .find_byte = find_byte,
     .split_words = split_words,
+    .read_integer_pairs = read_integer_pairs,
     .find_ngrams = find_ngrams,
     .insert_ngrams = insert_ngrams,
     .log10_floats = log10_floats,

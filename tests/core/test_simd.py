@@ -22,7 +22,7 @@ def test_kernel_tests_pass_on_the_portable_paths(target):
         pytest.skip("needs AVX2")
     assert chosen == target
     tests = ["text/test_tokenizer.py", "text/test_lines.py", "lm/test_scoring.py"]
-    tests += ["hmm/test_hmm.py", "vectors/test_neighbors.py"]
+    tests += ["hmm/test_hmm.py", "vectors/test_neighbors.py", "graph", "stored"]
     command = [sys.executable, "-m", "pytest", "-q", *(ROOT / "tests" / name for name in tests)]
     done = subprocess.run(command, env=environment(target), capture_output=True, check=False)
     assert done.returncode == 0, done.stdout.decode()

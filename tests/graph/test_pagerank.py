@@ -201,3 +201,19 @@ def test_an_option_that_the_file_contradicts_is_not_ignored(content, options, tm
     (tmp_path / "edges").write_text(content)
     with pytest.raises(nc.InputError, match="line"):
         nc.Graph.read(tmp_path / "edges", **options)
+
+
+@pytest.mark.parametrize(
+    "odd", ["", "07", "00", "1a", "a1", "1:", "/1", "1\xe9", "123456789", "1.5"]
+)
+@pytest.mark.parametrize("side", [0, 1])
+def test_integers_of_every_length_are_read_and_near_misses_are_names(odd, side, tmp_path):
+    rng = np.random.default_rng(0)
+    ends = (10 ** rng.uniform(-1, 8.2, (2, 500))).astype(int).astype(str).astype(object)
+    ends[side, 250] = odd or "0"
+    (tmp_path / "edges").write_text("\n".join(ends[0] + "\t" + ends[1]), "utf-8")
+    graph, expected = nc.Graph.read(tmp_path / "edges"), nc.Graph.from_edges(*ends)
+    ranks = dict(zip(map(str, graph.nodes), nc.pagerank(graph), strict=True))
+    assert ranks == pytest.approx(
+        dict(zip(expected.nodes, nc.pagerank(expected), strict=True)), abs=1e-8
+    )

@@ -150,3 +150,13 @@ def test_a_refresh_for_browsers_without_scripts_is_no_redirect(tmp_path):
     refresh = '<noscript><meta http-equiv="refresh" content="0; URL=b.html"></noscript>'
     (tmp_path / "a.html").write_text(f"<head>{refresh}<title>A</title></head><p>text")
     assert nc.read_site(tmp_path).titles == ["A"]
+
+
+def test_nesting_has_a_limit_that_long_pages_do_not_meet(tmp_path):
+    (tmp_path / "a.html").write_text(
+        "<p><b>x</b><br><path d=1 />" * 20 + "<p><i>x</i><br>" * 20_000
+    )
+    assert len(nc.read_site(tmp_path).ids) == 1
+    (tmp_path / "b.html").write_text("<div></span>" * 1_000_000)
+    with pytest.raises(nc.InputError, match=r"b\.html has more than 10,000"):
+        nc.read_site(tmp_path)

@@ -92,6 +92,9 @@ cdef extern from "simd/kernels.h" nogil:
         const char *name
         int query_limit
         size_t (*find_byte)(const char *, size_t, char, uint32_t *) noexcept nogil
+        size_t (*read_integer_pairs)(
+            const char *, size_t, const Span *, size_t, char, int32_t *, int32_t *
+        ) noexcept nogil
         void (*split_words)(
             const char *, size_t, const Span *, size_t, c_bool, Span *, int64_t *
         ) noexcept nogil

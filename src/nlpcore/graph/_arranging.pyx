@@ -16,9 +16,13 @@ def count_ends(
     const int32_t[::1] sources, const int32_t[::1] targets, uint32_t[::1] out_degrees,
     uint32_t[::1] in_degrees,
 ):
-    cdef Py_ssize_t i
+    cdef Py_ssize_t size = sources.shape[0], i
+    cdef Py_ssize_t prefetched = size - 2 * AHEAD if in_degrees.shape[0] > CACHED_NODES else 0
     with nogil:
-        for i in range(sources.shape[0]):
+        for i in range(size):
+            if i < prefetched:
+                prefetch(&out_degrees[sources[i + 2 * AHEAD]])
+                prefetch(&in_degrees[targets[i + 2 * AHEAD]])
             out_degrees[sources[i]] += 1
             in_degrees[targets[i]] += 1
 

@@ -4,18 +4,13 @@ from libc.math cimport NAN
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcmp
 
-from nlpcore.core._native cimport Span, load64, lowest_bit
+from nlpcore.core._native cimport Span
 from nlpcore.core._simd cimport SCAN_SLACK, simd
 from nlpcore.core._views cimport corner_of
 from nlpcore.text._strings cimport Strings, Tokens
 
 import numpy as np
 
-cdef extern from *:
-    const uint64_t ZEROS "0x3030303030303030u"
-
-# For each number of digits. A smaller value has a leading zero, which makes it a name.
-cdef int32_t[9] LEAST = [0, 0, 10, 100, 1000, 10000, 100000, 1000000, 10000000]
 cdef double[16] POWERS_OF_TEN = [
     1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15
 ]
@@ -33,11 +28,13 @@ def plain_edges(Strings lines not None, char delimiter):
     cdef char usual = delimiter if delimiter else <char> b" "
     cdef uint32_t at, end
     with nogil:
-        for row in range(count):
+        while row < count:
+            row += simd().read_integer_pairs(
+                data, size, spans + row, count - row, usual, sources + row, targets + row
+            )
+            if row == count:
+                break
             at, end = spans[row].start, spans[row].end
-            if 8 <= at <= size - 8 and size >= 16:
-                if read_short_pair(data + at, end - at, usual, sources + row, targets + row):
-                    continue
             sources[row] = read_integer(data, &at, end)
             if not (at < end and is_delimiter(data[at], delimiter)):
                 break
@@ -45,8 +42,7 @@ def plain_edges(Strings lines not None, char delimiter):
             targets[row] = read_integer(data, &at, end)
             if at < end or sources[row] < 0 or targets[row] < 0:
                 break
-        else:
-            row = count
+            row += 1
     return result if row == count else None
 
 
@@ -182,33 +178,6 @@ cdef inline Span next_cell(
         stop -= 1
     is_quoted = is_quoted and data[stop - 1] == b'"'
     return Span(start + is_quoted, stop - is_quoted)
-
-
-cdef inline bint read_short_pair(
-    const char *line, size_t length, char delimiter, int32_t *source, int32_t *target
-) noexcept nogil:
-    """Reads the first eight bytes and the last eight, so the numbers must fit in those."""
-    cdef uint64_t head = load64(line) ^ ZEROS, tail = load64(line + length - 8) ^ ZEROS
-    cdef size_t first = lowest_bit(non_digits(head) | <uint64_t> 1 << 63) >> 3
-    cdef size_t second = length - first - 1
-    if not ((first > 0) & (second - 1 < 8) & (line[first] == delimiter)):
-        return False
-    tail &= ~<uint64_t> 0 << (64 - 8 * second)
-    source[0], target[0] = value_of(head << (64 - 8 * first)), value_of(tail)
-    return not (
-        (non_digits(tail) != 0) | (source[0] < LEAST[first]) | (target[0] < LEAST[second])
-    )
-
-
-cdef inline uint64_t non_digits(uint64_t digits) noexcept nogil:
-    return ((digits + <uint64_t> 0x7676767676767676u) | digits) & <uint64_t> 0x8080808080808080u
-
-
-cdef inline int32_t value_of(uint64_t digits) noexcept nogil:
-    """Eight of them, the first in the lowest byte. Each product joins neighbours."""
-    digits = (digits * 2561 >> 8) & <uint64_t> 0x00FF00FF00FF00FFu
-    digits = (digits * 6553601 >> 16) & <uint64_t> 0x0000FFFF0000FFFFu
-    return digits * <uint64_t> 42949672960001u >> 32
 
 
 cdef inline int64_t read_integer(const char *data, uint32_t *at, size_t size) noexcept nogil:

@@ -223,18 +223,18 @@ cdef class Component:
             inflow = whole.inflows[node]
             for at in range(whole.offsets[node], whole.offsets[node + 1]):
                 place, weight = self.places[whole.sources[at]], weight_at(whole, at)
-                if place < 0:
-                    inflow += whole.sent[whole.sources[at]] * weight
-                elif place == i:
-                    loop += weight
-                else:
-                    self.sources[count], self.kept[place] = place, self.kept[place] + weight
-                    if whole.weights != NULL:
-                        self.weights[count] = weight
-                    count += 1
+                # Without branches: the nodes of this component have sent nothing yet.
+                inflow += whole.sent[whole.sources[at]] * weight
+                loop += weight * (place == i)
+                self.sources[count] = place
+                if whole.weights != NULL:
+                    self.weights[count] = weight
+                count += (place >= 0) & (place != i)
             self.loops[i] = 1 / (1 - loop * whole.shares[node])
             self.inflows[i], self.shares[i] = inflow, whole.shares[node] * self.loops[i]
             self.offsets[i + 1], self.ranks[i] = count, whole.ranks[node] / self.loops[i]
+        for at in range(count):
+            self.kept[self.sources[at]] += weight_at(&self.system, at)
         for i in range(size):
             self.kept[i] *= self.shares[i]
             self.places[self.nodes[i]] = -1

@@ -119,7 +119,7 @@ def _joined(parts: list[_Parsed]) -> Edges:
         lonely = joined([part.lonely for part in parts], np.int32)
         return Edges(None, [Part(*part[:3]) for part in parts], lonely)
 
-    table, numbered = WordTable(sum(len(part.sources) for part in parts) // 5), []
+    table, numbered = WordTable(sum(len(part.sources) for part in parts) // 4), []
     for sources, targets, weights, names, lonely in parts:
         if names is None:
             numbers, indices = np.unique(

@@ -56,7 +56,8 @@ class Edges(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Nodes are numbered by falling out-degree, which keeps the most read ranks in cache.
+    """Nodes are numbered by falling out-degree, which keeps the most read ranks in cache, and
+    then by in-degree, which makes the ends of the loops over edges predictable.
 
     The edges into node i come from ``sources[offsets[i]:offsets[i + 1]]``.
     """
@@ -97,7 +98,8 @@ def lay_out(edges: Edges) -> tuple[NDArray[Any] | Strings, Layout]:
         is_used[lonely] = True
         nodes = used = np.flatnonzero(is_used)
 
-    order = used[np.argsort(-np.frexp(degrees[0, used])[1].astype(np.int8), kind="stable")]
+    keys = degrees[1, used].clip(max=255) - 256 * np.frexp(degrees[0, used])[1]
+    order = used[np.argsort(keys.astype(np.int16), kind="stable")]
     numbers, cursors = np.zeros(degrees.shape[1], np.int32), np.zeros(degrees.shape[1], np.uint32)
     offsets = offsets_of(degrees[1, order])
     numbers[order], cursors[order] = np.arange(len(order)), offsets[:-1]

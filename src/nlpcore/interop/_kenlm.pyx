@@ -4,7 +4,7 @@ cimport cython
 from cpython.object cimport PyObject_RichCompare
 from libc.stdint cimport int32_t, int64_t
 
-from nlpcore.core._native cimport Span
+from nlpcore.core._native cimport Span, prefetch
 from nlpcore.core._simd cimport SCAN_SLACK, simd
 from nlpcore.lm._scoring cimport Scorer
 from nlpcore.lm._states cimport Context, Step, step
@@ -46,11 +46,13 @@ cdef class BaseModel:
     cdef WordTable table
     cdef Encoder encoder
     cdef Scorer scorer
+    cdef Context start
 
     def __init__(self, Lookup lookup not None, WordTable table not None):
         self.lookup, self.table = lookup, table
         self.encoder = Encoder(split_words, table, UNKNOWN)
         self.scorer = Scorer(lookup, self.encoder)
+        step(lookup, NULL, 0, START, &self.start)
 
     @property
     def order(self):
@@ -76,9 +78,7 @@ cdef class BaseModel:
         return zip(logprobs.tolist(), lengths.tolist(), [word == UNKNOWN for word in ids.tolist()])
 
     def BeginSentenceWrite(self, State state not None):
-        cdef Context context
-        step(self.lookup, NULL, 0, START, &context)
-        state.assign(self.lookup, &context)
+        state.assign(self.lookup, &self.start)
 
     def NullContextWrite(self, State state not None):
         state.length = 0
@@ -104,11 +104,11 @@ cdef class BaseModel:
         cdef double total = 0
         cdef int64_t i
         simd().split_words(data, size, &whole, 1, True, words, bounds)
+        self.table.find_spans(data, size, words, bounds[1], UNKNOWN, ids)
         for i in range(bounds[1]):
-            ids[i] = self.table.find_span(data, size, words[i], UNKNOWN)
-        ids[bounds[1]], context.length = END, 0
-        if bos:
-            step(self.lookup, NULL, 0, START, &context)
+            prefetch(self.lookup.unigrams + ids[i])
+        ids[bounds[1]] = END
+        context.entries[0], context.length = self.start.entries[0], self.start.length if bos else 0
         for i in range(bounds[1] + eos):
             total += step(self.lookup, context.entries, context.length, ids[i], &context).logprob
         return total

@@ -1,12 +1,15 @@
 """The text and the links of a page."""
 
 import re
+from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin, urlsplit, urlunsplit
 
 from nlpcore.core.errors import InputError
 from nlpcore.core.extras import require
+
+MAX_DEPTH = 10_000
 
 _INVISIBLE = "script, style, noscript, template, svg, iframe, rt, rp, title, [hidden]"
 # What a site repeats on every page. Its links still count.
@@ -18,6 +21,11 @@ _INLINE = """abbr acronym b bdi bdo cite code em font del i ins kbd mark q ruby 
 strong sub sup tt u var wbr"""
 # XHTML may close these at once. In HTML they would take in the rest of the page.
 _EMPTY_ELEMENT = re.compile(r"<(script|title|style|textarea|iframe)(\s[^<>]*)?/>", re.I)
+# Not those that have no content, or that the next of their kind closes.
+_NESTING_TAG = re.compile(
+    r"<(/?)(?!(?:a|area|br|col|dd|dt|hr|img|input|li|link|meta|option|p|source|t[dhr]|wbr)[\s/>])"
+    r"([a-z][\w:-]*+)(?![^<>]*+(?<=/)>)"
+)
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
@@ -59,6 +67,8 @@ def parse_page(url: str, content: bytes, content_type: str, encoding: str) -> Pa
         return Page(url, first_line[0].strip()[:100] if first_line else "", source)
 
     source = _EMPTY_ELEMENT.sub(r"<\1\2></\1>", source)
+    if _is_too_deep(source):
+        raise InputError(f"{url} has more than {MAX_DEPTH:,} elements open at once")
     tree = require("selectolax.lexbor", "sites").LexborHTMLParser(source)
     base = tree.css_first("base[href]")
     base_url = (base and resolved(url, base.attributes["href"])) or url
@@ -86,6 +96,19 @@ def parse_page(url: str, content: bytes, content_type: str, encoding: str) -> Pa
         titles += [node.text(separator=" ") for node in tree.css("h1")]
     title = " ".join(next(filter(str.strip, titles), "").split())
     return Page(url, title, text, tuple(map(canonical, links)))
+
+
+def _is_too_deep(source: str) -> bool:
+    """Parsing takes time with the square of the depth."""
+    open_counts, depth = Counter[str](), 0
+    for slash, name in (
+        _NESTING_TAG.findall(source.lower()) if source.count("<") > MAX_DEPTH else ()
+    ):
+        change = -bool(open_counts[name]) if slash else 1
+        open_counts[name] += change
+        if (depth := depth + change) > MAX_DEPTH:
+            return True
+    return False
 
 
 def resolved(base: str, reference: str | None) -> str | None:
