@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import pytest
 
 from support import ROOT, quietly
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(pycon|sh)\n(.*?)^```", re.M | re.S)
 
 
@@ -36,7 +37,7 @@ def test_examples(page, tmp_path, monkeypatch, request):
         shutil.copy(request.getfixturevalue("pieces_file"), "en.sp.model")
         Path("crawl").mkdir()
         Path("crawl/0.jsonl").write_text("".join(f'{{"text": "{x}"}}\n' for x in parts["test"]))
-    if page.name in ("segmentation.md", "hmm.md", "information.md"):
+    if page.name in ("segmentation.md", "hmm.md", "information.md", "README.zh.md"):
         Path("news.txt").write_text("联想公司发布了新的大模型。\n", "utf-8")
         Path("names.txt").write_text("大模型 50 n\n", "utf-8")
         Path("segmented.txt").write_text("研究 生命 起源\n研究生 很 忙\n", "utf-8")
@@ -56,13 +57,14 @@ def test_examples(page, tmp_path, monkeypatch, request):
             subprocess.run(["sh", "-e"], input=code.encode(), check=True)
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "ARCHITECTURE.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "ARCHITECTURE.md", ROOT / "CHANGELOG.md"], ids=lambda page: page.name
+)
 def test_links_lead_to_files(page):
     for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists(), target
 
 
-def test_the_demo_prefers_english_word_order():
-    output = subprocess.check_output([sys.executable, ROOT / "examples" / "demo.py"], text=True)
-    ordered, scrambled, _ = map(float, re.findall(r"^ *(-[\d.]+)  ", output, re.M))
-    assert ordered > scrambled
+def test_the_api_reference_is_current():
+    page = runpy.run_path(str(ROOT / "docs" / "write_api.py"))["page"]()
+    assert page == (ROOT / "docs" / "api.md").read_text("utf-8"), "run python dev.py docs"

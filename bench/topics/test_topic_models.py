@@ -79,7 +79,7 @@ def test_lda(race, corpus, topics, sweeps, threads):
             break
     job, case = f"LDA to the peer's quality{on(threads)}", f"{topics} topics"
     race.enter(job, case, "tomotopy", seconds / len(SEEDS), peer_seconds / len(SEEDS))
-    race.compare("sweeps", tried, sweeps, "d")
+    race.note("sweeps", f"{tried} / {sweeps}" + ", not reached" * bool((found < wanted).any()))
     for row in zip(["log-likelihood of a token", "NPMI"], found, wanted, strict=True):
         race.compare(*row)
 

@@ -38,6 +38,7 @@ class BaseTokenizer(Storable):
 
     @property
     def normalize(self) -> str | None:
+        """The preset that is applied to a text first, if any."""
         return self._normalize
 
     @property

@@ -1,0 +1,33 @@
+"""Find the topics of some documents, choosing their number by coherence.
+
+usage: python find_topics.py DOCUMENTS.txt
+
+The file has a document on each line, in English or Chinese, or is a file of records.
+"""
+
+import sys
+
+import nlpcore as nc
+
+TRIED = 5, 10, 20
+
+
+def main(path: str) -> None:
+    documents = list(nc.read_texts(path))
+    options = {"stop_words": "english+chinese", "min_df": 3, "max_df": 0.5}
+    coherences = {}
+    for count in TRIED:
+        model = nc.LDA(count, **options).fit(documents)
+        coherences[model] = model.coherence(documents)
+        print(f"{count} topics: coherence {coherences[model]:.3f}")
+
+    best = max(coherences, key=coherences.get)
+    for words, shares in zip(best.top_words(8), best.document_topics_.T, strict=True):
+        print(f"\n{shares.mean():.0%}  {' '.join(word for word, _ in words)}")
+        print(f"     {documents[shares.argmax()][:100]}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(sys.argv[1])
