@@ -1,11 +1,9 @@
 """Group news articles into stories, without saying how many there are.
 
-usage: python cluster_news.py ARTICLES.txt
-
 The file has an article on each line, in English or Chinese, or is a file of records.
 """
 
-import sys
+from argparse import ArgumentParser
 
 import nlpcore as nc
 
@@ -29,6 +27,6 @@ def main(path: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    main(sys.argv[1])
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("articles")
+    main(*vars(parser.parse_args()).values())

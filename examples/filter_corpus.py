@@ -1,11 +1,10 @@
 """Clean a crawl: drop near-duplicates, then keep what a model of good text finds most fluent.
 
-usage: python filter_corpus.py GOOD.txt CRAWL.jsonl OUTPUT.jsonl
-
-The crawl may be any file of records, in which the field "text" is read. The rest is copied.
+The good text has a sentence on each line, in a language with spaces between words. The crawl is
+JSONL, CSV or Parquet with the field "text". The output is its records, with "perplexity" added.
 """
 
-import sys
+from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,6 +27,8 @@ def main(good: Path, crawl: Path, output: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 4:
-        sys.exit(__doc__)
-    main(*map(Path, sys.argv[1:]))
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("good", type=Path)
+    parser.add_argument("crawl", type=Path)
+    parser.add_argument("output", type=Path)
+    main(*vars(parser.parse_args()).values())

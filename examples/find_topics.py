@@ -1,11 +1,9 @@
 """Find the topics of some documents, choosing their number by coherence.
 
-usage: python find_topics.py DOCUMENTS.txt
-
 The file has a document on each line, in English or Chinese, or is a file of records.
 """
 
-import sys
+from argparse import ArgumentParser
 
 import nlpcore as nc
 
@@ -28,6 +26,6 @@ def main(path: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    main(sys.argv[1])
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("documents")
+    main(*vars(parser.parse_args()).values())

@@ -1,16 +1,14 @@
 """Index a folder of HTML pages or a WARC crawl, and search it. Needs the extra "sites".
 
-usage: python search_site.py SITE QUERY...
-
 Pages are ranked by BM25, and near ties by the PageRank of the site's own links.
 """
 
-import sys
+from argparse import ArgumentParser
 
 import nlpcore as nc
 
 
-def main(folder: str, *words: str) -> None:
+def main(folder: str, words: list[str]) -> None:
     site = nc.read_site(folder)
     index, query = site.index(), " ".join(words)
     print(f"{len(index):,} pages with {site.graph.n_edges:,} links")
@@ -23,6 +21,7 @@ def main(folder: str, *words: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) <= 2:
-        sys.exit(__doc__)
-    main(*sys.argv[1:])
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("site")
+    parser.add_argument("words", nargs="+")
+    main(*vars(parser.parse_args()).values())

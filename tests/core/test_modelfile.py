@@ -79,7 +79,7 @@ def test_a_file_cannot_name_arbitrary_code(tmp_path):
 
 def test_the_wrong_kind_is_named(model_file):
     assert isinstance(nc.load(model_file), nc.NgramModel)
-    with pytest.raises(nc.ModelFileError, match="holds a NgramModel, not a NgramCounts"):
+    with pytest.raises(nc.ModelFileError, match="kind NgramModel, not NgramCounts"):
         nc.NgramCounts.load(model_file)
 
 

@@ -183,3 +183,10 @@ def test_ndcg(name, options, floor):
 def test_snippets_mark_what_any_analyzer_finds(options, query, marked):
     snippet = nc.SearchIndex(**options).fit([text := "We like C++ here"]).snippet(query, text)
     assert [stretch.text for stretch in snippet if stretch.is_match] == marked
+
+
+def test_a_list_of_queries_is_not_taken_for_terms():
+    index = nc.SearchIndex().fit(["red fox", "blue hen"])
+    assert index.search(["grey wolf", "black cat"]) == []
+    with pytest.raises(TypeError, match="search_batch"):
+        index.search(["red fox", "blue hen"])

@@ -35,7 +35,7 @@ _PREDICTED_AT_A_TIME = 10_000
 @click.option("-k", "--neighbors", default=20, show_default=True)
 @click.option("--label-field", default="label", show_default=True)
 @json_option
-@analyzer_options
+@analyzer_options()
 @text_input
 @runtime_options
 def classify(

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 @click.option(
     "-o", "--output", metavar="FILE", help="A line for each text: its cluster at each level."
 )
-@analyzer_options
+@analyzer_options("the words of any script, Chinese ones too")
 @text_input
 @runtime_options
 def cluster(
@@ -48,7 +48,8 @@ def cluster(
 ) -> None:
     """Cluster the lines or records of TEXT, and print the size, keywords and centre of the largest.
 
-    The columns of --output go from the coarsest level to the finest.
+    Without --clusters, large groups stop at --max-size. The columns of --output go from the
+    coarsest level to the finest.
 
     \b
     Example:
@@ -56,12 +57,14 @@ def cluster(
       nlpcore cluster news.txt --clusters 20
     """
     from nlpcore.core import files
+    from nlpcore.text.analyzer import words_of_any_script
     from nlpcore.vectors.describing import describe_clusters
 
     if clusters is not None:
         refuse_given("does not go with --clusters", "threshold", "max_size")
     if output:
         files.check_output(output, [texts.path])
+    analysis["tokenizer"] = analysis["tokenizer"] or words_of_any_script()  # people read these
     documents, vectorizer = list(texts), nc.TfidfVectorizer(**analysis)
     matrix = vectorizer.fit_transform(documents)
     if clusters is not None:

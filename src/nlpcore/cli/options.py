@@ -71,13 +71,13 @@ def tokenizer_option(default: str) -> Callable[[Command], Command]:
     return decorate
 
 
-def analyzer_options(command: Command) -> Command:
-    """The command receives the options of `Analyzer` that were given."""
-
-    command = click.option("--stemmer", metavar="LANGUAGE", help="Such as english.")(command)
-    command = stop_words_option("none")(command)
-    return tokenizer_option("the words of any script, and the characters and pairs of Chinese")(
-        command
+def analyzer_options(
+    terms: str = "the words of any script, and the characters and pairs of Chinese",
+) -> Callable[[Command], Command]:
+    """The command receives the options of `Analyzer`."""
+    stemmer_option = click.option("--stemmer", metavar="LANGUAGE", help="Such as english.")
+    return lambda command: tokenizer_option(terms)(
+        stop_words_option("none")(stemmer_option(command))
     )
 
 

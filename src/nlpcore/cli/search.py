@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 @click.option(
     "--quality-weight", type=float, help="The power of quality in a score.  [default: 0.005]"
 )
-@analyzer_options
+@analyzer_options()
 @text_input
 @runtime_options
 def index(

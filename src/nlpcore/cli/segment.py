@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("-m", "--model", help="A saved segmenter or language model.  [default: nlpcore's]")
-@click.option("--dictionary", metavar="FILE", help="Cut by this alone, or with --train lean on it.")
+@click.option(
+    "--dictionary",
+    metavar="FILE",
+    help="Replaces the model, or helps --train. To add words, see -u.",
+)
 @click.option("-u", "--user-dictionary", "added", metavar="FILE", multiple=True, help="Add words.")
 @click.option("--force", is_flag=True, help="Keep the added words whole wherever they occur.")
 @click.option("--dictionary-encoding", help="[default: that of TEXT]")

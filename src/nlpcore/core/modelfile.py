@@ -90,7 +90,10 @@ def read(path: PathLike) -> Contents:
     with Path(path).open("rb") as file:
         prelude = file.read(_PRELUDE.size)
         if not prelude.startswith(MAGIC):
-            raise ModelFileError(f"{name} is not an nlpcore model file")
+            raise ModelFileError(
+                f"{name} is not an nlpcore model file. Other formats open with NgramModel.load or "
+                "WordVectors.load"
+            )
         if len(prelude) < _PRELUDE.size:
             raise ModelFileError(f"{name} is cut short")
     mapping = files.map_file(path)

@@ -65,7 +65,7 @@ class Storable(ABC):
         try:
             kind = _class_of(metadata["$kind"])
             if not issubclass(kind, cls) and not issubclass(cls, kind):
-                raise TypeError(f"it holds a {kind.__name__}, not a {cls.__name__}")
+                raise TypeError(f"it holds the kind {kind.__name__}, not {cls.__name__}")
             builder = kind if issubclass(kind, cls) else cls
             loaded = builder._from_state(_inflate(metadata["state"], arrays))
         except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:

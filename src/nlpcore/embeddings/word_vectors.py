@@ -108,7 +108,9 @@ class WordVectors(Storable):
         if isinstance(query, str):
             return self._nearest_except(self[query], [self._id(query)], k)
         if (vector := np.asarray(query)).ndim != 1 or vector.dtype.kind == "U":
-            raise TypeError("expected one word or one vector")
+            raise TypeError(
+                "expected one word or one vector: for several words, see analogy and embed"
+            )
         return self._nearest_except(vector, [], k)
 
     def analogy(self, a: str, b: str, c: str, k: int = 10) -> Scored:

@@ -162,7 +162,10 @@ class SearchIndex(AnalyzingEstimator):
         ranking = self._ranking or self._current()
         allowed = None if where is None else ranking.batch.documents.allowed(where)
         k = k if type(k) is int and 0 < k < 2**31 else min(check_integer("k", k, 1), 2**31)
-        return ranking.searcher.search(self._terms_of(query), k, allowed)[0]
+        hits = ranking.searcher.search(self._terms_of(query), k, allowed)[0]
+        if not hits and _looks_like_queries(query, ranking.batch.vocabulary):
+            raise TypeError("this is a list of queries, not of terms: use search_batch")
+        return hits
 
     def search_batch(
         self, queries: Texts, k: int = 10, *, where: Filter | None = None
@@ -300,6 +303,13 @@ class SearchIndex(AnalyzingEstimator):
         scoring = Scoring(*fitted["scoring"])
         ranking = Ranking.from_state(fitted["ranking"], scoring, fitted["quality_weight"])
         self._adopt(fitted["analyzer"], scoring, ranking, fitted["next_id"], fitted["has_quality"])
+
+
+def _looks_like_queries(query: Text, terms: Vocabulary) -> bool:
+    """Its items are no terms, but their words are."""
+    items = query if isinstance(query, list | tuple) and len(query) > 1 else ()
+    are_phrases = all(" " in item and item not in terms for item in items)
+    return are_phrases and any(word in terms for item in items for word in item.lower().split())
 
 
 def _read(

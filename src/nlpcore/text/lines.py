@@ -42,9 +42,10 @@ class LineFile:
                 yield from self._lines(chain([first], blocks, [b""]), validates)
 
     def undecodable(self, line: int) -> InputError:
+        others = [name for name in ("utf-8", "gbk", "big5", "cp1252") if name != self.encoding]
         return InputError(
             f"{self.name}, line {line}: not valid {self.encoding}. Name the file's encoding with "
-            "encoding= or --encoding, such as gbk, big5, cp1252 or utf-16"
+            f"encoding= or --encoding, such as {', '.join(others)} or utf-16"
         )
 
     def _lines(self, blocks: Iterable[bytes], validates: Callable[[], bool]) -> Iterator[Strings]:

@@ -72,7 +72,8 @@ class TextFile:
             raise ValueError(f"Parquet is compressed inside: drop the {suffix} from {target}")
         if format_of(target) not in (self.format, "lines"):
             raise ValueError(
-                f"records are written as they were read, so {target} would be {self.format}"
+                f"records are written as they were read, so {target} would be {self.format}: "
+                "give it the input's suffix"
             )
 
     def records(self, added: Mapping[str, type] | None = None) -> Records:

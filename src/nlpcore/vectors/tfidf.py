@@ -117,6 +117,8 @@ class TfidfVectorizer(AnalyzingEstimator):
         weighting = self._checked_weighting()
         counts, found, analyzer = learn_terms(texts, self._analyzer())
         df, size = counts.document_frequencies(len(found)), len(counts.lengths)
+        if not size:
+            raise InputError("there are no texts, and so no terms")
         least, most = _as_count("min_df", self.min_df, size), _as_count("max_df", self.max_df, size)
         kept: Int64s = np.flatnonzero((df >= least) & (df <= most))
         if not len(kept):

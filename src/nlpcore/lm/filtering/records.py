@@ -71,6 +71,8 @@ def score_records(
         encoding: As for `read_texts`. The output has the same.
         format: As for `read_texts`. The output has the same.
     """
+    if not hasattr(model, "_check_normalised"):
+        raise TypeError(f"model is an NgramModel, not {model!r:.40}: open a file with its load")
     model._check_normalised("perplexity")
     rule = Rule(min_perplexity, max_perplexity, min_percentile, max_percentile, buckets)
     skips = check_choice("bad_records", bad_records, ("stop", "skip")) == "skip"

@@ -69,7 +69,7 @@ class Records(ABC):
             )
 
     def _no_such_field(self, where: str, found: Iterable[str]) -> InputError:
-        names = ", ".join(f"{name!r:.30}" for name in islice(found, 10))
+        names = ", ".join(repr(name[:28]) for name in islice(found, 10)) or "none"
         return InputError(
             f"{where}: no field {self.field!r} among {names}. Choose one with field= or --field"
         )

@@ -86,7 +86,8 @@ class Csv(TextualRecords):
                     lines.put_back(top[index + 1 :])
                     return True
         delimiter = max(self._delimiters, key=first.decode().count)
-        raise self._no_such_field(self.name, _names(first, delimiter))
+        missing = self._no_such_field(self.name, _names(first, delimiter))
+        raise InputError(f"{missing}. If that row is no header, add one")
 
     def _check_no_header_in(self, lines: list[bytes], delimiter: str, width: int) -> None:
         """If there is a full row above it, the line with the field's name is a row of data."""
