@@ -199,6 +199,8 @@ for call in [
     lambda: nc.LDA(2).fit(wide[:, : 2**30]),
     lambda: nc.Word2Vec(10**6).fit(iter(lambda: "a b", 0)),
     lambda: nc.WordVectors.load(file(b"999999999999 99999\na \0\0\0\0")),
+    lambda: nc.WordVectors.load(file(b"10 " * 30_000_000)),
+    lambda: nc.Graph.read(file(b"10 " * 30_000_000), weighted=True),
     lambda: nc.Graph.from_edges([0], [1], nodes=2**40),
     lambda: nc.TfidfVectorizer(ngram_range=(1, 10**6)).fit(["a"]),
     lambda: nc.Segmenter.from_dictionary({"字" * 10**6: 1}),

@@ -18,6 +18,7 @@ from nlpcore.text.lines import LineFile
 FORMATS = ("text", "binary", "glove")
 
 _BLOCK = 1 << 20
+_LONGEST_LINE = 4_000_000  # for the 99,999 numbers that a header may declare
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,12})[ \t]+(\d{1,5})[ \t]*(?:\r?\n|\Z)")
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _NUMBER = re.compile(rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?", re.I)
@@ -95,6 +96,8 @@ def _text_entries(path: PathLike, encoding: str) -> Entries:
     else:
         return
     top = first.part(start, start + 1).to_bytes()[0]
+    if len(top) > _LONGEST_LINE:
+        raise InputError(f"{file.name}: a line of vectors has at most {_LONGEST_LINE:,} bytes")
     if header := _HEADER.match(top):
         width = int(header[2])
     else:  # the word may have spaces in it

@@ -12,6 +12,8 @@ from nlpcore.text._strings import Strings
 
 ADJACENCY_HINT = " (for lists of neighbours, pass adjacency= or --adjacency)"
 
+_LONGEST_LINE = 1_000_000
+
 _ID = "[ _]?(node)?[ _]?(id)?"
 _ROLES = (
     re.compile(rf"(source|src|from|citing|package|起点){_ID}|(node|id|user)[ _]1"),
@@ -42,6 +44,9 @@ def adjacency_dialect(name: str, sample: Sample, header: bool | None) -> Dialect
 
 
 def table_dialect(name: str, sample: Sample, header: bool | None, weighted: bool | None) -> Dialect:
+    for index, line in sample:
+        if len(line) > _LONGEST_LINE:
+            raise InputError(f"{name}, line {index + 1}: too long for an edge{ADJACENCY_HINT}")
     delimiter, rows = _split(sample)
     # Above a header there may be titles, but nothing that could be an edge.
     top = min(len(list(takewhile(lambda row: len(row) < 2, rows[:10]))), len(rows) - 1)
