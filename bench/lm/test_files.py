@@ -20,7 +20,7 @@ def test_text_to_arpa(race, setup, memory):
         their_output.unlink(missing_ok=True)
 
     job = f"Text to ARPA{f' in {memory}' if memory else ''}, 2 threads"
-    race(job, setup.name, ours, peers, 1 if setup.corpus == "en" else 3, remove_outputs)
+    race(job, setup.name, ours, peers, 2, remove_outputs)
     found, expected = (nc.NgramModel.load(path) for path in (our_output, setup.arpa))
     assert found.sizes_ == expected.sizes_
     assert found.score_batch(setup.test) == pytest.approx(expected.score_batch(setup.test), 1e-6)
@@ -32,7 +32,7 @@ def test_arpa_load(race, setup, threads):
     job = f"ARPA load{on(threads)}"
     peers = {"KenLM": partial(setup.kenlm, setup.arpa)}
     with nc.config(threads=threads):
-        ours, theirs = race(job, setup.name, partial(nc.NgramModel.load, setup.arpa), peers, 2)
+        ours, theirs = race(job, setup.name, partial(nc.NgramModel.load, setup.arpa), peers, 3)
     assert ours.score(setup.test[0]) == pytest.approx(theirs.score(setup.test[0]), 1e-5)
 
 
