@@ -57,7 +57,7 @@ def engines(request, tmp_path_factory):
         str(tmp_path_factory.mktemp("pisa")),
         stemmer="none",
         stops="none",
-        threads=2,
+        threads=1,  # its indexer has crashed on two
         overwrite=True,
     )
     pisa.index({"docno": str(number), "text": text} for number, text in enumerate(texts))
