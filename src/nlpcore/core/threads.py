@@ -2,8 +2,8 @@
 
 A chunk takes 1 to 50 ms, so Ctrl-C is seen promptly between chunks. Callers size chunks by the
 data alone and results come back in order, so nothing depends on the thread count, except
-where LDA and word2vec say so. Each call has
-its own pool, because one that is inherited through ``fork`` hangs.
+where LDA and word2vec say so. Each call has its own pool, because one that is inherited through
+``fork`` hangs.
 """
 
 from collections import deque

@@ -106,7 +106,8 @@ class WordVectors(Storable):
     def most_similar(self, query: str | ArrayLike, k: int = 10) -> Scored:
         """The words nearest to a vector, or to a word, which is left out."""
         if isinstance(query, str):
-            return self._nearest_except(self[query], [self._id(query)], k)
+            own = self._id(query)
+            return self._nearest_except(self.matrix[own], [own], k)
         if (vector := np.asarray(query)).ndim != 1 or vector.dtype.kind == "U":
             raise TypeError(
                 "expected one word or one vector: for several words, see analogy and embed"

@@ -100,10 +100,10 @@ def parse_page(url: str, content: bytes, content_type: str, encoding: str) -> Pa
 
 def _is_too_deep(source: str) -> bool:
     """Parsing takes time with the square of the depth."""
+    if source.count("<") <= MAX_DEPTH:
+        return False
     open_counts, depth = Counter[str](), 0
-    for slash, name in (
-        _NESTING_TAG.findall(source.lower()) if source.count("<") > MAX_DEPTH else ()
-    ):
+    for slash, name in _NESTING_TAG.findall(source.lower()):
         change = -bool(open_counts[name]) if slash else 1
         open_counts[name] += change
         if (depth := depth + change) > MAX_DEPTH:

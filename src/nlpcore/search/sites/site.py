@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 from urllib.parse import unquote
 
@@ -32,7 +33,7 @@ class Site:
 
         Hits have the field ``title``. The options are those of `SearchIndex`.
         """
-        texts = map(titled, self.texts, self.titles)
+        texts = starmap(titled, zip(self.texts, self.titles, strict=True))
         quality = pagerank(self.graph, damping) * len(self.ids)
         return SearchIndex(**options).fit(
             texts, self.ids, fields={"title": self.titles}, quality=quality
