@@ -6,6 +6,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 import nlpcore as nc
+from nlpcore.embeddings._replica import Replica
 from nlpcore.embeddings._training import Trainer, alias_table
 
 from support import data, data_lines, run
@@ -22,8 +23,8 @@ def table(size=60, width=7):
 
 
 @pytest.mark.parametrize("is_cbow", [False, True])
-@pytest.mark.parametrize("negative", [1, 5])
-def test_steps_agree_with_the_formulas(is_cbow, negative):
+@pytest.mark.parametrize(("negative", "copied"), [(1, 0), (5, 0), (5, 1), (5, 9)])
+def test_steps_agree_with_the_formulas(is_cbow, negative, copied):
     inputs, outputs = np.random.default_rng(0).normal(0, 0.3, (2, 3, 16)).astype(np.float32)
     x, y, loss = inputs.astype(float), outputs.astype(float), 0
     for word, context in (0, 1), (1, 0):
@@ -36,8 +37,11 @@ def test_steps_agree_with_the_formulas(is_cbow, negative):
         x[context] += change
     rows, bars = np.arange(3, dtype=np.int32), np.full(3, 1 << 32)
     noise = alias_table(np.array([0.0, 0, 1]))
-    trainer = Trainer(inputs, outputs, rows, bars, noise, 3, negative, is_cbow)
-    found = trainer.train(np.array([0, 1, -1, 2], np.int32), 0.1, 0.1, 0)
+    trainer = Trainer(rows, bars, noise, 3, negative, is_cbow)
+    replicas = [Replica(table, copied, 2) for table in (inputs, outputs)]
+    found = trainer.train(*replicas, np.array([0, 1, -1, 2], np.int32), 0.1, 0.1, 0)
+    for replica in replicas:
+        replica.merge_all()
     assert found == (pytest.approx(loss, 0.02), 2)
     np.testing.assert_allclose([inputs, outputs], [x, y], atol=2e-3)
 
@@ -71,6 +75,24 @@ def test_the_loss_stays_right_past_the_precision_of_float32(threads):
     model = nc.Word2Vec(1, 1, 64, 1, "cbow", sample=0, learning_rate=0)
     with nc.config(threads=threads):
         assert model.fit(corpus).losses_ == [pytest.approx(65 * np.log(2), 0.01)]
+
+
+@pytest.mark.parametrize("method", ["skip-gram", "cbow"])
+def test_threads_learn_as_much_as_one(method):
+    """Two threads train copies of the rows, and eight the rows themselves."""
+    texts, losses = themed() * (200_000 // sum(map(len, themed()))), {}
+    for threads in 1, 2, 8:
+        with nc.config(threads=threads):
+            losses[threads] = nc.Word2Vec(8, 5, 5, 2, method, sample=0).fit(texts).losses_[-1]
+    assert losses == pytest.approx(dict.fromkeys(losses, losses[1]), rel=0.05)
+
+
+def test_a_word_too_rare_to_be_merged_in_passing_is_trained():
+    texts = [["a0", "rare", "a1"], *themed() * (100_000 // sum(map(len, themed())))]
+    options = {"dim": 8, "epochs": 1, "min_count": 1, "sample": 0}
+    with nc.config(threads=2):
+        untrained = nc.Word2Vec(**options, learning_rate=0).fit(texts).vectors_
+        assert (nc.Word2Vec(**options).fit(texts).vectors_["rare"] != untrained["rare"]).any()
 
 
 def test_neighbours_follow_further_training():

@@ -6,9 +6,9 @@ Threads update the same vectors without locks. A lost update is as harmless as a
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
-from nlpcore.core._native cimport prefetch
 from nlpcore.core._random cimport Random, next_bits
 from nlpcore.core._simd cimport TARGETS, simd
+from nlpcore.embeddings._replica cimport Replica
 
 import numpy as np
 
@@ -54,25 +54,31 @@ def alias_table(weights):
 cdef class Trainer:
     """`rows` and `bars` are by token: its row, and the draw under which it is kept."""
 
-    cdef float[:, ::1] inputs, outputs
     cdef const int32_t[::1] rows
     cdef const int64_t[::1] bars
     cdef const uint32_t[:, ::1] noise
-    cdef size_t width
     cdef int window, negative
     cdef bint is_cbow
 
-    def __init__(self, inputs, outputs, rows, bars, noise, window, negative, is_cbow):
-        self.inputs, self.outputs, self.width = inputs, outputs, inputs.shape[1]
+    def __init__(self, rows, bars, noise, window, negative, is_cbow):
         self.rows, self.bars, self.noise = rows, bars, noise
         self.window, self.negative, self.is_cbow = window, negative, is_cbow
 
-    def train(self, const int32_t[::1] tokens, float rate, float last_rate, uint64_t seed):
+    def train(
+        self,
+        Replica inputs not None,
+        Replica outputs not None,
+        const int32_t[::1] tokens,
+        float rate,
+        float last_rate,
+        uint64_t seed,
+    ):
         """Returns the loss, and the number of predictions."""
         cdef int32_t[::1] words = np.empty(tokens.shape[0] + 1, np.int32)
-        cdef float[:, ::1] scratch = np.zeros((3, self.width), np.float32)
+        cdef float[:, ::1] scratch = np.zeros((3, inputs.width), np.float32)
         cdef float *mean = &scratch[0, 0]
         cdef float *change = &scratch[1, 0]
+        cdef float *zeros = &scratch[2, 0]
         cdef float *context[2 * WIDEST]
         cdef int32_t negatives[2][MOST_NEGATIVES]
         cdef Random random = Random(seed)
@@ -81,36 +87,36 @@ cdef class Trainer:
         cdef double loss = 0
         with nogil:
             count = self.subsample(tokens, &words[0], &random)
-            self.draw(negatives[1 - turn], &random)
+            self.draw(outputs, negatives[1 - turn], &random)
             for at in range(count):
                 if words[at] < 0:
                     start = at + 1
                     continue
                 if at + self.window + 2 < count and words[at + self.window + 2] >= 0:
-                    self.fetch(&self.inputs[words[at + self.window + 2], 0])
-                    self.fetch(&self.outputs[words[at + self.window + 2], 0])
+                    inputs.expect(words[at + self.window + 2])
+                    outputs.expect(words[at + self.window + 2])
                 reach, size = 1 + ((next_bits(&random) >> 32) * self.window >> 32), 0
                 for other in range(max(start, at - reach), at + reach + 1):
                     if words[other] < 0:
                         break
                     if other != at:
-                        context[size] = &self.inputs[words[other], 0]
+                        context[size] = inputs.row(words[other])
                         size += 1
                 if not size:
                     continue
                 if not self.is_cbow or predictions % CBOW_SHARING == 0:
                     turn = 1 - turn
-                    self.draw(negatives[1 - turn], &random)  # early, to reach the cache in time
+                    self.draw(outputs, negatives[1 - turn], &random)  # early, to reach the cache
                 step = rate + (last_rate - rate) * at / count
                 if self.is_cbow:
-                    simd().average_rows(context, size, self.width, mean)
+                    simd().average_rows(context, size, inputs.width, mean)
                     loss += self.learn(
-                        &mean, &change, 1, words[at], negatives[turn], step, &scratch[2, 0]
+                        outputs, &mean, &change, 1, words[at], negatives[turn], step, zeros
                     )
-                    simd().spread_change(context, size, self.width, change)
+                    simd().spread_change(context, size, inputs.width, change)
                 else:
                     loss += self.learn(
-                        context, context, size, words[at], negatives[turn], step, &scratch[2, 0]
+                        outputs, context, context, size, words[at], negatives[turn], step, zeros
                     )
                 predictions += 1 if self.is_cbow else size
         return loss, predictions
@@ -130,7 +136,7 @@ cdef class Trainer:
         words[count] = -1
         return count
 
-    cdef void draw(self, int32_t *negatives, Random *random) noexcept nogil:
+    cdef void draw(self, Replica outputs, int32_t *negatives, Random *random) noexcept nogil:
         cdef uint64_t bits, column, alias
         cdef int at
         for at in range(self.negative):
@@ -138,15 +144,11 @@ cdef class Trainer:
             column = (bits >> 32) * self.noise.shape[0] >> 32
             alias = self.noise[column, 1]
             negatives[at] = <int32_t> (column if <uint32_t> bits < self.noise[column, 0] else alias)
-            self.fetch(&self.outputs[negatives[at], 0])
-
-    cdef inline void fetch(self, const float *row) noexcept nogil:
-        cdef size_t line
-        for line in range((self.width + 15) // 16):
-            prefetch(row + 16 * line)
+            outputs.expect(negatives[at])
 
     cdef float learn(
         self,
+        Replica outputs,
         float **inputs,
         float **sinks,
         size_t count,
@@ -166,12 +168,12 @@ cdef class Trainer:
             for t in range(TARGETS):
                 sample = tile * TARGETS + t - 1
                 if sample < 0:
-                    targets[t], signs[t] = &self.outputs[word, 0], -1
+                    targets[t], signs[t] = outputs.row(word), -1
                 elif sample < self.negative and negatives[sample] != word:
-                    targets[t], signs[t] = &self.outputs[negatives[sample], 0], 1
+                    targets[t], signs[t] = outputs.row(negatives[sample]), 1
                 else:
                     targets[t], signs[t] = zeros, 0
-            simd().target_products(inputs, count, targets, self.width, steps)
+            simd().target_products(inputs, count, targets, outputs.width, steps)
             for i in range(count):
                 for t in range(TARGETS):
                     place = steps[i * TARGETS + t] * signs[t] * <float> STEPS_PER_UNIT
@@ -180,5 +182,5 @@ cdef class Trainer:
                     cell = <int> min(place, <float> (TABLE - 1))
                     steps[i * TARGETS + t] = -signs[t] * rate * CURVES[cell, 0]
                     loss += signs[t] * signs[t] * CURVES[cell, 1]
-            simd().descend(inputs, sinks, count, targets, self.width, steps)
+            simd().descend(inputs, sinks, count, targets, outputs.width, steps)
         return loss

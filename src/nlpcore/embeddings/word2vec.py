@@ -1,6 +1,5 @@
 """Training word vectors."""
 
-import math
 from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple, Self
@@ -10,10 +9,9 @@ import numpy as np
 from nlpcore.core.arrays import Float32s, Int32s, Int64s, read_only
 from nlpcore.core.checks import check_choice, check_integer, check_number, check_seed
 from nlpcore.core.errors import InputError
-from nlpcore.core.progress import Progress
 from nlpcore.core.storable import State
-from nlpcore.core.threads import map_chunks
 from nlpcore.embeddings._training import BREAK, MAX_NEGATIVE, MAX_WINDOW, Trainer, alias_table
+from nlpcore.embeddings.epochs import Schedule, run_epochs
 from nlpcore.embeddings.word_vectors import WordVectors
 from nlpcore.text.analyzer import Analyzer, words_of_any_script
 from nlpcore.text.corpus import Corpus, choose_tokenizer, count_words, pieces_of
@@ -25,9 +23,7 @@ from nlpcore.text.vocabulary import Vocabulary
 from nlpcore.vectors.matrices import padded_zeros
 
 _SPOOLED_BYTES = 1 << 28  # past these, token ids wait on disk
-_JOB_TOKENS = 1 << 15
-_RATES = {"skip-gram": 0.025, "cbow": 0.05}
-_LAST_RATE = 0.004  # as a share of the first
+_RATES = {"skip-gram": 0.035, "cbow": 0.05}
 _NOISE_POWER = 0.75
 
 
@@ -54,7 +50,7 @@ class Word2Vec(TextEstimator):
         method: ``"skip-gram"`` or ``"cbow"``.
         min_count: Rarer words are dropped.
         sample: Words with a larger share of the tokens are thinned. 0 keeps all.
-        learning_rate: At first, by default 0.025, or 0.05 for CBOW. It falls in a line to nearly 0.
+        learning_rate: At first, by default 0.035, or 0.05 for CBOW. It falls in a line to nearly 0.
         random_state: The seed.
         tokenizer: By default texts are cut into lower-case words, Chinese ones too.
 
@@ -114,9 +110,10 @@ class Word2Vec(TextEstimator):
             kept = _kept_words(counts, known, options.min_count)
             inputs, outputs, totals = _starting_tables(counts[kept], options, old)
             noise = alias_table(np.power(totals, _NOISE_POWER, dtype=np.float64))
-            tables = inputs, outputs, *_subsampling(counts, kept, options.sample), noise
-            trainer = Trainer(*tables, options.window, options.negative, options.is_cbow)
-            new_losses = list(_run_epochs(trainer, spool, options))
+            chances = *_subsampling(counts, kept, options.sample), noise
+            trainer = Trainer(*chances, options.window, options.negative, options.is_cbow)
+            schedule = Schedule(options.epochs, options.rate, options.window, options.random)
+            new_losses = list(run_epochs(trainer, (inputs, outputs), spool, schedule))
         if np.isnan(new_losses).all():
             raise InputError(
                 "no word had a neighbour to learn from: pass texts rather than single words, "
@@ -194,24 +191,3 @@ def _subsampling(counts: Int64s, kept: Int32s, sample: float) -> tuple[Int32s, I
     rows[kept] = np.arange(len(kept))
     bars[kept] = (np.sqrt(rarity) + rarity).clip(max=1) * 2**32
     return rows, bars
-
-
-def _run_epochs(trainer: Trainer, spool: IO[bytes], options: _Options) -> Iterator[float]:
-    size, epochs = spool.tell(), options.epochs
-
-    def rate_now(epoch: int) -> float:
-        return options.rate * (1 - (1 - _LAST_RATE) * (epoch + spool.tell() / size) / epochs)
-
-    def jobs(epoch: int) -> Iterator[tuple[Int32s, float, float, int]]:
-        spool.seek(0)
-        while spool.tell() < size:
-            first_rate = rate_now(epoch)
-            tokens = np.frombuffer(spool.read(4 * _JOB_TOKENS), np.int32)
-            progress.advance(len(tokens))
-            yield tokens, first_rate, rate_now(epoch), int(options.random.integers(1 << 63))
-
-    with Progress("Training", "tokens", epochs * size // 4) as progress:
-        for epoch in range(epochs):
-            results = map_chunks(lambda job: trainer.train(*job), jobs(epoch))
-            loss, predictions = map(sum, zip(*results, strict=True))
-            yield loss / predictions if predictions else math.nan
