@@ -110,5 +110,5 @@ def tantivy_index(texts):
 def test_indexing(race, corpus):
     texts = documents(corpus)
     peers = {"tantivy": partial(tantivy_index, texts)}
-    ours, theirs = race("Indexing", corpus, partial(nc.SearchIndex().fit, texts), peers, 3)
+    ours, theirs = race("Indexing", corpus, lambda: nc.SearchIndex().fit(texts), peers, 3)
     assert len(ours) == theirs.searcher().num_docs

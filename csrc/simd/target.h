@@ -2,6 +2,7 @@
 #include "kernels.h"
 
 #include "embedding.h"
+#include "folding.h"
 #include "impacts.h"
 #include "integers.h"
 #include "logarithm.h"
@@ -17,6 +18,7 @@ const nc_kernels NC_KERNELS = {
     .query_limit = NC_QUERY_LIMIT,
     .find_byte = find_byte,
     .split_words = split_words,
+    .fold_ascii = fold_ascii,
     .read_integer_pairs = read_integer_pairs,
     .find_ngrams = find_ngrams,
     .insert_ngrams = insert_ngrams,

@@ -38,6 +38,16 @@ def test_ascii_takes_the_same_path_as_the_rest():
         assert nc.Analyzer(lowercase=False).tokenize(text + "—") == re.findall("[A-Za-z0-9]+", text)
 
 
+def test_a_chunk_is_cut_as_its_texts_are_alone():
+    rng, analyzer = random.Random(0), nc.Analyzer()
+    texts = ["".join(rng.choices("aZ9 _.", k=rng.randrange(99))) for _ in range(400)]
+    for row in 0, 1, 65, 130, 200, 399:
+        texts[row] = f"{texts[row]}É中文{texts[row - 1]}"
+    corpus = nc.Corpus.from_texts(texts, analyzer)
+    words = nc.Ragged(np.array(list(corpus.vocabulary))[corpus.ids], corpus.offsets)
+    assert words.tolist() == list(map(analyzer.tokenize, texts))
+
+
 def test_stop_words_stems_and_ngrams():
     pytest.importorskip("Stemmer")
     analyzer = nc.Analyzer(stop_words="english+chinese", stemmer="english", ngram_range=(1, 2))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -61,6 +61,19 @@ def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
 def joined(pieces: Sequence[NDArray[Any]], dtype: type[Scalar]) -> NDArray[Scalar]:
     """`numpy.concatenate`, which also takes no pieces at all."""
     return np.concatenate(pieces, dtype=dtype) if pieces else np.empty(0, dtype)
+
+
+class Growing(Generic[Scalar]):
+    """An array that is appended to. It grows in place, where `joined` holds everything twice."""
+
+    def __init__(self, dtype: type[Scalar]) -> None:
+        self._dtype, self._memory = dtype, bytearray()
+
+    def extend(self, values: NDArray[Any]) -> None:
+        self._memory += np.ascontiguousarray(values, self._dtype).data
+
+    def finished(self) -> NDArray[Scalar]:
+        return np.frombuffer(self._memory, self._dtype)
 
 
 def offsets_of(lengths: NDArray[np.integer[Any]]) -> Int64s:

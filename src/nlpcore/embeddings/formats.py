@@ -7,7 +7,7 @@ from itertools import chain, islice, takewhile
 import numpy as np
 
 from nlpcore.core import files
-from nlpcore.core.arrays import Float32s, read_only
+from nlpcore.core.arrays import Float32s, Growing, read_only
 from nlpcore.core.errors import InputError, warn
 from nlpcore.core.files import PathLike
 from nlpcore.core.progress import Progress
@@ -39,11 +39,11 @@ def read(
     else:
         entries, encoding = _text_entries(path, encoding), "utf-8"
     rows: dict[str, int] = {}
-    values, count, width, repeats = bytearray(), 0, 0, 0
+    values, count, width, repeats = Growing(np.float32), 0, 0, 0
     with Progress("Reading", "words") as progress:
         for words, matrix in entries:
             width = matrix.shape[1]
-            values += matrix.data
+            values.extend(matrix)
             for word in islice(words, None if limit is None else limit - count):
                 try:
                     decoded = word.decode(encoding, "strict" if errors == "skip" else errors)
@@ -62,7 +62,7 @@ def read(
         raise InputError(f"{name} has no word vectors")
     if repeats:
         warn(f"{name} repeats {repeats:,} words. Each keeps its first vector")
-    matrix = np.frombuffer(values, np.float32).reshape(-1, width)
+    matrix = values.finished().reshape(-1, width)
     return list(rows), read_only(matrix if len(rows) == len(matrix) else matrix[[*rows.values()]])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nlpcore.core import json
-from nlpcore.core.arrays import Float64s, Int64s, Mask, UInt8s, joined, reals, split_rows
+from nlpcore.core.arrays import Float64s, Growing, Int64s, Mask, UInt8s, joined, reals, split_rows
 from nlpcore.core.errors import InputError
 from nlpcore.core.ragged import Ragged
 from nlpcore.core.storable import State
@@ -57,7 +57,7 @@ class Documents:
         cls,
         default_ids: range,
         ids: Iterable[Id] | None,
-        texts: Sequence[_Column] | None,
+        texts: _Column | None,
         fields: Fields | None,
         quality: ArrayLike | None,
         quality_weight: float,
@@ -74,8 +74,7 @@ class Documents:
         qualities = np.ones(count) if quality is None else reals(quality)
         if qualities.shape != (count,) or not ((qualities >= 0) & (qualities < np.inf)).all():
             raise InputError(f"quality must be {count:,} finite numbers, none of them below 0")
-        stored = None if texts is None else _concatenated(texts)
-        return cls(numbers, names, stored, records, qualities, quality_weight)
+        return cls(numbers, names, texts, records, qualities, quality_weight)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -207,11 +206,22 @@ def check_id(id: object) -> Id:
     raise TypeError(f"an id is a str or a 64-bit integer, not {id!r:.40}")
 
 
-def text_column(chunk: Strings) -> _Column:
-    """Tokens are stored with spaces between them."""
-    if isinstance(chunk, Tokens):
-        chunk = Strings(map(" ".join, split_rows(chunk.tolist(), row_lengths(chunk))))
-    return Ragged.from_lengths(*chunk.to_arrays())
+class TextColumn:
+    """The texts of some documents, gathered as they are read."""
+
+    def __init__(self) -> None:
+        self._bytes, self._lengths = Growing(np.uint8), Growing(np.int64)
+
+    def extend(self, chunk: Strings) -> None:
+        """Tokens are stored with spaces between them."""
+        if isinstance(chunk, Tokens):
+            chunk = Strings(map(" ".join, split_rows(chunk.tolist(), row_lengths(chunk))))
+        data, lengths = chunk.to_arrays()
+        self._bytes.extend(data)
+        self._lengths.extend(lengths)
+
+    def finished(self) -> _Column:
+        return Ragged.from_lengths(self._bytes.finished(), self._lengths.finished())
 
 
 def _counted(name: str, values: Iterable[Any], count: int) -> list[Any]:

@@ -13,7 +13,7 @@ from nlpcore.core.checks import check_choice, check_integer, check_number
 from nlpcore.core.errors import InputError
 from nlpcore.core.storable import State
 from nlpcore.search._querying import Hit
-from nlpcore.search.documents import Documents, Fields, Filter, Id, check_id, text_column
+from nlpcore.search.documents import Documents, Fields, Filter, Id, TextColumn, check_id
 from nlpcore.search.ranking import SCORINGS, Batch, Ranking, Scoring
 from nlpcore.search.snippets import Snippet, snippet_of
 from nlpcore.text._strings import Strings, Tokens
@@ -322,15 +322,11 @@ def _read(
     store_text: bool,
     quality_weight: float,
 ) -> tuple[Batch, Analyzer]:
-    stored = []
-
-    def store(chunk: Strings) -> None:
-        if store_text:
-            stored.append(text_column(chunk))
-
+    stored = TextColumn()
+    store = stored.extend if store_text else lambda chunk: None
     counts, vocabulary, analyzer = learn_terms(texts, analyzer, store)
     default_ids = range(first_id, first_id + len(counts.lengths))
-    kept_texts = stored if store_text else None
+    kept_texts = stored.finished() if store_text else None
     documents = Documents.of(default_ids, ids, kept_texts, fields, quality, quality_weight)
     if ids is not None and len(documents.positions) < len(documents):
         raise InputError(f"the id {Counter(documents.ids).most_common(1)[0][0]!r} is given twice")

@@ -20,6 +20,7 @@ cdef enum:
     COMPOSES = 1 << 23  # the text must be normalised first
     POINT = (1 << 21) - 1
     PAGE = 128
+    ASCII_BATCH = 64  # texts
 
 # For each case setting and code point, ``kind << KIND_SHIFT | COMPOSES | folded code point``.
 cdef uint32_t table[2][0x110000]
@@ -59,43 +60,50 @@ def split_terms(Strings texts not None, bint lowers, int unspaced):
 
 cdef int split_all(Strings texts, Rules rules, Tokens terms) except -1 nogil:
     cdef const uint8_t *text
-    cdef size_t row, size
-    cdef bint is_done
-    for row in range(texts.count):
+    cdef size_t row = 0, stop
+    while row < texts.count:
+        stop = min(row + ASCII_BATCH, texts.count)
+        row += split_ascii(texts, row, stop, rules, terms)
+        if row == stop:
+            continue
         text = <const uint8_t *> texts.data + texts.spans[row].start
-        size = texts.spans[row].end - texts.spans[row].start
-        is_done = split_ascii(text, size, rules, terms)
-        if not (is_done or split_any(text, size, rules, terms, False)):
+        if not split_any(text, texts.spans[row].end - texts.spans[row].start, rules, terms, False):
             with gil:
                 composed = unicodedata.normalize("NFC", texts.at(row)).translate(LIGATURES).encode()
                 split_any(<bytes> composed, len(composed), rules, terms, True)
-        terms.offsets[row + 1] = terms.count
+        row += 1
+        terms.offsets[row] = terms.count
     return 0
 
 
-cdef int split_ascii(const uint8_t *text, size_t size, Rules rules, Tokens terms) except -1 nogil:
-    """Returns whether the text is ASCII, and so is done. Its first loop vectorises."""
-    terms.data = reserve(&terms.own_data, terms.size + size)
-    cdef uint8_t *out = <uint8_t *> terms.own_data.data + terms.size
-    cdef uint8_t seen = 0, case = 32 * rules.lowers, byte, is_letter, is_digit
+cdef int split_ascii(
+    Strings texts, size_t first, size_t stop, Rules rules, Tokens terms
+) except -1 nogil:
+    """Splits the texts from `first` on while they are ASCII, and returns their number."""
+    cdef Span folded[ASCII_BATCH]
     cdef uint8_t joiner = b"_" if rules.unspaced == RUNS else b"0"
-    cdef size_t i
-    if size and text[0] | text[size // 2] >= 0x80:
-        return False
-    for i in range(size):
-        byte = text[i]
-        seen |= byte
-        is_letter, is_digit = <uint8_t> ((byte | 32) - 97) < 26, <uint8_t> (byte - 48) < 10
-        out[i] = byte | case if is_letter else byte if is_digit | (byte == joiner) else 32
-    if seen >= 0x80:
-        return False
-    cdef Span span = Span(terms.size, terms.size + size)
-    cdef int64_t offsets[2]
-    terms.size += size
-    terms.reserve_spans(terms.count + size // 2 + 1)
-    simd().split_words(terms.data, terms.size, &span, 1, False, terms.spans + terms.count, offsets)
-    terms.count += offsets[1]
-    return True
+    cdef size_t start = terms.size, count = 0, size, row
+    cdef const uint8_t *text
+    for row in range(first, stop):
+        text = <const uint8_t *> texts.data + texts.spans[row].start
+        size = texts.spans[row].end - texts.spans[row].start
+        terms.data = reserve(&terms.own_data, terms.size + size)
+        if not simd().fold_ascii(
+            text, size, rules.lowers, joiner, <uint8_t *> terms.own_data.data + terms.size
+        ):
+            break
+        folded[count] = Span(terms.size, terms.size + size)
+        terms.size += size
+        count += 1
+    cdef int64_t *offsets = terms.offsets + first
+    terms.reserve_spans(terms.count + (terms.size - start) // 2 + count)
+    simd().split_words(
+        terms.data, terms.size, folded, count, False, terms.spans + terms.count, offsets
+    )
+    for row in range(count + 1):
+        offsets[row] += terms.count
+    terms.count = offsets[count]
+    return count
 
 
 cdef int split_any(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from nlpcore.core import _indexing
 from nlpcore.core.arrays import (
     Float64s,
+    Growing,
     Int32s,
     Int64s,
     Mask,
@@ -111,29 +112,26 @@ def count_terms(
         tokens, distinct = analyzer.terms_of(chunk), WordTable()
         lengths = row_lengths(tokens)
         terms, counts, sizes = _rows.count_rows(distinct.add(tokens), lengths, len(distinct))
-        part = TermCounts(offsets_of(sizes), terms.copy(), counts.copy(), lengths)
+        part = TermCounts(offsets_of(sizes), terms, counts, lengths)
         return (
             part if grows else part.renumber(table.find(distinct.words, -1)),
             distinct.words,
             chunk,
         )
 
-    # A bytearray grows in place, where joining parts would hold everything twice.
-    sizes, terms, counts, lengths = bytearray(), bytearray(), bytearray(), bytearray()
+    sizes, lengths = Growing(np.int64), Growing(np.int64)
+    terms, counts = Growing(np.int32), Growing(np.uint32)
     with Progress("Counting", "texts", known_length(texts)) as progress:
         for part, words, chunk in map_chunks(count, spelled_chunks(texts)):
             part = part.renumber(table.add(words)) if grows else part
-            sizes += np.diff(part.offsets).data
-            terms += part.terms.data
-            counts += part.counts.data
-            lengths += part.lengths.data
+            sizes.extend(np.diff(part.offsets))
+            terms.extend(part.terms)
+            counts.extend(part.counts)
+            lengths.extend(part.lengths)
             on_chunk(chunk)
             progress.advance(len(part.lengths))
     return TermCounts(
-        offsets_of(np.frombuffer(sizes, np.int64)),
-        np.frombuffer(terms, np.int32),
-        np.frombuffer(counts, np.uint32),
-        np.frombuffer(lengths, np.int64),
+        offsets_of(sizes.finished()), terms.finished(), counts.finished(), lengths.finished()
     )
 
 
