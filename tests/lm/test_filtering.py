@@ -23,7 +23,7 @@ TEXTS = [
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(records, "CHUNK_BYTES", 2000)
+    monkeypatch.setattr(records, "_BATCH_BYTES", 2000)
 
 
 def write_jsonl(path, texts):

@@ -1,6 +1,8 @@
 """The entry point. Whatever goes wrong ends as one line on standard error."""
 
+import atexit
 import errno
+import gc
 import os
 import sys
 import warnings
@@ -62,6 +64,9 @@ def main() -> NoReturn:
     interrupts.install()
     # Otherwise OpenBLAS's idle threads spin for 0.1 s when NumPy is imported, on our cores.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    # Batches of records make many objects and no cycles, and a collection stops every thread.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # which spares the last collection
     warnings.formatwarning = lambda message, *_, **__: f"nlpcore: warning: {message}\n"
     try:
         if sys.stdout is None:

@@ -1,10 +1,10 @@
 from collections.abc import Callable
 
-from nlpcore.core.arrays import Int32s
+from nlpcore.core.arrays import Int32s, Int64s
 from nlpcore.text._strings import Tokens
 
 class Speller:
     def __init__(self, pieces: list[str], unknown: int) -> None: ...
     def spell(
-        self, rows: list[Int32s], texts: list[bytes], normalize: Callable[[bytes], bytes]
+        self, ids: Int32s, lengths: Int64s, texts: list[bytes], normalize: Callable[[bytes], bytes]
     ) -> Tokens: ...

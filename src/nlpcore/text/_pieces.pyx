@@ -1,11 +1,11 @@
 """From SentencePiece's ids to tokens, with no Python string for a piece."""
 
 cimport cython
-from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcmp, memcpy
 
 from nlpcore.core._native cimport Span, reserve
+from nlpcore.core._views cimport start_of
 from nlpcore.text._strings cimport TEXT_LIMIT, Strings, Tokens
 
 from nlpcore.core.errors import InputError
@@ -22,45 +22,51 @@ cdef class Speller:
     def __cinit__(self, list pieces, int32_t unknown):
         self.pieces, self.unknown = Strings([*pieces, " " * WIDE_COPY]), unknown
 
-    def spell(self, list rows, list texts, normalize):
-        """Each buffer of int32 in `rows` as the pieces that it stands for.
+    def spell(self, const int32_t[::1] ids, const int64_t[::1] lengths, list texts, normalize):
+        """Rows of ids, which lie end to end, as the pieces that they stand for.
 
         An unknown piece is spelt as in the text, because a language model may know it so. For a
         row that has one, ``normalize(texts[row])`` must give its pieces end to end.
         """
         cdef Tokens tokens = Tokens()
-        cdef Py_buffer buffer
-        cdef size_t row
-        tokens.reserve_rows(len(rows))
-        for row in range(<size_t> len(rows)):
-            PyObject_GetBuffer(rows[row], &buffer, PyBUF_SIMPLE)
-            try:
-                if not self.append(tokens, <const int32_t *> buffer.buf, buffer.len // 4, None):
-                    self.append(
-                        tokens, <const int32_t *> buffer.buf, buffer.len // 4, normalize(texts[row])
-                    )
-            finally:
-                PyBuffer_Release(&buffer)
-            tokens.offsets[row + 1] = tokens.count
-        tokens.rows = len(rows)
+        cdef Strings normalized = Strings()  # empty for the other rows
+        cdef const int32_t *first = start_of(ids)
+        cdef Py_ssize_t row
+        cdef bytes text
+        for row in range(lengths.shape[0]):
+            text = normalize(texts[row]) if self.has_unknown(first, lengths[row]) else b""
+            normalized.append(text, len(text))
+            first += lengths[row]
+        tokens.reserve_rows(lengths.shape[0])
+        tokens.rows = lengths.shape[0]
+        with nogil:
+            for row in range(lengths.shape[0]):
+                first = start_of(ids) + tokens.count
+                self.append(tokens, first, lengths[row], normalized.data, normalized.spans[row])
+                tokens.offsets[row + 1] = tokens.count
         return tokens
 
-    cdef bint append(self, Tokens tokens, const int32_t *ids, size_t count, bytes text) except -1:
-        """Does nothing and returns False if the row needs its `text` and has none."""
+    cdef bint has_unknown(self, const int32_t *ids, size_t count) noexcept:
+        cdef bint found = False
+        cdef size_t i
+        for i in range(count):
+            found |= ids[i] == self.unknown
+        return found
+
+    cdef int append(
+        self, Tokens tokens, const int32_t *ids, size_t count, const char *data, Span text
+    ) except -1 nogil:
         cdef const char *spellings = self.pieces.data
         cdef const Span *spans = self.pieces.spans
-        cdef const char *at = b"" if text is None else text
-        cdef const char *end = at + (0 if text is None else len(text))
+        cdef const char *at = data + text.start
+        cdef const char *end = data + text.end
         cdef size_t size = end - at, start = tokens.size, length, i
-        cdef bint has_unknown = False
         cdef Span piece
         for i in range(count):
             size += spans[ids[i]].end - spans[ids[i]].start
-            has_unknown |= ids[i] == self.unknown
-        if has_unknown and text is None:
-            return False
         if start + size > 3 * <size_t> TEXT_LIMIT:
-            raise InputError("a text is too long once it is cut into pieces: split it")
+            with gil:
+                raise InputError("a text is too long once it is cut into pieces: split it")
         cdef char *out = reserve(&tokens.own_data, start + size + WIDE_COPY)
         tokens.reserve_spans(tokens.count + count)
         cdef Span *found = tokens.spans + tokens.count
@@ -78,10 +84,12 @@ cdef class Speller:
             found[i] = Span(start, start + length)
             start, at = start + length, at + min(length, <size_t> (end - at))
         tokens.data, tokens.size, tokens.count = out, start, tokens.count + count
-        return True
+        return 0
 
 
-cdef size_t distance_to(const char *at, const char *end, const char *piece, size_t size) noexcept:
+cdef size_t distance_to(
+    const char *at, const char *end, const char *piece, size_t size
+) noexcept nogil:
     """To where `piece` next starts after `at`, or to the end if it is empty or absent."""
     cdef const char *found = at + 1
     while size and found + size <= end:

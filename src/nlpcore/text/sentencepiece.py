@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import xxhash
 
+from nlpcore.core.arrays import joined
 from nlpcore.core.errors import ModelFileError
 from nlpcore.core.extras import require
 from nlpcore.core.files import PathLike
@@ -50,7 +51,8 @@ class SentencePiece(BaseTokenizer):
     def _split(self, texts: Strings) -> Tokens:
         processor, encoded = self._processor, texts.to_bytes()
         rows = processor.encode_as_numpy(encoded, num_threads=1) if encoded else []
-        return self._speller.spell(rows, encoded, processor.normalize)
+        lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+        return self._speller.spell(joined(rows, np.int32), lengths, encoded, processor.normalize)
 
     def __repr__(self) -> str:
         return f"<SentencePiece of {len(self._processor):,} pieces, normalize={self.normalize!r}>"

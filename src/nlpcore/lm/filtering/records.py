@@ -22,10 +22,13 @@ from nlpcore.lm.filtering.rules import Cutoffs, Rule
 from nlpcore.lm.filtering.shards import Shard, shards_in
 from nlpcore.lm.model import NgramModel
 from nlpcore.text._encoder import Encoder
-from nlpcore.text.readers import CHUNK_BYTES, TextFile, read_texts
+from nlpcore.text.readers import TextFile, read_texts
 from nlpcore.text.records.base import Added, Batch, Records
 
 BUCKET_FIELD = "bucket"
+
+# Threads wait for the GIL at each step of a batch, and less often with large ones.
+_BATCH_BYTES = 1 << 20
 
 
 class Report(NamedTuple):
@@ -163,7 +166,7 @@ class _Job:
     def _batches(self, records: Records, description: str) -> Iterator[Batch]:
         first_bad, has_good = None, False
         with Progress(f"{description} {Path(records.name).name}", "records") as progress:
-            for batch in records.batches(CHUNK_BYTES):
+            for batch in records.batches(_BATCH_BYTES):
                 first_bad = first_bad or next((bad.error for bad in batch.bad), None)
                 if first_bad and not self.skips:
                     raise first_bad

@@ -9,7 +9,7 @@ from libc.math cimport NAN, fabsf
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from nlpcore.core._native cimport load64, prefetch, select_float
+from nlpcore.core._native cimport load64, lowest_bit, prefetch, select_float
 from nlpcore.core._simd cimport NGRAM_BATCH
 from nlpcore.lm._symbols cimport MAX_ORDER
 from nlpcore.lm.storage._lookup cimport Entry, Lookup, Queries
@@ -17,6 +17,7 @@ from nlpcore.lm.storage._lookup cimport Entry, Lookup, Queries
 cdef enum:
     INNER_SLOT = 16
     TOP_SLOT = 12
+    GLANCE = 5  # slots, which the two prefetched lines hold
     AHEAD = 48  # prefetch distance, in queries
 
 INNER_SLOT_BYTES, TOP_SLOT_BYTES = INNER_SLOT, TOP_SLOT
@@ -73,7 +74,7 @@ cdef class ProbingTables(Lookup):
         for i in range(queries.count):
             if i + AHEAD < queries.count:
                 prefetch_run(probes[i + AHEAD])
-            nodes[i] = search(&table, probes[i], &logprobs[i], &backoffs[i])
+            nodes[i] = search(&table, glance(&table, probes[i]), &logprobs[i], &backoffs[i])
 
     cdef void extend(
         self, const Entry *context, size_t length, int32_t word, Entry *found, float *logprobs
@@ -103,6 +104,18 @@ cdef inline Probe aim(const Table *table, uint64_t key) noexcept nogil:
 cdef inline void prefetch_run(Probe probe) noexcept nogil:
     prefetch(probe.slot)
     prefetch(probe.slot + 64)
+
+
+cdef inline Probe glance(const Table *table, Probe probe) noexcept nogil:
+    """Passes the first few slots that do not end the search, with no branch to mispredict."""
+    cdef uint64_t key, stops = 1 << GLANCE
+    cdef int i
+    if probe.slot + GLANCE * table.width >= table.slots + table.count * table.width:
+        return probe
+    for i in range(GLANCE):
+        key = load64(probe.slot + i * table.width)
+        stops |= <uint64_t> ((key == probe.key) | (key == 0)) << i
+    return Probe(probe.key, probe.slot + lowest_bit(stops) * table.width)
 
 
 cdef inline bint search(

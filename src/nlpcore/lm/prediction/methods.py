@@ -80,7 +80,7 @@ class PredictingModel(ScoringModel):
         prompt: Text = (),
         temperature: float = 1.0,
         max_words: int = 1000,
-        random_state: int | np.random.Generator | None = None,
+        random_state: "int | np.random.Generator | None" = None,
     ) -> list[str]:
         """Generate `n` sentences.
 
