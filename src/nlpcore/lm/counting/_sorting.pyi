@@ -29,7 +29,6 @@ def link(
     lower_first_ngrams: UInt32s,
     level: CountLevel,
     first_ngrams: UInt32s,
-    bounds: UInt32s,
     start_word: int,
     stop_word: int,
 ) -> None: ...

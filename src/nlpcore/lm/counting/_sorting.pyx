@@ -162,11 +162,10 @@ def link(
     const uint32_t[::1] lower_first_ngrams,
     level,
     const uint32_t[::1] first_ngrams,
-    const uint32_t[::1] bounds,
     size_t start_word,
     size_t stop_word,
 ):
-    """Fill in the parents, words and counts of `level`, for a range of first words.
+    """Fill in the parents and words of `level`, for a range of first words.
 
     The parent of (w, suffix) is (w, parent of the suffix). Both levels list the n-grams that
     start with w in order of suffix, so one merge finds them all.
@@ -174,7 +173,7 @@ def link(
     cdef const uint32_t[::1] lower_parents = lower.parents, lower_suffixes = lower.suffixes
     cdef const int32_t[::1] lower_words = lower.words
     cdef const uint32_t[::1] suffixes = level.suffixes
-    cdef uint32_t[::1] parents = level.parents, counts = level.counts
+    cdef uint32_t[::1] parents = level.parents
     cdef int32_t[::1] words = level.words
     cdef size_t stop = first_ngrams[stop_word], word, node, parent
     cdef uint32_t wanted
@@ -185,7 +184,6 @@ def link(
                 prefetch(&lower_parents[suffixes[node + AHEAD]])
             words[node] = lower_words[suffixes[node]]
             parents[node] = lower_parents[suffixes[node]]
-            counts[node] = bounds[node + 1] - bounds[node]
         for word in range(start_word, stop_word):
             parent = lower_first_ngrams[word]
             for node in range(first_ngrams[word], first_ngrams[word + 1]):

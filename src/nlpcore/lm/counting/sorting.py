@@ -37,13 +37,16 @@ def count_ngrams(tokens: Int32s, vocabulary_size: int, order: int) -> Iterator[C
     with Progress("Counting", "n-grams", order * len(tokens)) as progress:
         current = _sort_words(tokens, vocabulary_size, step)
         words = np.arange(vocabulary_size, dtype=np.int32)
-        level = CountLevel(current.suffixes, words, np.diff(current.bounds), current.suffixes)
+        level = CountLevel(current.suffixes, words, _sizes(current.bounds), current.suffixes)
         yield level
         for length in range(2, order + 1):
             progress.advance(len(tokens))
             lower_first_ngrams = current.first_ngrams
             current = _extend_left(tokens, current, step, length < order)
-            level = _link(level, lower_first_ngrams, current)
+            counts = _sizes(current.bounds)
+            if length == order:  # where memory peaks
+                current = current._replace(bounds=np.empty(0, np.uint32))
+            level = _link(level, lower_first_ngrams, current, counts)
             yield level
 
 
@@ -88,15 +91,27 @@ def _assign_cursors(tallies: UInt32s) -> tuple[UInt32s, UInt32s]:
     return first_occurrences, first_ngrams
 
 
-def _link(lower: CountLevel, lower_first_ngrams: UInt32s, current: _Sorted) -> CountLevel:
+def _sizes(bounds: UInt32s) -> UInt32s:
+    """`numpy.diff`, on threads."""
+    sizes, starts, ends = np.empty(len(bounds) - 1, np.uint32), bounds[:-1], bounds[1:]
+    run_chunks(
+        lambda part: np.subtract(ends[part], starts[part], sizes[part]),
+        slices(len(sizes), _CHUNK_TOKENS),
+    )
+    return sizes
+
+
+def _link(
+    lower: CountLevel, lower_first_ngrams: UInt32s, current: _Sorted, counts: UInt32s
+) -> CountLevel:
     size = len(current.suffixes)
     level = CountLevel(
         parents=np.empty(size, np.uint32),
         words=np.empty(size, np.int32),
-        counts=np.empty(size, np.uint32),
+        counts=counts,
         suffixes=current.suffixes,
     )
-    arrays = (lower, lower_first_ngrams, level, current.first_ngrams, current.bounds)
+    arrays = (lower, lower_first_ngrams, level, current.first_ngrams)
     run_chunks(
         lambda words: _sorting.link(*arrays, words.start, words.stop),
         _balanced(current.first_ngrams, 4 * CHUNK_NGRAMS),
