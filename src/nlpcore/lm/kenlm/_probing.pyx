@@ -60,6 +60,7 @@ cdef class ProbingTables(Lookup):
         cdef Table table = self.tables[queries.order]
         cdef Probe probes[NGRAM_BATCH]
         cdef const int32_t *last
+        cdef const char *slot
         cdef uint64_t value
         cdef size_t i
         cdef int back
@@ -74,12 +75,15 @@ cdef class ProbingTables(Lookup):
         for i in range(queries.count):
             if i + AHEAD < queries.count:
                 prefetch_run(probes[i + AHEAD])
-            nodes[i] = search(&table, glance(&table, probes[i]), &logprobs[i], &backoffs[i])
+            slot = after_glance(&table, probes[i])
+            nodes[i] = read(&table, slot, probes[i].key, &logprobs[i], &backoffs[i])
 
     cdef void extend(
         self, const Entry *context, size_t length, int32_t word, Entry *found, float *logprobs
     ) noexcept nogil:
         cdef Probe probes[MAX_ORDER]
+        cdef const Table *table
+        cdef const char *slot
         cdef uint64_t value = self.their_ids[word]
         cdef size_t i
         for i in range(length):
@@ -87,7 +91,9 @@ cdef class ProbingTables(Lookup):
             probes[i] = aim(&self.tables[i + 2], value)
             prefetch_run(probes[i])
         for i in range(length):
-            found[i].node = search(&self.tables[i + 2], probes[i], &logprobs[i], &found[i].backoff)
+            table = &self.tables[i + 2]
+            slot = end_of_search(table, probes[i])
+            found[i].node = read(table, slot, probes[i].key, &logprobs[i], &found[i].backoff)
             if not found[i].node:
                 break
 
@@ -106,29 +112,31 @@ cdef inline void prefetch_run(Probe probe) noexcept nogil:
     prefetch(probe.slot + 64)
 
 
-cdef inline Probe glance(const Table *table, Probe probe) noexcept nogil:
-    """Passes the first few slots that do not end the search, with no branch to mispredict."""
-    cdef uint64_t key, stops = 1 << GLANCE
-    cdef int i
-    if probe.slot + GLANCE * table.width >= table.slots + table.count * table.width:
-        return probe
-    for i in range(GLANCE):
-        key = load64(probe.slot + i * table.width)
-        stops |= <uint64_t> ((key == probe.key) | (key == 0)) << i
-    return Probe(probe.key, probe.slot + lowest_bit(stops) * table.width)
-
-
-cdef inline bint search(
-    const Table *table, Probe probe, float *logprob, float *backoff
+cdef inline bint read(
+    const Table *table, const char *slot, uint64_t key, float *logprob, float *backoff
 ) noexcept nogil:
-    cdef const char *slot = end_of_search(table, probe)
-    cdef bint is_found = load64(slot) == probe.key
+    """The values where a search has ended. Returns whether it found its key."""
+    cdef bint is_found = load64(slot) == key
     cdef float first, last
     memcpy(&first, slot + 8, 4)
     memcpy(&last, slot + table.width - 4, 4)
     logprob[0] = select_float(is_found, -fabsf(first), NAN)
     backoff[0] = select_float(is_found & (table.width == INNER_SLOT), last, 0)
     return is_found
+
+
+cdef inline const char *after_glance(const Table *table, Probe probe) noexcept nogil:
+    """`end_of_search` for slots in the cache: the first few take no branch to mispredict."""
+    cdef uint64_t key, stops = 0
+    cdef int i
+    if probe.slot + GLANCE * table.width < table.slots + table.count * table.width:
+        for i in range(GLANCE):
+            key = load64(probe.slot + i * table.width)
+            stops |= <uint64_t> ((key == probe.key) | (key == 0)) << i
+        if stops:
+            return probe.slot + lowest_bit(stops) * table.width
+        probe.slot += GLANCE * table.width
+    return end_of_search(table, probe)
 
 
 cdef inline const char *end_of_search(const Table *table, Probe probe) noexcept nogil:
