@@ -15,10 +15,37 @@ def test_results_keep_their_order(threads):
         assert list(map_chunks(lambda x: x * x, range(200))) == [x * x for x in range(200)]
 
 
-def test_one_chunk_runs_inline_and_more_on_other_threads():
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_as_many_chunks_as_threads_run_at_once_and_one_on_the_caller(count):
+    together = threading.Barrier(count, timeout=60)
+
+    def work(_):
+        together.wait()
+        return threading.get_ident()
+
+    with nc.config(threads=max(count, 2)):
+        assert threading.get_ident() in map_chunks(work, range(count))
+
+
+def test_an_error_on_the_calling_thread_waits_for_the_results_before_it():
+    has_begun, has_failed = threading.Event(), threading.Event()
+
+    def work(chunk):
+        if chunk == 2:
+            has_failed.set()
+            raise ZeroDivisionError
+        has_begun.set()
+        return has_failed.wait(60)
+
+    def chunks():
+        yield from (0, 2)
+        has_begun.wait(60)
+
     with nc.config(threads=2):
-        assert list(map_chunks(lambda _: threading.get_ident(), [0])) == [threading.get_ident()]
-        assert threading.get_ident() not in map_chunks(lambda _: threading.get_ident(), [0, 1])
+        results = map_chunks(work, chunks())
+        assert next(results)
+        with pytest.raises(ZeroDivisionError):
+            next(results)
 
 
 def test_chunks_are_read_lazily_and_threads_end_with_the_call():

@@ -28,7 +28,8 @@ _CHUNKS_PER_THREAD = 3
 def map_chunks(work: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
     """Yield ``work(chunk)`` for each chunk, in order.
 
-    `chunks` is read lazily and only on the calling thread, as database cursors require.
+    `chunks` is read lazily and only on the calling thread, as database cursors require. That
+    thread is one of those that work, so a short job does not wait for it to be woken.
     """
     threads = thread_count()
     pending = iter(chunks)
@@ -37,17 +38,31 @@ def map_chunks(work: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iter
         yield from map(work, chain(first, pending))
         return
 
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(threads, "nlpcore")
-    running: deque[Future[Result]] = deque()
+    def oldest_result() -> Result:
+        """Rather than wait for it, this thread takes on chunks that no other has begun."""
+        for index in range(len(running)):
+            if running[0][0].done():
+                break
+            future, chunk = running[index]
+            if future.cancel():
+                running[index] = (future := Future()), chunk
+                try:
+                    future.set_result(work(chunk))
+                except Exception as error:  # to be raised in its turn
+                    future.set_exception(error)
+        return running.popleft()[0].result()
+
+    pool = ThreadPoolExecutor(threads - 1, "nlpcore")
+    running: deque[tuple[Future[Result], Chunk]] = deque()
     try:
         for chunk in chain(first, pending):
-            running.append(pool.submit(work, chunk))
+            running.append((pool.submit(work, chunk), chunk))
             if len(running) > _CHUNKS_PER_THREAD * threads:
-                yield running.popleft().result()
+                yield oldest_result()
         while running:
-            yield running.popleft().result()
+            yield oldest_result()
     finally:
         pool.shutdown(cancel_futures=True)
 
