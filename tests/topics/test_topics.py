@@ -58,6 +58,11 @@ def test_tokens_drawn_in_groups_have_the_exact_posterior():
     np.testing.assert_allclose(found, exact / exact.sum(), atol=0.01)
 
 
+@pytest.mark.parametrize("sweeps", [1, 2, 3, 40])
+def test_annealing_ends_at_the_given_beta(sweeps):
+    assert nc.LDA(3, beta=1e-4, max_iter=sweeps).fit(planted()[0]).beta_ == 1e-4
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("kind", [nc.LDA, nc.PLSA])
 def test_planted_topics_are_found_reproducibly(kind, threads):

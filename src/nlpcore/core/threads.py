@@ -14,8 +14,6 @@ from typing import TYPE_CHECKING, TypeVar
 from nlpcore.core.config import thread_count
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
-
     from nlpcore.core.arrays import Int64s
 
 Chunk = TypeVar("Chunk")

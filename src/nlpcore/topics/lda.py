@@ -18,6 +18,10 @@ from nlpcore.vectors.matrices import Matrix
 _BURN_IN = 30
 _SWEEPS_BETWEEN_PRIORS = 10
 
+# Under a small beta a word seldom enters a topic that lacks it, so the first topics stick.
+_FIRST_BETA = 0.1
+_COOLING_SHARE = 0.7  # of the sweeps
+
 
 class LDA(MixtureModel):
     """Topics by collapsed Gibbs sampling. The same seed and thread count give the same result.
@@ -68,8 +72,11 @@ class LDA(MixtureModel):
             raise ValueError(f"alpha is one number, or {topics}, not {len(alpha)}")
         beta, counts = check_number("beta", self.beta, *limits), as_counts(rows, are_whole=True)
         sampler = Sampler(counts, np.resize(alpha, topics), beta, random)
+        cooling = min(int(_COOLING_SHARE * sweeps), _BURN_IN - 1 if self.learn_priors else sweeps)
         with Progress("Training", "sweeps", sweeps) as progress:
             for sweep in range(1, sweeps + 1):
+                if sweep <= cooling:
+                    sampler.beta = beta * max(_FIRST_BETA / beta, 1) ** (1 - sweep / cooling)
                 sampler.sweep()
                 if self.learn_priors and sweep >= _BURN_IN and not sweep % _SWEEPS_BETWEEN_PRIORS:
                     sampler.improve_priors()
