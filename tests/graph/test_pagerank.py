@@ -217,3 +217,10 @@ def test_integers_of_every_length_are_read_and_near_misses_are_names(odd, side, 
     assert ranks == pytest.approx(
         dict(zip(expected.nodes, nc.pagerank(expected), strict=True)), abs=1e-8
     )
+
+
+def test_quotes_are_doubled_only_within_quotes(tmp_path):
+    (path := tmp_path / "edges.csv").write_text('source,target\n"a""b",a""b\na"b,"""c"", d"\n')
+    graph = nc.Graph.read(path)
+    assert graph.nodes.tolist() == ['a"b', 'a""b', '"c", d']
+    assert graph.to_scipy().toarray()[0].tolist() == [0, 1, 1]

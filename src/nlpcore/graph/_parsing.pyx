@@ -2,9 +2,9 @@
 
 from libc.math cimport NAN
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memchr, memcmp
+from libc.string cimport memchr, memcmp, memcpy
 
-from nlpcore.core._native cimport Span
+from nlpcore.core._native cimport Span, reserve
 from nlpcore.core._simd cimport SCAN_SLACK, simd
 from nlpcore.core._views cimport corner_of
 from nlpcore.text._strings cimport Strings, Tokens
@@ -96,7 +96,7 @@ def split_cells(Strings lines not None, char delimiter):
     cdef Tokens cells = Tokens.__new__(Tokens)
     cdef const char *data = lines.data
     cdef size_t row, first
-    cdef uint32_t at, end
+    cdef uint32_t at, start, end
     cells.borrow(lines, data, lines.size)
     cells.reserve_rows(lines.count)
     cells.rows = lines.count
@@ -107,7 +107,10 @@ def split_cells(Strings lines not None, char delimiter):
                 at += 1
             while at < end and data[lines.spans[row].start] not in b"#%":
                 cells.reserve_spans(cells.count + 1)
+                start = at
                 cells.spans[cells.count] = next_cell(data, &at, end, delimiter)
+                if cells.spans[cells.count].start > start:  # it was in quotes
+                    unescape(cells, cells.spans + cells.count)
                 cells.count += 1
             while cells.count > first and is_empty(cells.spans[cells.count - 1]):
                 cells.count -= 1
@@ -178,6 +181,21 @@ cdef inline Span next_cell(
         stop -= 1
     is_quoted = is_quoted and data[stop - 1] == b'"'
     return Span(start + is_quoted, stop - is_quoted)
+
+
+cdef int unescape(Strings cells, Span *cell) except -1 nogil:
+    """Makes doubled quotes single, for which `cells` takes a copy of the borrowed bytes."""
+    cdef uint32_t at = cell.start, end = at
+    if not memchr(cells.data + at, b'"', cell.end - at):
+        return 0
+    if cells.own_data.data == NULL:
+        cells.data = <char *> memcpy(reserve(&cells.own_data, cells.size), cells.data, cells.size)
+    while at < cell.end:
+        at += at + 1 < cell.end and memcmp(cells.data + at, b'""', 2) == 0
+        cells.own_data.data[end] = cells.data[at]
+        at, end = at + 1, end + 1
+    cell.end = end
+    return 0
 
 
 cdef inline int64_t read_integer(const char *data, uint32_t *at, size_t size) noexcept nogil:

@@ -118,7 +118,7 @@ class Graph(Storable):
     def nodes(self) -> NDArray[Any]:
         """Integers in ascending order, or else names in order of first occurrence."""
         if isinstance(self._names, Strings):
-            return read_only(np.array([n.replace('""', '"') for n in self._names.tolist()], object))
+            return read_only(np.array(self._names.tolist(), object))
         return read_only(self._names)
 
     @property
