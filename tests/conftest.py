@@ -1,3 +1,4 @@
+import gc
 import shutil
 import sys
 from pydoc_data.topics import topics
@@ -68,3 +69,12 @@ def session(tmp_path_factory):
         started = builder.config(map=settings).getOrCreate()
     with started:
         yield started
+
+
+@pytest.fixture
+def no_collections():
+    """Commands collect rarely, so a cycle must not hold anything large."""
+    gc.collect()
+    gc.disable()
+    yield
+    gc.enable()

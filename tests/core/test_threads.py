@@ -1,5 +1,7 @@
 import itertools
 import threading
+import weakref
+from contextlib import suppress
 
 import pytest
 
@@ -86,3 +88,20 @@ def test_progress_is_drawn_on_request(monkeypatch, capsys, model, setting, is_sh
     with nc.config(progress=setting):
         model.score_batch(["w0 w1"])
     assert ("Scoring" in capsys.readouterr().err) == is_shown
+
+
+def test_every_chunk_has_the_callers_settings():
+    with nc.config(threads=3):
+        assert set(map_chunks(lambda _: thread_count(), range(50))) == {3}
+
+
+def test_an_error_does_not_keep_the_callers_memory(no_collections):
+    def job(held):
+        list(map_chunks(lambda x: len(held) / (x % 2), range(9)))
+
+    for _ in range(10):
+        reference = weakref.ref(held := set())
+        with nc.config(threads=2), suppress(ZeroDivisionError):
+            job(held)
+        del held
+        assert reference() is None

@@ -1,4 +1,5 @@
 import csv
+import gc
 import gzip
 import json
 import subprocess
@@ -330,3 +331,9 @@ def test_a_model_of_the_selection_beats_one_of_a_random_sample():
         for texts in (chosen, sample)
     )
     assert selected.perplexity < 0.9 * at_random.perplexity
+
+
+def test_a_bad_record_does_not_keep_its_batch_alive(model, tmp_path, no_collections):
+    source = write_jsonl(tmp_path / "a.jsonl", [*TEXTS[:9], None] * 20)
+    assert nc.score_records(model, source, tmp_path / "b.jsonl", bad_records="skip").bad == 20
+    assert not [error for error in gc.get_objects() if type(error) is nc.InputError]

@@ -8,12 +8,15 @@ where LDA and word2vec say so. Each call has its own pool, because one that is i
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import copy_context
 from itertools import chain, islice, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
 from nlpcore.core.config import thread_count
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from nlpcore.core.arrays import Int64s
 
 Chunk = TypeVar("Chunk")
@@ -36,33 +39,40 @@ def map_chunks(work: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iter
         yield from map(work, chain(first, pending))
         return
 
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    def oldest_result() -> Result:
-        """Rather than wait for it, this thread takes on chunks that no other has begun."""
-        for index in range(len(running)):
-            if running[0][0].done():
-                break
-            future, chunk = running[index]
-            if future.cancel():
-                running[index] = (future := Future()), chunk
-                try:
-                    future.set_result(work(chunk))
-                except Exception as error:  # to be raised in its turn
-                    future.set_exception(error)
-        return running.popleft()[0].result()
+    from concurrent.futures import ThreadPoolExecutor
 
     pool = ThreadPoolExecutor(threads - 1, "nlpcore")
     running: deque[tuple[Future[Result], Chunk]] = deque()
     try:
         for chunk in chain(first, pending):
-            running.append((pool.submit(work, chunk), chunk))
+            running.append((pool.submit(copy_context().run, work, chunk), chunk))
             if len(running) > _CHUNKS_PER_THREAD * threads:
-                yield oldest_result()
+                yield _oldest_result(work, running)
         while running:
-            yield oldest_result()
+            yield _oldest_result(work, running)
     finally:
         pool.shutdown(cancel_futures=True)
+        running.clear()
+
+
+def _oldest_result(
+    work: Callable[[Chunk], Result], running: "deque[tuple[Future[Result], Chunk]]"
+) -> Result:
+    """Rather than wait for it, this thread takes on chunks that no other has begun."""
+    from concurrent import futures
+
+    # No variable holds a future, or an error and its traceback would keep each other alive.
+    for index in range(len(running)):
+        if running[0][0].done():
+            break
+        if running[index][0].cancel():
+            running[index] = futures.Future(), running[index][1]
+            try:
+                running[index][0].set_result(work(running[index][1]))
+            except Exception as error:
+                running[index][0].set_exception(error)  # to be raised in its turn
+                break
+    return running.popleft()[0].result()
 
 
 def run_chunks(work: Callable[[Chunk], object], chunks: Iterable[Chunk]) -> None:

@@ -56,7 +56,8 @@ class JsonLines(TextualRecords):
                 record = self._parse(line, number)
                 texts.append(self._text_of(record, number))
             except InputError as error:
-                bad.append(BadRecord(error, line))
+                # Without its traceback, which would hold this batch until a collection.
+                bad.append(BadRecord(InputError(str(error)), line))
             else:
                 good.append(line)
                 self._check_new(f"{self.name}, line {number},", record)
