@@ -87,6 +87,11 @@ def test_threads_learn_as_much_as_one(method):
     assert losses == pytest.approx(dict.fromkeys(losses, losses[1]), rel=0.05)
 
 
+def test_a_wide_window_of_frequent_words_does_not_overshoot():
+    words = np.random.default_rng(0).zipf(1.3, 20_000).clip(max=500).astype(str).tolist()
+    assert nc.Word2Vec(16, 100, epochs=1, sample=0).fit([words]).losses_[0] < 6 * np.log(2)
+
+
 def test_a_word_too_rare_to_be_merged_in_passing_is_trained():
     texts = [["a0", "rare", "a1"], *themed() * (100_000 // sum(map(len, themed())))]
     options = {"dim": 8, "epochs": 1, "min_count": 1, "sample": 0}

@@ -18,6 +18,7 @@ cdef enum:
     # Fetching negatives is most of CBOW's time, so this many predictions share them, as those of
     # one window do in skip-gram.
     CBOW_SHARING = 4
+    BATCH = 10  # inputs that move an output vector at once. Many more would overshoot.
     STEPS_PER_UNIT = 64
     TABLE = 1024  # covers products from -8 to 8
 
@@ -80,9 +81,11 @@ cdef class Trainer:
         cdef float *change = &scratch[1, 0]
         cdef float *zeros = &scratch[2, 0]
         cdef float *context[2 * WIDEST]
+        cdef float **batch
         cdef int32_t negatives[2][MOST_NEGATIVES]
         cdef Random random = Random(seed)
         cdef Py_ssize_t at, other, reach, size, count, start = 0, turn = 0, predictions = 0
+        cdef Py_ssize_t part, inside
         cdef float step
         cdef double loss = 0
         with nogil:
@@ -115,9 +118,11 @@ cdef class Trainer:
                     )
                     simd().spread_change(context, size, inputs.width, change)
                 else:
-                    loss += self.learn(
-                        outputs, context, context, size, words[at], negatives[turn], step, zeros
-                    )
+                    for part in range((size + BATCH - 1) // BATCH):
+                        batch, inside = context + part * BATCH, min(size - part * BATCH, BATCH)
+                        loss += self.learn(
+                            outputs, batch, batch, inside, words[at], negatives[turn], step, zeros
+                        )
                 predictions += 1 if self.is_cbow else size
         return loss, predictions
 
@@ -160,7 +165,7 @@ cdef class Trainer:
         """One step for each input, towards `word` and away from the negatives. Returns the loss."""
         cdef float *targets[TARGETS]
         cdef float signs[TARGETS]  # -1 for the word, and 0 for a place that is not used
-        cdef float steps[2 * WIDEST * TARGETS]
+        cdef float steps[BATCH * TARGETS]
         cdef float place, loss = 0
         cdef int tile, sample, t, cell
         cdef size_t i

@@ -27,6 +27,7 @@ class Schedule(NamedTuple):
     epochs: int
     rate: float
     window: int
+    negative: int
     random: np.random.Generator
 
 
@@ -64,8 +65,9 @@ def run_epochs(
 
 
 def _lag(threads: int, schedule: Schedule) -> int:
-    """A rate or a window above the usual makes each use move a row further."""
-    return int(_HELD_USES / threads / max(schedule.rate / 0.05, 1) / max(schedule.window / 5, 1))
+    """A rate, a window or negatives above the usual make each use move a row further."""
+    excesses = schedule.rate / 0.05, schedule.window / 5, schedule.negative / 5
+    return int(_HELD_USES / threads / math.prod(max(excess, 1) for excess in excesses))
 
 
 def _jobs(

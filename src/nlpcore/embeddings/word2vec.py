@@ -112,7 +112,9 @@ class Word2Vec(TextEstimator):
             noise = alias_table(np.power(totals, _NOISE_POWER, dtype=np.float64))
             chances = *_subsampling(counts, kept, options.sample), noise
             trainer = Trainer(*chances, options.window, options.negative, options.is_cbow)
-            schedule = Schedule(options.epochs, options.rate, options.window, options.random)
+            schedule = Schedule(
+                options.epochs, options.rate, options.window, options.negative, options.random
+            )
             new_losses = list(run_epochs(trainer, (inputs, outputs), spool, schedule))
         if np.isnan(new_losses).all():
             raise InputError(
