@@ -161,6 +161,9 @@ def test_ids_of_every_length_late_in_a_long_file(tmp_path, names):
         ("1 2 1\n2 3 -1\n", "line 2: a weight"),
         ("1;2;0,5\n", "line 1: a weight"),
         ("1 2 3 4\n", "weighted="),
+        ("a b {}\n", "--unweighted"),
+        ("bob,#ai\n#ai,bob\n", "'#ai' is a node"),
+        ('{"source":"a","target":"b"}\n', "JSON"),
     ],
 )
 def test_bad_files(tmp_path, text, message):
@@ -224,3 +227,29 @@ def test_quotes_are_doubled_only_within_quotes(tmp_path):
     graph = nc.Graph.read(path)
     assert graph.nodes.tolist() == ['a"b', 'a""b', '"c", d']
     assert graph.to_scipy().toarray()[0].tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("New York\tParis, Texas\tRome\nRome\n", ["New York", "Paris, Texas", "Rome"]),
+        ("a Paris,_Texas c\nb a\nc b\n", ["a", "Paris,_Texas", "c", "b"]),
+        ("a\tb c\nb\ta\n", ["a", "b", "c"]),
+        ("a,b c,d\nd\nb c\nd,a\nd,d\n", ["a", "b c", "d"]),
+    ],
+)
+def test_the_delimiter_of_adjacency_lists(tmp_path, text, names):
+    (tmp_path / "edges").write_text(text)
+    assert nc.Graph.read(tmp_path / "edges", adjacency=True).nodes.tolist() == names
+
+
+def test_adjacency_lists_with_two_delimiters_are_refused(tmp_path):
+    (tmp_path / "edges").write_text("1\t2,3\n2\t1,3\n")
+    with pytest.raises(nc.InputError, match="just one"):
+        nc.Graph.read(tmp_path / "edges", adjacency=True)
+
+
+@pytest.mark.parametrize("header", ['"from" "to"', '"V1" "V2"'])
+def test_a_table_from_r_and_quoted_hashtags(tmp_path, header):
+    (tmp_path / "edges").write_text(f'{header}\n"1" "a" "#b"\n"2" "#b" "c"\n')
+    assert edges_in(tmp_path / "edges") == {("a", "#b"): 1, ("#b", "c"): 1}

@@ -39,7 +39,12 @@ def adjacency_dialect(name: str, sample: Sample, header: bool | None) -> Dialect
     index, first = sample[0]
     if "".join(first.split()[:1]).endswith(":"):
         raise InputError(f"{name}: write a source and its targets without a colon")
-    delimiter = next((d for d in b";,|" if any(chr(d) in line for _, line in sample)), 0)
+    lines = [line.strip() for _, line in sample if re.search(r"[\s;,|]", line.strip())]
+    usual = (d for d in b";,|" if 2 * sum(chr(d) in line for line in lines) > len(lines))
+    # One tab may only set the source apart from targets that have spaces between them.
+    delimiter = ord("\t") if any(line.count("\t") > 1 for line in lines) else next(usual, 0)
+    if delimiter not in b"\0\t" and any(re.search(r"\w\t", line) for line in lines):
+        raise InputError(f"{name} separates names by tabs and by {chr(delimiter)!r}: use just one")
     return Dialect(delimiter, index + 1 if header else 0, 0, [])
 
 
@@ -50,6 +55,8 @@ def table_dialect(name: str, sample: Sample, header: bool | None, weighted: bool
     delimiter, rows = _split(sample)
     # Above a header there may be titles, but nothing that could be an edge.
     top = min(len(list(takewhile(lambda row: len(row) < 2, rows[:10]))), len(rows) - 1)
+    if header is not False and _has_row_names(rows[top], rows[top + 1 :]):
+        rows[top].insert(0, "")
     if header is not False and (columns := _named_columns(rows[top], weighted)):
         return Dialect(
             delimiter, sample[top][0] + 1, max(len(rows[top]), max(columns) + 1), columns
@@ -90,6 +97,12 @@ def _named_columns(row: list[str], weighted: bool | None) -> list[int]:
     if weight is None and weighted:
         weight = min({0, 1, 2} - {source, target})
     return [source, target] if weight is None or weighted is False else [source, target, weight]
+
+
+def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
+    """R's write.table numbers the rows, in a column that its header lacks."""
+    is_short = len(header) > 1 and {len(row) for row in rows} == {len(header) + 1}
+    return is_short and all(row[0] == str(number) for number, row in enumerate(rows, 1))
 
 
 def _has_words_above_numbers(rows: list[list[str]]) -> bool:

@@ -25,6 +25,8 @@ _CHUNK_BYTES = 1 << 18
 _SAMPLE_LINES = 30
 
 _INTEGER = re.compile(r"(?:0|-?[1-9]\d{0,17})(?:\.0)?")  # pandas may write floats
+_FIRST_WORD = re.compile(r"[^\s,;|]*")
+_WEIGHT_RULE = "a weight (see weighted= or --unweighted) is a plain number of at least 0"
 
 
 class _Parsed(NamedTuple):
@@ -35,6 +37,7 @@ class _Parsed(NamedTuple):
     weights: Float64s | None = None
     names: Strings | None = None
     lonely: Int32s = np.empty(0, np.int32)  # nodes that a line names without an edge
+    comments: frozenset[str] = frozenset()  # the first word of each
 
 
 def read_edges(
@@ -52,6 +55,8 @@ def read_edges(
             raise InputError(f"{file.name} is a matrix: pass scipy.io.mmread's to Graph.from_scipy")
     if not sample:
         raise InputError(f"{file.name} has no edges")
+    if re.match(r'\[?\{\s*"', sample[0][1]):
+        raise InputError(f"{file.name} is JSON: write a table of edges, or use Graph.from_edges")
     if adjacency:
         dialect = adjacency_dialect(file.name, sample, header)
     else:
@@ -71,7 +76,7 @@ def read_edges(
             progress.advance(len(part.sources))
     if not any(len(part.sources) + len(part.lonely) for part in parts):
         raise InputError(f"{file.name} has no edges")
-    return _joined(parts)
+    return _joined(file.name, parts)
 
 
 def _parse(name: str, dialect: Dialect, first_line: int, lines: Strings) -> _Parsed:
@@ -81,7 +86,8 @@ def _parse(name: str, dialect: Dialect, first_line: int, lines: Strings) -> _Par
         return _Parsed(named[1][dialect.columns[0]], named[1][dialect.columns[1]], names=named[0])
     cells = _parsing.split_cells(lines, dialect.delimiter)
     sizes = row_lengths(cells)
-    rows = np.flatnonzero(sizes)
+    rows, others = np.flatnonzero(sizes), np.flatnonzero(sizes == 0).astype(np.int32)
+    comments = frozenset(_FIRST_WORD.findall(line)[0] for line in lines.take(others).tolist())
     starts, sizes = offsets_of(sizes)[rows].astype(np.int32), sizes[rows]
 
     def refuse(is_wrong: NDArray[np.bool_], problem: str) -> None:
@@ -100,9 +106,7 @@ def _parse(name: str, dialect: Dialect, first_line: int, lines: Strings) -> _Par
         refuse((nodes.to_arrays()[1] == 0).reshape(-1, 2).any(1), "expected a source and a target")
         if len(dialect.columns) > 2:
             weights = _parsing.numbers(cells.take(starts + dialect.columns[2]))
-            refuse(
-                ~((weights >= 0) & (weights < np.inf)), "a weight is a plain number of at least 0"
-            )
+            refuse(~((weights >= 0) & (weights < np.inf)), _WEIGHT_RULE)
     else:
         nodes = cells
         empty = np.add.reduceat(cells.to_arrays()[1] == 0, starts) if len(starts) else starts
@@ -110,17 +114,18 @@ def _parse(name: str, dialect: Dialect, first_line: int, lines: Strings) -> _Par
     ids = _parsing.integers(nodes)
     names, ids = (nodes, np.arange(len(nodes), dtype=np.int32)) if ids is None else (None, ids)
     if dialect.width:
-        return _Parsed(ids[::2].copy(), ids[1::2].copy(), weights, names)
-    return _Parsed(ids[starts].repeat(sizes - 1), np.delete(ids, starts), None, names, ids[starts])
+        return _Parsed(ids[::2].copy(), ids[1::2].copy(), weights, names, comments=comments)
+    sources, targets = ids[starts], np.delete(ids, starts)
+    return _Parsed(sources.repeat(sizes - 1), targets, None, names, sources, comments)
 
 
-def _joined(parts: list[_Parsed]) -> Edges:
+def _joined(name: str, parts: list[_Parsed]) -> Edges:
     if all(part.names is None for part in parts):
         lonely = joined([part.lonely for part in parts], np.int32)
         return Edges(None, [Part(*part[:3]) for part in parts], lonely)
 
     table, numbered = WordTable(sum(len(part.sources) for part in parts) // 4), []
-    for sources, targets, weights, names, lonely in parts:
+    for sources, targets, weights, names, lonely, _ in parts:
         if names is None:
             numbers, indices = np.unique(
                 np.concatenate([sources, targets, lonely]), return_inverse=True
@@ -131,11 +136,16 @@ def _joined(parts: list[_Parsed]) -> Edges:
             names = Strings(map(str, numbers.tolist()))
         ids = table.add(names)
         numbered.append(Part(ids.take(sources), ids.take(targets), weights))
+    if hidden := [word for part in parts for word in part.comments if table.get(word) >= 0]:
+        raise InputError(
+            f"{name}: {min(hidden)!r:.40} is a node, but a line that starts with it is a comment: "
+            "put such names in double quotes"
+        )
     if not all(_INTEGER.fullmatch(table.words[i]) for i in range(len(table))):
         return Edges(table.words, numbered)
     # They are integers, but some are negative, large or written as floats.
     nodes, ranks = np.unique(
-        np.array([int(name.removesuffix(".0")) for name in table.words.tolist()], np.int64),
+        np.array([int(word.removesuffix(".0")) for word in table.words.tolist()], np.int64),
         return_inverse=True,
     )
     ids = ranks.astype(np.int32)

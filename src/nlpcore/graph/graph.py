@@ -52,8 +52,8 @@ class Graph(Storable):
             directed: If not, each edge goes both ways.
             header: Whether the first line names the columns. By default it does if it has names
                 such as source and target, or words where the other lines have numbers.
-            weighted: Whether there are weights. By default a third column without a name has them,
-                or one that is named weight, count, value or score.
+            weighted: Whether there are weights. By default the third column has them. Under a
+                header that names the source and the target, only weight, count, value or score do.
             adjacency: Whether each line is a source and all its targets.
             encoding: That of the file.
         """
