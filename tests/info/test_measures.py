@@ -117,3 +117,14 @@ def test_counting_keys():
     ids, distinct, counts = number_keys(keys)
     assert dict(zip(distinct, counts, strict=True)) == Counter(keys[keys >= 0])
     np.testing.assert_array_equal(np.append(distinct, -1)[ids], keys.clip(-1))
+
+
+def test_pandas_tables_and_samples():
+    pd = pytest.importorskip("pandas")
+    table = [[8, 0], [0, 2]]
+    assert info.entropy(pd.DataFrame(table, columns=["a", "b"])) == info.entropy(table)
+    frames = pd.DataFrame({"n": [9, 1]}), pd.DataFrame({"n": [1, 9]})
+    assert info.kl_divergence(*frames) == info.kl_divergence([9, 1], [1, 9]) > 0
+    samples = pd.Series(["1", "2", "1"]), pd.Series(["2", "1", "1"], [7, 8, 9], "category")
+    assert info.js_divergence(*samples) == 0
+    assert info.js_divergence(samples[0], samples[1].value_counts()) == 0

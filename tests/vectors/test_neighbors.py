@@ -97,3 +97,11 @@ def test_real_word_vectors():
     lines = data_lines("semantics/europarl.en.vec")[1:]
     rows = np.array([line.split()[1:] for line in lines], np.float32)
     assert_best(nc.CosineNeighbors().fit(rows).query(rows), cosines(rows, rows), 10)
+
+
+def test_pandas_columns_of_several_types_are_a_matrix():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"size": [0.1, 9.0, 0.2], "is_red": [True, False, False]})
+    for table in frame, frame.convert_dtypes():
+        indices, _ = nc.CosineNeighbors().fit(table).query(frame.astype(float).iloc[0], 1)
+        assert indices.tolist() == [0]

@@ -135,10 +135,15 @@ def _keyed(p: Any) -> Any:
     """A map for whatever names its outcomes, and otherwise something that NumPy takes."""
     if isinstance(p, Mapping):
         return p
+    if getattr(p, "ndim", 1) > 1:  # a DataFrame iterates as the names of its columns
+        return np.asarray(p)
     if isinstance(p, Iterable) and not isinstance(p, str) and not hasattr(p, "__array__"):
         p = p if isinstance(p, list | tuple) else list(p)
-    has_strs = isinstance(p, str) or (np.iterable(p) and isinstance(next(iter(p), 0), str))
-    return Counter(p) if has_strs else p
+    return Counter(p) if _has_strs(p) else p
+
+
+def _has_strs(p: Any) -> bool:
+    return isinstance(p, str) or (np.iterable(p) and isinstance(next(iter(p), 0), str))
 
 
 def _sparse_values(table: Any) -> Float64s:
@@ -153,7 +158,7 @@ def _aligned(p: Any, q: Any) -> tuple[Float64s, Float64s]:
     p, q = (well_formed(table).toarray() if is_sparse(table) else table for table in (p, q))
     if all(hasattr(series, "groupby") and series.ndim == 1 for series in (p, q)):
         # Two value_counts() are seldom in one order.
-        p, q = (series.groupby(level=0).sum().to_dict() for series in (p, q))
+        p, q = (s if _has_strs(s) else s.groupby(level=0).sum().to_dict() for s in (p, q))
     p, q = _keyed(p), _keyed(q)
     if isinstance(p, Mapping) != isinstance(q, Mapping):
         raise TypeError("one distribution names its outcomes and the other does not")

@@ -150,12 +150,17 @@ def is_matrix(data: Any) -> bool:
         first = next((row for row in data if not hasattr(row, "__len__") or len(row)), "")
         cell = first[0] if isinstance(first, list | tuple | np.ndarray) else first
         return isinstance(cell, int | float | np.number)
+    if hasattr(data, "iloc"):  # of pandas, whose columns each have a type
+        types = data.dtypes if data.ndim > 1 else [data.dtype]
+        return all(dtype.kind in "biuf" for dtype in types)
     is_table = len(getattr(data, "shape", ())) == 2
     return (is_table or isinstance(data, np.ndarray)) and np.asarray(data).dtype.kind in "biuf"
 
 
 def as_matrix(data: Any, width: int | None = None) -> Matrix:
     """A flat array is one row."""
+    if hasattr(data, "iloc") and is_matrix(data) and np.asarray(data.iloc[:1]).dtype == object:
+        data = data.to_numpy(np.float64, na_value=np.nan)
     matrix = _as_sparse(data) if is_sparse(data) else Dense(_as_floats(np.atleast_2d(data)))
     if isinstance(matrix, Dense) and (matrix.values.ndim != 2 or not matrix.width):
         raise InputError(
