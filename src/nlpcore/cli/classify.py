@@ -66,6 +66,10 @@ def classify(
     from nlpcore.vectors.classifiers import Classifier
 
     check_mode(model, train, evaluate, output, texts.path)
+    if not evaluate:
+        refuse_given("goes with --evaluate", "as_json")
+    if method == "centroid":
+        refuse_given("does not go with --method centroid", "neighbors")
     if output:
         vectorizer = nc.TfidfVectorizer(**analysis)
         is_centroid = method == "centroid"

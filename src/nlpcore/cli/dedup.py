@@ -43,8 +43,6 @@ def dedup(
 
     for path in filter(None, (output, report)):
         files.check_output(path, [texts.path])
-    if report and Path(report).resolve() == Path(output).resolve():
-        raise click.UsageError("--report and --output must differ")
     texts.check_target(output)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         if not Path(texts.path).is_file():  # it is read twice

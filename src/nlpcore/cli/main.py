@@ -18,9 +18,10 @@ from nlpcore.cli.dedup import dedup
 from nlpcore.cli.info import info
 from nlpcore.cli.lm.group import lm
 from nlpcore.cli.pagerank import pagerank
+from nlpcore.cli.phrases import phrases
 from nlpcore.cli.search import index, search, serve
 from nlpcore.cli.segment import segment
-from nlpcore.cli.statistics import phrases, stats
+from nlpcore.cli.stats import stats
 from nlpcore.cli.tag import tag
 from nlpcore.cli.topics import topics
 from nlpcore.cli.vectors import vectors
@@ -64,7 +65,7 @@ def main() -> NoReturn:
     interrupts.install()
     # Otherwise OpenBLAS's idle threads spin for 0.1 s when NumPy is imported, on our cores.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
-    # Batches of records make many objects and no cycles, and a collection stops every thread.
+    # Batches of records make many short-lived objects, and a collection stops every thread.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # which spares the last collection
     warnings.formatwarning = lambda message, *_, **__: f"nlpcore: warning: {message}\n"

@@ -24,10 +24,23 @@ def runtime_options(command: Command) -> Command:
     @click.option("--progress/--no-progress", default=None, help="[default: on a terminal]")
     @wraps(command)
     def configured(threads: int | None, progress: bool | None, **options: Any) -> None:
+        _check_outputs(click.get_current_context().params)
         with nc.config(threads=threads, progress=progress):
             command(**options)
 
     return configured
+
+
+def _check_outputs(given: dict[str, Any]) -> None:
+    """No output may replace another, or a file that a shared option has read."""
+    from nlpcore.core.files import check_output
+
+    names: dict[Path, str] = {}
+    for name in filter(given.get, ("output", "html", "plot", "report")):
+        if (other := names.setdefault(Path(given[name]).resolve(), name)) != name:
+            raise click.UsageError(f"--{name} and --{other} must differ")
+        if Path(given[name]).is_file():
+            check_output(given[name], map(given.get, ("stop_words", "tokenizer")))
 
 
 def text_input(command: Command) -> Command:
@@ -82,15 +95,26 @@ def analyzer_options(
 
 
 def stop_words_option(default: str) -> Callable[[Command], Command]:
-    def read(context: click.Context, option: click.Parameter, name: str) -> Any:
-        if name == "none":
-            return None
-        return (
-            " ".join(nc.read_texts(name, format="lines")).split() if Path(name).is_file() else name
-        )
+    help = f"english, chinese, both with +, none, or a UTF-8 file.  [default: {default}]"
 
-    help = f"english, chinese, both with +, none, or a file.  [default: {default}]"
-    return click.option("--stop-words", metavar="NAME", default=default, callback=read, help=help)
+    def decorate(command: Command) -> Command:
+        @click.option("--stop-words", metavar="NAME", default=default, help=help)
+        @wraps(command)
+        def reading(stop_words: str, **options: Any) -> None:
+            command(stop_words=_stop_words(stop_words), **options)
+
+        return reading
+
+    return decorate
+
+
+def _stop_words(name: str) -> str | list[str] | None:
+    if name == "none" or not Path(name).is_file():
+        return None if name == "none" else name
+    try:
+        return " ".join(nc.read_texts(name, format="lines")).split()
+    except nc.InputError:  # whose advice, --encoding, is for TEXT
+        raise click.UsageError(f"--stop-words: save {name} as plain text in UTF-8") from None
 
 
 def refuse_given(reason: str, *names: str) -> None:

@@ -9,6 +9,7 @@ from nlpcore.cli.options import (
     check_training,
     print_blocks,
     print_facts,
+    refuse_given,
     runtime_options,
     streaming,
     text_input,
@@ -71,6 +72,8 @@ def segment(
         raise click.UsageError(
             "--model goes with neither --train nor --dictionary, and --train not with --evaluate"
         )
+    if not evaluate:
+        refuse_given("goes with --evaluate", "vocabulary")
     if force and not added:
         raise click.UsageError("--force applies to a --user-dictionary")
 

@@ -60,6 +60,8 @@ def tag(
     check_mode(model, train, evaluate, output, texts.path)
     if train or evaluate:
         refuse_given("does not go with tagged text: see --layout", "format", "field")
+    else:
+        refuse_given("goes with --train or --evaluate", "column")
     place = int(column) if column and column.isdecimal() else column
     tagged = nc.read_tagged(texts.path, layout, place, texts.encoding)
     if output:

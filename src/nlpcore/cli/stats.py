@@ -1,4 +1,4 @@
-"""``nlpcore stats`` and ``nlpcore phrases``."""
+"""``nlpcore stats``."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,10 +7,8 @@ import click
 
 import nlpcore as nc
 from nlpcore.cli.options import (
-    check_saving,
     json_option,
     plot_option,
-    print_blocks,
     print_facts,
     print_line,
     read_alike,
@@ -95,65 +93,3 @@ def _facts(unit: str, found: Any) -> dict[str, Any]:
         facts[f"{unit} entropy given {before}"] = bits
     facts[f"{unit} redundancy"] = found.redundancy
     return facts | {f"{unit} Zipf exponent": found.zipf_exponent, f"{unit} Zipf R2": found.zipf_r2}
-
-
-@click.command()
-@click.option(
-    "--measure", type=click.Choice(["npmi", "pmi", "llr"]), default="npmi", show_default=True
-)
-@click.option("--min-count", default=5, show_default=True)
-@click.option("--threshold", type=float, help="Of a phrase.  [default: 0.5, 7 or 100]")
-@click.option("-k", "--top", type=int, help="How many to list.  [default: 20, or 1000 new words]")
-@click.option("--join", is_flag=True, help="Print TEXT with its phrases joined.")
-@click.option("--delimiter", default="_", show_default=True, help="What joins them.")
-@click.option("--discover", is_flag=True, help="Print new words of raw Chinese as a dictionary.")
-@click.option("--known", metavar="FILE", help="With --discover: words to leave out, or 'chinese'.")
-@click.option("-o", "--output", metavar="FILE", help="Save the counts or the dictionary.")
-@tokenizer_option("whitespace")
-@text_input
-@runtime_options
-def phrases(
-    texts: "TextFile",
-    measure: str,
-    min_count: int,
-    threshold: float | None,
-    top: int | None,
-    join: bool,
-    delimiter: str,
-    discover: bool,
-    known: str | None,
-    output: str | None,
-    tokenizer: "BaseTokenizer | None",
-) -> None:
-    """List the pairs of words in TEXT that belong together, with their counts and scores.
-
-    \b
-    Example:
-      nlpcore phrases corpus.txt --measure llr
-      nlpcore phrases corpus.txt --join > joined.txt
-      nlpcore phrases news.txt --discover --known chinese > new-words.txt
-    """
-    from nlpcore.decode.segmentation.dictionaries import as_entries
-
-    check_saving(output, texts.path, known)
-    if (discover and (join or threshold is not None)) or (known and not discover):
-        raise click.UsageError("--known goes with --discover, and --join and --threshold do not")
-    if discover:
-        listed = as_entries(known, texts.encoding) if known and known != "chinese" else {}
-        old = nc.Segmenter.pretrained() if known == "chinese" else listed
-        found = nc.discover_words(
-            texts, 1000 if top is None else top, known=old, min_count=min_count
-        )
-        return found.save(output or "-")
-    if output == "-":
-        raise click.UsageError("the phrases are printed, so --output must be a file")
-    model = nc.Collocations(measure, min_count, threshold, delimiter, tokenizer)
-    if join:
-        print_blocks(rows.joined(b" ") for rows in model.fit_transform(texts)._chunks())
-    else:
-        for first, second, count, score in model.fit(texts).top(
-            None if threshold is not None else 20 if top is None else top
-        )[:top]:
-            print_line(f"{first} {second}", count, f"{score:.4f}")
-    if output:
-        model.save(output)
