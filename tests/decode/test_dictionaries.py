@@ -83,3 +83,11 @@ def test_the_jieba_module():
     own.del_word("图书馆")
     assert {"到北", "知识图谱"} <= set(own.cut("知识图谱来到北京"))
     assert own.lcut("图书馆") != jieba.lcut("图书馆") == ["图书馆"]
+
+
+def test_layouts_that_would_add_the_wrong_words_are_refused(tmp_path):
+    (path := tmp_path / "words").write_text("      5 杭研大厦\n     12 云计算\n", "utf-8")
+    with pytest.raises(nc.InputError, match="counts before"):
+        nc.Segmenter.from_dictionary(path)
+    with pytest.raises(TypeError, match="table"):
+        nc.Segmenter.from_dictionary(pytest.importorskip("pandas").DataFrame({"word": ["云"]}))

@@ -275,3 +275,8 @@ def test_a_model_keeps_its_segmenter(seg, tmp_path):
 def test_bad_input_is_named(seg, call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call(seg)
+
+
+def test_tagged_text_is_refused_though_it_starts_with_a_number():
+    with pytest.raises(nc.InputError, match="read_tagged"):
+        nc.Segmenter().fit(["19980101-01-001-001/m [中国/ns 政府/n]nt 希望/v"])

@@ -132,3 +132,19 @@ def test_bad_input_is_named(call, message):
 def test_a_word_list_may_have_digits_in_its_words(tmp_path):
     (tmp_path / "words").write_text("house\nmp3\ngarden\n")
     assert nc.SpellingCorrector().fit(tmp_path / "words").correct("gardn") == "garden"
+
+
+@pytest.mark.parametrize("has_context", [False, True])
+def test_contractions_stay_if_the_dictionary_has_their_first_words(has_context):
+    texts = ["we see they are sure", "well there were some", "it does wont and will do"] * 5
+    lm = train(texts) if has_context else None
+    text = "We'll see: they’re sure we're well, it doesn't and won't"
+    assert nc.SpellingCorrector(lm).fit(texts).correct(text) == text
+
+
+def test_lists_of_words_that_have_numbers(tmp_path):
+    (path := tmp_path / "words").write_text("hello\ncatch 22\nspelling\n")
+    assert nc.SpellingCorrector().fit(path).correct("helo speling") == "hello spelling"
+    path.write_text("2\nhello/M\nspelling/MS\n")
+    with pytest.raises(nc.InputError, match="Hunspell"):
+        nc.SpellingCorrector().fit(path)

@@ -126,3 +126,10 @@ def test_bad_sentences():
         nc.Tagger().fit([["an", "ox"]])
     with pytest.raises(nc.InputError, match="right column"):
         nc.Tagger().fit([[("a", str(tag)) for tag in range(3000)]])
+
+
+@pytest.mark.parametrize("column", [None, 3])
+def test_a_first_column_of_places_is_not_the_words(tmp_path, column):
+    (path := tmp_path / "tagged").write_text("1\tthe\tDT\n2\tdog\tNN\n\n1\truns\tVB\n")
+    expected = [[("the", "DT"), ("dog", "NN")], [("runs", "VB")]]
+    assert list(nc.read_tagged(path, column=column)) == expected

@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    pass
+from typing import NamedTuple
 
 # Many paths can spell one text, so a search for distinct ones has to stop somewhere.
 _PATHS_PER_CANDIDATE = 200

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from nlpcore.decode.trie import Trie
 from nlpcore.text._strings import Strings
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True, eq=False)

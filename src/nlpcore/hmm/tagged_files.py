@@ -70,7 +70,8 @@ class TaggedFile:
         is_conllu = format == "conllu"
         separator = "\t" if any("\t" in line for line in sample) else None
         width = _CONLLU_WIDTH if is_conllu or not sample else len(sample[0].split(separator))
-        column = self._tag_column(is_conllu, width) if sample else 0
+        word = int(is_conllu or (width > 2 and _is_numbered(sample)))
+        column = self._tag_column(is_conllu, word, width) if sample else 0
         sentence: Sentence = []
         for number, line in chain(lines, [(0, "")]):
             cells = [cell.strip() for cell in line.split(separator)]
@@ -80,30 +81,41 @@ class TaggedFile:
                 sentence = []
             elif line[0] == "#" and (is_conllu or len(cells) != width or _is_comment(line)):
                 continue
-            elif len(cells) != width or not (cells[is_conllu] and cells[column - 1]):
+            elif len(cells) != width or not (cells[word] and cells[column - 1]):
                 raise self._error(number, f"expected {width} columns, not {line!r:.50}")
             elif not is_conllu:
-                sentence.append((cells[0], cells[column - 1]))
+                sentence.append((cells[word], cells[column - 1]))
             elif cells[0].isdigit():  # not a multi-word token or an empty node
                 if cells[column - 1] == "_":
                     raise self._error(number, f"column {column} has no tag: name another")
                 sentence.append((cells[1], cells[column - 1]))
 
-    def _tag_column(self, is_conllu: bool, width: int) -> int:
+    def _tag_column(self, is_conllu: bool, word: int, width: int) -> int:
+        """Counting from 1, where `word` counts from 0."""
         name = files.display_name(self.path)
         if is_conllu and not isinstance(self.column, int):
             choice = check_choice("column", self.column or "upos", _CONLLU_COLUMNS)
             return _CONLLU_COLUMNS[choice]
         if width < 2:
             raise InputError(f"{name} has no tags: expected CoNLL-U, columns or word/tag")
-        if isinstance(self.column, str) or (self.column is None and width > 2):
+        if isinstance(self.column, str) or (self.column is None and width > word + 2):
             raise InputError(
                 f"{name} has {width} columns: give the number of the tags' with column= or --column"
             )
-        return check_integer("column", self.column or 2, 2, width)
+        return check_integer("column", self.column or word + 2, word + 2, width)
 
     def _error(self, number: int, problem: str) -> InputError:
         return InputError(f"{files.display_name(self.path)}, line {number}: {problem}")
+
+
+def _is_numbered(sample: list[str]) -> bool:
+    """Whether the first column is each word's place, in its sentence or in the file."""
+    cells = [line.split()[0] for line in sample]
+    return (
+        len(cells) > 1
+        and all(map(str.isdecimal, cells))
+        and int(cells[1]) - int(cells[0]) in (0, 1)
+    )
 
 
 def _is_comment(line: str) -> bool:
@@ -121,9 +133,9 @@ def read_tagged(
 
     Args:
         path: The file, which may be compressed.
-        format: ``"conllu"``; ``"columns"``, with a word and its tags on each line and a blank line
-            after each sentence; or ``"slash"``, with ``word/tag word/tag`` and a sentence a line.
-            By default, the one that the first lines have.
+        format: ``"conllu"``; ``"columns"``, with a word and its tags on each line, perhaps after
+            its number, and a blank line after each sentence; or ``"slash"``, with
+            ``word/tag word/tag`` and a sentence a line. By default, that of the first lines.
         column: Where the tag is, counting from 1. For CoNLL-U, ``"upos"`` (the default) or
             ``"xpos"``.
         encoding: The file's encoding.

@@ -29,7 +29,7 @@ class LDA(MixtureModel):
     Args:
         n_components: How many topics.
         alpha: The prior count of each topic in a document: one number, or one for each.
-        beta: The prior count of each word in a topic.
+        beta: The prior count of each word in a topic. Early sweeps anneal to it from 0.1.
         max_iter: How many sweeps over the tokens.
         random_state: The seed.
         learn_priors: Whether to fit `alpha`, topic by topic, and `beta`, from sweep 30 on.

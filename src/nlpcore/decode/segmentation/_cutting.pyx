@@ -24,7 +24,7 @@ from nlpcore.decode.segmentation._engine cimport (
     width_of,
 )
 from nlpcore.decode.segmentation._granularity cimport add_tokens
-from nlpcore.decode.segmentation._spelling cimport READ_PAST, spell_tokens
+from nlpcore.decode.segmentation._strs cimport READ_PAST, spell_tokens
 from nlpcore.decode.segmentation._units cimport (
     MAX_UNITS,
     PUNCTUATION,

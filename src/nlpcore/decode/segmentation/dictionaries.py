@@ -38,6 +38,7 @@ _TAG_FIRST = re.compile(
     r"(?P<word>\S*[^\x00-\x7f])\s+(?P<tag>[a-z]{1,6})\s+(?P<count>\d{1,18})(?:\s+[a-z]+\s+\d+)*"
 )
 _UNCLEAR_TAG = re.compile(r"[^\x00-\x7f](?:\s+[A-Z]{2,}|[/,][a-z]{1,4}|\|\d+)$")
+_COUNT_FIRST = re.compile(r"\d+\s")
 _HEADERS = {"word", "words", "term", "词", "词语", "单词", "词条"}
 
 
@@ -50,6 +51,8 @@ def as_entries(dictionary: DictionaryLike, encoding: str = "utf-8") -> dict[str,
         content = dictionary.read()
         text = content.decode(encoding) if isinstance(content, bytes) else content
         return _parse_all(text.split("\n"), getattr(dictionary, "name", "the dictionary"))
+    if getattr(dictionary, "ndim", 1) > 1:
+        raise TypeError("a dictionary is not a table: pass a column, or dict(zip(words, counts))")
     if not isinstance(dictionary, Mapping):
         dictionary = dict.fromkeys(dictionary)
     entries = {}
@@ -90,6 +93,8 @@ def _parse_all(lines: Iterable[str], name: str, is_csv: bool = False) -> dict[st
                 word, entries[word] = _parse(line)
         except ValueError as error:
             raise InputError(f"{name}, line {number}: {error}") from None
+    if len(entries) > 1 and all(map(_COUNT_FIRST.match, entries)):
+        raise InputError(f"{name} has its counts before its words: put them after")
     return entries
 
 

@@ -14,7 +14,7 @@ from nlpcore.core.ragged import Ragged
 from nlpcore.decode.segmentation.dictionaries import DictionaryLike, as_entries
 from nlpcore.text.sources import Texts, each_text
 
-_TAGGED = re.compile(r".*[^\x00-\x7f]/[A-Za-z]+")
+_TAGGED = re.compile(r".+/[A-Za-z]+(?:\]\w*)?")
 _LINES_AT_A_TIME = 10_000
 
 
@@ -32,7 +32,8 @@ def sentences_of(segmented: Texts) -> Iterator[list[str]]:
     """Any white space separates words: some corpora use the ideographic space."""
     for text in each_text(segmented):
         words = (text if isinstance(text, str) else " ".join(text)).split()
-        if len(words) > 3 and all(map(_TAGGED.fullmatch, words[:4])):
+        first = words[:4]
+        if len(first) > 2 and all(map(_TAGGED.fullmatch, first)) and not "".join(first).isascii():
             raise InputError(f"{words[0]!r} has a tag: read such text with read_tagged")
         if words:
             yield words

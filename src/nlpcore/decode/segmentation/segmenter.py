@@ -15,7 +15,7 @@ from nlpcore.core.ragged import Ragged
 from nlpcore.core.storable import State
 from nlpcore.decode.segmentation._cutting import Cutter
 from nlpcore.decode.segmentation._granularity import GRANULARITIES
-from nlpcore.decode.segmentation._spelling import spell_rows
+from nlpcore.decode.segmentation._strs import spell_rows
 from nlpcore.decode.segmentation.character_model import CharacterModel
 from nlpcore.decode.segmentation.characters import Characters
 from nlpcore.decode.segmentation.dictionaries import (

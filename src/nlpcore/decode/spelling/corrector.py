@@ -12,11 +12,11 @@ import numpy as np
 from nlpcore.core.checks import check_integer, check_number
 from nlpcore.core.errors import InputError
 from nlpcore.core.estimator import Estimator
-from nlpcore.core.files import PathLike
+from nlpcore.core.files import PathLike, display_name
 from nlpcore.core.storable import State
 from nlpcore.decode.candidates import Candidate
 from nlpcore.decode.channel import DECODED_BYTES
-from nlpcore.decode.language import copy_of
+from nlpcore.decode.language import copy_of, unigram_logprobs
 from nlpcore.decode.spelling import _suggesting
 from nlpcore.decode.spelling._distances import MAX_LETTERS
 from nlpcore.decode.spelling.context import ContextCorrector
@@ -181,16 +181,12 @@ class SpellingCorrector(Estimator):
 
     def _counts_of(self, source: Any, encoding: str) -> Iterable[tuple[str, Any]]:
         if source is None and self.lm is not None:
-            words = zip(
-                self.lm.vocabulary_, self.lm._lookup.unigram_logprobs().tolist(), strict=True
-            )
+            words = zip(self.lm.vocabulary_, unigram_logprobs(self.lm).tolist(), strict=True)
             return ((word, 10**score) for word, score in words if word not in MARKERS)
         if source is None:
             raise TypeError("without a language model, fit needs word_counts")
         if isinstance(source, str | os.PathLike):
-            lines = [line.strip() for line in read_texts(source, encoding=encoding, format="lines")]
-            is_list = not any(map(NUMBER_AT_AN_END.search, lines[:100]))
-            return (Counter(lines) if is_list else read_frequencies(source, None, encoding)).items()
+            return _read_counts(source, encoding).items()
         counts = source if hasattr(source, "items") else Counter(source)
         if not all(isinstance(word, str) for word, _ in counts.items()):
             raise TypeError("expected a map from words to counts, or the words of a text")
@@ -212,3 +208,15 @@ class SpellingCorrector(Estimator):
     def _restore(self, fitted: State) -> None:
         self.lm = fitted["lm"]
         self._adopt(**fitted)
+
+
+def _read_counts(path: PathLike, encoding: str) -> Counter[str]:
+    """Of a table of counts, or of a list of words."""
+    lines = [line.strip() for line in read_texts(path, encoding=encoding, format="lines")]
+    sample = [line for line in lines[:100] if line and line[0] != "#"]
+    if sample and sample[0].isdigit() and any("/" in line for line in sample):
+        raise InputError(
+            f"{display_name(path)} has Hunspell's stems and flags: list its words with unmunch"
+        )
+    is_table = sample and 2 * len(list(filter(NUMBER_AT_AN_END.search, sample))) >= len(sample)
+    return read_frequencies(path, None, encoding) if is_table else Counter(lines)

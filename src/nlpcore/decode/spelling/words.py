@@ -12,6 +12,8 @@ TOKEN = re.compile(
     r"|(?:[@#]|~?/|\w:\\|\w)[\w\u0300-\u036f]*(?:(?:[.@/\\'’]|://)\S*\w)?|\S)"
 )
 _WORD = re.compile(rf"{_LETTERS}(?:['’]{_LETTERS})*")
+_CLITIC = re.compile(r"(?:'(?:s|ll|re|ve|d|m)|n't)+$")
+_IRREGULAR = {"can't": "can", "won't": "will", "shan't": "shall", "ain't": "is"}
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -40,6 +42,11 @@ def name_evidence(parts: list[str], at: int) -> int:
 
 def without_accents(word: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+
+
+def uncontracted(key: str) -> str:
+    """The first word of an English contraction. Many dictionaries list only that."""
+    return _IRREGULAR.get(key) or _CLITIC.sub("", key)
 
 
 def key_of(word: str) -> str:
