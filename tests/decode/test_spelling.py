@@ -23,7 +23,7 @@ def corrector():
     [
         ("speling", "spelling"),
         ("Teh QUIK,  (recieve)!\te-mial", "The QUICK,  (receive)!\te-mail"),
-        ("dont do’nt", "don't don’t"),
+        ("dont do’nt dno't", "don't don’t don't"),
         ("lodnon london London's", "London london London's"),
         ("cafe cafe\u0301 превет", "café cafe\u0301 привет"),
     ],

@@ -161,6 +161,7 @@ def test_ids_of_every_length_late_in_a_long_file(tmp_path, names):
         ("1 2 1\n2 3 -1\n", "line 2: a weight"),
         ("1;2;0,5\n", "line 1: a weight"),
         ("1 2 3 4\n", "weighted="),
+        ("source,target\n1,2,0.5\n2,3,0.1\n", "expected 2 cells"),
         ("a b {}\n", "--unweighted"),
         ("bob,#ai\n#ai,bob\n", "'#ai' is a node"),
         ('{"source":"a","target":"b"}\n', "JSON"),
@@ -234,7 +235,8 @@ def test_quotes_are_doubled_only_within_quotes(tmp_path):
     [
         ("New York\tParis, Texas\tRome\nRome\n", ["New York", "Paris, Texas", "Rome"]),
         ("a Paris,_Texas c\nb a\nc b\n", ["a", "Paris,_Texas", "c", "b"]),
-        ("a\tb c\nb\ta\n", ["a", "b", "c"]),
+        ("a\t\tb c\nb\ta\n", ["a", "b", "c"]),
+        ("a\tb\tc\nb c a\n", ["a", "b", "c"]),
         ("a,b c,d\nd\nb c\nd,a\nd,d\n", ["a", "b c", "d"]),
     ],
 )

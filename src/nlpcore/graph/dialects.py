@@ -42,7 +42,10 @@ def adjacency_dialect(name: str, sample: Sample, header: bool | None) -> Dialect
     lines = [line.strip() for _, line in sample if re.search(r"[\s;,|]", line.strip())]
     usual = (d for d in b";,|" if 2 * sum(chr(d) in line for line in lines) > len(lines))
     # One tab may only set the source apart from targets that have spaces between them.
-    delimiter = ord("\t") if any(line.count("\t") > 1 for line in lines) else next(usual, 0)
+    tabbed = [line for line in lines if "\t" in line]
+    has_cells = any(re.search(r"\t[^\t]+\t", line) for line in tabbed)
+    is_tabbed = has_cells and any(re.search("[ ;,|]", line) for line in tabbed)
+    delimiter = ord("\t") if is_tabbed else next(usual, 0)
     if delimiter not in b"\0\t" and any(re.search(r"\w\t", line) for line in lines):
         raise InputError(f"{name} separates names by tabs and by {chr(delimiter)!r}: use just one")
     return Dialect(delimiter, index + 1 if header else 0, 0, [])
@@ -55,7 +58,8 @@ def table_dialect(name: str, sample: Sample, header: bool | None, weighted: bool
     delimiter, rows = _split(sample)
     # Above a header there may be titles, but nothing that could be an edge.
     top = min(len(list(takewhile(lambda row: len(row) < 2, rows[:10]))), len(rows) - 1)
-    if header is not False and _has_row_names(rows[top], rows[top + 1 :]):
+    is_quoted = all(line.startswith('"') for _, line in sample[top:])
+    if header is not False and is_quoted and _has_row_names(rows[top], rows[top + 1 :]):
         rows[top].insert(0, "")
     if header is not False and (columns := _named_columns(rows[top], weighted)):
         return Dialect(

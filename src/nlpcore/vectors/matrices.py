@@ -152,7 +152,8 @@ def is_matrix(data: Any) -> bool:
         return isinstance(cell, int | float | np.number)
     if hasattr(data, "iloc"):  # of pandas, whose columns each have a type
         types = data.dtypes if data.ndim > 1 else [data.dtype]
-        return all(dtype.kind in "biuf" for dtype in types)
+        if len(data) and all(dtype.kind in "biuf" for dtype in types):
+            return True
     is_table = len(getattr(data, "shape", ())) == 2
     return (is_table or isinstance(data, np.ndarray)) and np.asarray(data).dtype.kind in "biuf"
 

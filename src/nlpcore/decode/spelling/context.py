@@ -75,7 +75,7 @@ class ContextCorrector:
         for index in np.flatnonzero(words == UNKNOWN).tolist():
             if (key := keys[index]) in self._dictionary.ids:
                 scores[index] = self._extras[self._dictionary.ids[key]]
-            elif key and not self._dictionary.knows(key.removesuffix("'s")):
+            elif key and not any(map(self._dictionary.knows, (key, key.removesuffix("'s")))):
                 new = _NEW_WORD + _NEW_LETTER * len(key) + NAME_SCORES[evidence[index]]
                 scores[index] = new - self._unknown_score
             if not tokens[index].isalnum():

@@ -4,7 +4,7 @@ from nlpcore.core.arrays import Float32s, UInt8s
 from nlpcore.decode.spelling import _suggesting
 from nlpcore.decode.spelling._distances import MAX_LETTERS
 from nlpcore.decode.spelling.errors import Alphabet
-from nlpcore.decode.spelling.words import key_of, uncontracted, without_accents
+from nlpcore.decode.spelling.words import CONTRACTION, key_of, without_accents
 from nlpcore.text.vocabulary import Vocabulary
 
 # Added to the score of an unknown word that stays, by `name_evidence`.
@@ -33,6 +33,6 @@ class Dictionary:
         self.ids = {key: id for id, key in enumerate(keys)}
 
     def knows(self, key: str) -> bool:
-        if "'" in key and (len(stem := uncontracted(key)) < 3 or stem in self.ids):
+        if "'" in key and CONTRACTION.fullmatch(key):
             return True
         return key in self.ids or (not key.isascii() and without_accents(key) in self.ids)

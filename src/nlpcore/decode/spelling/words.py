@@ -12,8 +12,12 @@ TOKEN = re.compile(
     r"|(?:[@#]|~?/|\w:\\|\w)[\w\u0300-\u036f]*(?:(?:[.@/\\'’]|://)\S*\w)?|\S)"
 )
 _WORD = re.compile(rf"{_LETTERS}(?:['’]{_LETTERS})*")
-_CLITIC = re.compile(r"(?:'(?:s|ll|re|ve|d|m)|n't)+$")
-_IRREGULAR = {"can't": "can", "won't": "will", "shan't": "shall", "ain't": "is"}
+# Lists of words often lack these, and the nearest that they have means something else.
+CONTRACTION = re.compile(
+    r"(?:i|you|he|she|it|we|they|that|there|here|who|what|where|how|let)'(?:s|ll|re|ve|d|m)"
+    r"|(?:could|would|should|must|might)(?:'ve|n't|n't've)"
+    r"|(?:do|does|did|is|are|was|were|has|have|had|need|ought|ca|wo|sha|ai)n't"
+)
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -42,11 +46,6 @@ def name_evidence(parts: list[str], at: int) -> int:
 
 def without_accents(word: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
-
-
-def uncontracted(key: str) -> str:
-    """The first word of an English contraction. Many dictionaries list only that."""
-    return _IRREGULAR.get(key) or _CLITIC.sub("", key)
 
 
 def key_of(word: str) -> str:
