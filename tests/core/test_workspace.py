@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nlpcore.core import columns, memory
+from nlpcore.core import cgroups, columns, memory
 from nlpcore.core.workspace import Workspace
 
 
@@ -46,6 +46,22 @@ def test_the_default_respects_the_container(monkeypatch, tmp_path, file):
     (tmp_path / "memory.max").write_text("max\n")
     (tmp_path / file).write_text("400000000\n")
     (tmp_path / "own").write_text("0::/jobs/ours\n")
-    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(memory, "_OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(cgroups, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(cgroups, "_OWN_CGROUPS", tmp_path / "own")
     assert (memory.memory_budget(None), memory.memory_budget("50%")) == (3e8, 2e8)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"cpu.max": "max 100000", "jobs/cpu.max": "150000 100000"},
+        {"cpu/jobs/cpu.cfs_quota_us": "150000\n", "cpu/jobs/cpu.cfs_period_us": "100000\n"},
+    ],
+)
+def test_the_quota_of_cpus_is_found_above_the_own_group(monkeypatch, tmp_path, files):
+    for name, text in (files | {"own": "0::/jobs/ours\n"}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(cgroups, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(cgroups, "_OWN_CGROUPS", tmp_path / "own")
+    assert list(cgroups.cpu_limits()) == [1.5]

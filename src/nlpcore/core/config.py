@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from pathlib import Path
 
 from nlpcore.core.checks import check_integer
 
@@ -56,9 +55,6 @@ def shows_progress() -> bool:
 
 @cache
 def _container_cpus() -> int:
-    """The CPU quota of ``docker --cpus`` and Kubernetes, which affinity does not show."""
-    try:
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        return math.ceil(int(quota) / int(period))
-    except (OSError, ValueError):  # no cgroup, or a quota of "max"
-        return MAX_THREADS
+    from nlpcore.core import cgroups
+
+    return math.ceil(min(cgroups.cpu_limits(), default=MAX_THREADS))

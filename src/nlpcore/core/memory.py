@@ -2,10 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
+from nlpcore.core import cgroups
 from nlpcore.core.checks import check_integer
 
 # Of the machine or the container. The rest is for the caller's own data and the page cache.
@@ -16,9 +15,6 @@ _ASSUMED_MEMORY = 8 << 30
 
 _LEAST = 64 << 10
 _SIZE = re.compile(r"(\d+\.?\d*)\s*(?:([kmgt])i?b?|(%)|b?)", re.IGNORECASE)
-
-_CGROUPS = Path("/sys/fs/cgroup")
-_OWN_CGROUPS = Path("/proc/self/cgroup")
 
 
 def memory_budget(option: int | str | None) -> int:
@@ -35,7 +31,7 @@ def memory_budget(option: int | str | None) -> int:
 
 def memory_limit() -> int:
     """The least of the machine's memory and the limits on this process."""
-    limits = [*_cgroup_limits()]
+    limits = [*cgroups.memory_limits()]
     try:
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
     except (AttributeError, ValueError):
@@ -46,14 +42,3 @@ def memory_limit() -> int:
         # Libraries and thread stacks take address space that is never used.
         limits.append(resource.getrlimit(resource.RLIMIT_AS)[0] // 2)
     return min(limit for limit in limits if limit > 0)
-
-
-def _cgroup_limits() -> Iterator[int]:
-    """Those of this process's groups and their ancestors, in versions 1 and 2."""
-    groups = ["/"]
-    with suppress(OSError):
-        groups += [line.split(":", 2)[2] for line in _OWN_CGROUPS.read_text().splitlines()]
-    for group in {folder for name in groups for folder in (Path(name), *Path(name).parents)}:
-        for file in (f".{group}/memory.max", f"memory{group}/memory.limit_in_bytes"):
-            with suppress(OSError, ValueError):  # no such group, or a limit of "max"
-                yield int((_CGROUPS / file).read_text())
