@@ -222,3 +222,21 @@ def test_a_label_is_not_mathematics():
     figure = plot.word_map(nc.WordVectors(words, np.eye(3)), words)
     figure.savefig(io.BytesIO())
     assert [text.get_text() for text in figure.axes[0].texts] == words
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["\t0\t1\t2\na\t1\t2\t3\n", "word\t0\t1\t2\n", "1 2\na\t1\t2\t3\n", "0.1\t0.2\t0.3\n"],
+)
+def test_tables_that_would_lose_a_dimension_are_refused(tmp_path, text):
+    (tmp_path / "v").write_text(text)
+    with pytest.raises(nc.InputError):
+        nc.WordVectors.load(tmp_path / "v")
+
+
+def test_seeds_are_tried_in_lower_case_and_too_few_are_warned_of():
+    vectors, words = table(), [f"w{n}" for n in range(30)]
+    pairs = pytest.importorskip("polars").DataFrame({"a": list(map(str.upper, words)), "b": words})
+    assert nc.align_vectors(vectors, vectors, pairs).translate("w40")[0][0] == "w40"
+    with pytest.warns(nc.DataWarning, match="only 1 pairs"):
+        nc.align_vectors(vectors, vectors, [("w1", "w1"), *((f"x{w}", w) for w in words)])

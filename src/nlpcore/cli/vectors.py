@@ -170,6 +170,8 @@ def align(
     """
     if not words and (plot or not (test or output)):
         raise click.UsageError("name some words to translate")
+    if output == "-" and (words or test):
+        raise click.UsageError("the translations are printed, so --output must be a file")
     check_saving(output, source, target, dictionary, test)
     alignment = nc.align_vectors(load(source), load(target), dictionary, **options)
     _check_known(alignment.source, words)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nlpcore.core.arrays import Float32s, Int64s
 from nlpcore.core.checks import check_choice, check_integer
-from nlpcore.core.errors import InputError
+from nlpcore.core.errors import InputError, warn
 from nlpcore.core.storable import State, Storable
 from nlpcore.embeddings.evaluation import Score
 from nlpcore.embeddings.word_vectors import Scored, WordVectors
@@ -37,7 +37,11 @@ def align_vectors(
         csls: Whether to hold back words that are near to everything (Conneau and others 2018).
     """
     is_rotation = check_choice("method", method, ("procrustes", "least-squares")) == "procrustes"
-    seeds = _known_pairs(source, target, word_pairs)[0]
+    seeds, listed = _known_pairs(source, target, word_pairs)
+    if len(seeds) < min(listed / 2, source.matrix.shape[1]):
+        warn(
+            f"only {len(seeds)} pairs of those for {listed:,} words have vectors: too few for a map"
+        )
     x, y = (_centred(side) if is_rotation else side.matrix for side in (source, target))
     known_x, known_y = x[seeds[:, 0]].astype(np.float64), y[seeds[:, 1]].astype(np.float64)
     if is_rotation:
@@ -59,7 +63,7 @@ class Alignment(Storable):
 
     def translate(self, word: str, k: int = 5) -> Scored:
         """The best target words, with their CSLS scores or else their cosines."""
-        ids, scores = self._best([self.source.words[word]], k)
+        ids, scores = self._best([self.source._id(word)], k)
         names = map(self.target.words.word, ids[0].tolist())
         return list(zip(names, scores[0].tolist(), strict=True))
 
@@ -100,10 +104,10 @@ class Alignment(Storable):
 def _known_pairs(source: WordVectors, target: WordVectors, table: PairsLike) -> tuple[Int64s, int]:
     """Their ids, and the number of source words in the table."""
     pairs = list(as_pairs(table, _COLUMNS))
-    known = [(source.words[a], target.words[b]) for a, b, _ in pairs if a in source and b in target]
-    if not known:
+    ids = np.c_[source._ids(pair.first for pair in pairs), target._ids(p.second for p in pairs)]
+    if not len(known := ids[(ids >= 0).all(1)].astype(np.int64)):
         raise InputError(f"none of the {len(pairs):,} pairs has vectors: is the source word first?")
-    return np.array(known), len({pair.first for pair in pairs})
+    return known, len({pair.first for pair in pairs})
 
 
 def _centred(vectors: WordVectors) -> Float32s:

@@ -1,16 +1,13 @@
 """Scoring word vectors against what people say. An unknown word is also tried in lower case."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from nlpcore.core.arrays import Int32s
 from nlpcore.core.errors import InputError
 from nlpcore.core.files import PathLike, display_name
 from nlpcore.text.readers import read_texts
 from nlpcore.text.rows import PairsLike, as_pairs
-from nlpcore.text.vocabulary import Vocabulary
 from nlpcore.vectors.matrices import Dense
 from nlpcore.vectors.nearest import Nearest
 
@@ -32,7 +29,7 @@ def similarity(vectors: "WordVectors", pairs: PairsLike) -> Score:
     rows = list(as_pairs(pairs, _COLUMNS))
     if any(row.weight is None for row in rows):
         raise InputError("expected two words and a rating in each row")
-    ids = _ids(vectors.words, (word for row in rows for word in row[:2])).reshape(-1, 2)
+    ids = vectors._ids(word for row in rows for word in row[:2]).reshape(-1, 2)
     if (is_known := (ids >= 0).all(1)).sum() < 2:
         raise InputError(f"fewer than two of the {len(rows):,} pairs have vectors")
     cosines = np.einsum("ij,ij->i", *map(vectors._units, ids[is_known].T))
@@ -47,7 +44,7 @@ def analogies(vectors: "WordVectors", path: PathLike, limit: int) -> Score:
             if len(fields) != 4:
                 raise InputError(f"{display_name(path)}, line {number}: expected four words")
             words += fields
-    ids = _ids(vectors.words, words).reshape(-1, 4)
+    ids = vectors._ids(words).reshape(-1, 4)
     if not len(known := ids[((ids >= 0) & (ids < limit)).all(1)]):
         raise InputError(f"none of the {len(ids):,} questions has vectors for all its words")
     a, b, c = map(vectors._units, known.T[:3])
@@ -55,7 +52,3 @@ def analogies(vectors: "WordVectors", path: PathLike, limit: int) -> Score:
     first_new = (found[:, :, None] != known[:, None, :3]).all(2).argmax(1)
     answers = found[np.arange(len(found)), first_new]
     return Score(float(np.mean(answers == known[:, 3])), len(known), len(ids))
-
-
-def _ids(vocabulary: Vocabulary, words: Iterable[str]) -> Int32s:
-    return vocabulary.ids(word if word in vocabulary else word.lower() for word in words)

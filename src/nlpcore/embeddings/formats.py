@@ -102,6 +102,11 @@ def _text_entries(path: PathLike, encoding: str) -> Entries:
         width = int(header[2])
     else:  # the word may have spaces in it
         width = len(list(takewhile(_NUMBER.fullmatch, top.split()[:0:-1])))
+    cells = top.split()
+    if len(cells) > 2 and all(b"." in cell and _NUMBER.fullmatch(cell) for cell in cells):
+        raise InputError(f"{file.name} has numbers alone: each line must start with its word")
+    if width > 2 and cells[1:] == [b"%d" % column for column in range(width)]:
+        raise InputError(f"{file.name} starts with the numbers of its columns: remove that line")
     first = first.part(start + bool(header), len(first))
     if width < 1 or b"\0" in top:
         raise InputError(
@@ -111,7 +116,7 @@ def _text_entries(path: PathLike, encoding: str) -> Entries:
     line, count = line + bool(header), 0
     for found, matrix in map_chunks(lambda c: _lines.parse(c, width), chain([first], chunks)):
         for index, word in enumerate(found):
-            if word is None or (b" " in word and _ends_in_number(word)):
+            if word is None or ((b" " in word or b"\t" in word) and _ends_in_number(word)):
                 raise InputError(
                     f"{file.name}, line {line + index}: expected a word and {width} finite numbers"
                 )
@@ -125,7 +130,7 @@ def _text_entries(path: PathLike, encoding: str) -> Entries:
 
 def _ends_in_number(word: bytes) -> bool:
     """Then the line has too many numbers, rather than a word with a space."""
-    return bool(_NUMBER.fullmatch(word, word.rfind(b" ") + 1))
+    return bool(_NUMBER.fullmatch(word, max(word.rfind(b" "), word.rfind(b"\t")) + 1))
 
 
 def _binary_entries(path: PathLike, start: int, count: int, width: int) -> Entries:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nlpcore.core import files, modelfile
-from nlpcore.core.arrays import Float32s, read_only
+from nlpcore.core.arrays import Float32s, Int32s, read_only
 from nlpcore.core.checks import check_choice, check_integer
 from nlpcore.core.errors import InputError
 from nlpcore.core.files import PathLike
@@ -135,10 +135,7 @@ class WordVectors(Storable):
         """
         found = Vocabulary()
         counts = count_terms(texts, self._analyzer, found, True)
-        ids = self.words.ids(found)
-        unknown = np.flatnonzero(ids < 0).astype(np.int32)
-        ids[unknown] = self.words.ids(map(str.lower, found._words.take(unknown).tolist()))
-        counts = counts.renumber(ids)
+        counts = counts.renumber(self._ids(found))
         weights = counts.counts * (self._weights[counts.terms] if weighted else np.float32(1))
         rows = Sparse(counts.offsets, counts.terms, weights.astype(np.float32), len(self)).plain()
         sums: Float32s = rows @ self.matrix
@@ -173,6 +170,14 @@ class WordVectors(Storable):
             lower = word.lower() if isinstance(word, str) else word
             raise KeyError(f"{word!r} has no vector" + f", but {lower!r} has" * (lower in self))
         return found
+
+    def _ids(self, words: Iterable[str]) -> Int32s:
+        """As written, or else in lower case, or else -1."""
+        spelled = as_strings(words)
+        ids = self.words._table.find(spelled, -1)
+        unknown = np.flatnonzero(ids < 0).astype(np.int32)
+        ids[unknown] = self.words.ids(map(str.lower, spelled.take(unknown).tolist()))
+        return ids
 
     def _units(self, ids: Any) -> Float32s:
         return Dense(self.matrix[ids]).unit().values

@@ -31,7 +31,7 @@ def two_languages(alignment: Alignment, words: Sequence[str]) -> Any:
 
 
 def _units(vectors: WordVectors, words: Sequence[str]) -> Float32s:
-    return vectors._units([vectors.words[word] for word in words])
+    return vectors._units(list(map(vectors._id, words)))
 
 
 def _on_a_plane(rows: Float32s) -> Float32s:
