@@ -190,3 +190,24 @@ def test_a_list_of_queries_is_not_taken_for_terms():
     assert index.search(["grey wolf", "black cat"]) == []
     with pytest.raises(TypeError, match="search_batch"):
         index.search(["red fox", "blue hen"])
+
+
+def test_added_tokens_with_capitals_are_found_or_warned_of():
+    index = nc.SearchIndex().fit([])
+    index.add([["Red", "Fox"]])
+    assert len(index.search("Red Fox")) == 1
+    with pytest.warns(nc.DataWarning, match="capitals"):
+        nc.SearchIndex().fit([["red"]]).add([["Paris"]])
+
+
+def test_fields_from_tables():
+    pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
+    frame = pd.DataFrame({"n": pd.array([1, None]), "day": pd.to_datetime(["2020-01-02", None])})
+    index = nc.SearchIndex().fit(["a", "a"], fields=frame)
+    assert index.document(1)[1] == {"n": None, "day": None}
+    days = {"day": frame["day"].to_numpy("datetime64[ns]")}
+    assert nc.SearchIndex().fit(["a", "a"], fields=days).document(0)[1]["day"][:10] == "2020-01-02"
+    index = nc.SearchIndex().fit(["a", "a"], fields=pl.DataFrame({"n": [5, 6]}))
+    assert [hit.id for hit in index.search("a", where={"n": 6})] == [1]
+    with pytest.warns(nc.DataWarning, match="'m'"):
+        assert not index.search("a", where={"m": 6})

@@ -160,3 +160,11 @@ def test_nesting_has_a_limit_that_long_pages_do_not_meet(tmp_path):
     (tmp_path / "b.html").write_text("<div></span>" * 1_000_000)
     with pytest.raises(nc.InputError, match=r"b\.html has more than 10,000"):
         nc.read_site(tmp_path)
+
+
+def test_footnotes_markdown_titles_and_links_without_a_suffix(tmp_path):
+    (tmp_path / "a.html").write_text('<p>Smith<sup>1</sup> <a href="about">us</a>')
+    (tmp_path / "about.html").write_text("<p>We")
+    (tmp_path / "post.md").write_text('---\nlayout: post\ntitle: "Foxes"\n---\n')
+    site = nc.read_site(tmp_path)
+    assert (site.texts[0], site.titles[2], site.graph.n_edges) == ("Smith 1 us", "Foxes", 1)

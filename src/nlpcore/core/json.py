@@ -6,6 +6,8 @@ from msgspec import json
 
 
 def _plain(value: Any) -> Any:
+    if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
+        return None
     if hasattr(value, "isoformat"):  # as pandas' timestamps have
         return value.isoformat()
     if hasattr(value, "tolist"):  # as NumPy's arrays and numbers have

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from nlpcore.core import json
 from nlpcore.core.arrays import Float64s, Growing, Int64s, Mask, UInt8s, joined, reals, split_rows
-from nlpcore.core.errors import InputError
+from nlpcore.core.errors import InputError, warn
 from nlpcore.core.ragged import Ragged
 from nlpcore.core.storable import State
 from nlpcore.text._encoder import row_lengths
@@ -152,9 +152,10 @@ class Documents:
             mask[:] = 1
             for name, wanted in where.items():
                 is_many = isinstance(wanted, Iterable) and not isinstance(wanted, str | Mapping)
-                as_stored = json.loads(_record({name: list(wanted) if is_many else [wanted]}))
-                found, index = np.zeros_like(mask), self._index_of(name)
-                for value in as_stored[name]:
+                found, index = np.zeros_like(mask), self._index_of(str(name))
+                if len(self) and not index:
+                    warn(f"no document has the field {name!r}: see fields= or --store")
+                for value in json.loads(json.dumps(list(wanted) if is_many else [wanted])):
                     found[index.get(value, [])] = 1
                 mask &= found
         elif isinstance(where, str):
@@ -227,6 +228,8 @@ class TextColumn:
 def _counted(name: str, values: Iterable[Any], count: int) -> list[Any]:
     if isinstance(values, str):
         raise TypeError(f"{name} must have a value for each text, and not be one str")
+    if isinstance(values, np.ndarray) and values.dtype == "datetime64[ns]":
+        values = values.astype("datetime64[us]")  # or they would be listed as integers
     listed = values.tolist() if hasattr(values, "tolist") else list(values)
     if len(listed) != count:
         raise InputError(f"there are {count:,} texts, but {len(listed):,} values of {name}")
@@ -234,6 +237,8 @@ def _counted(name: str, values: Iterable[Any], count: int) -> list[Any]:
 
 
 def _rows(fields: Fields, count: int) -> list[Any]:
+    for listing in ("to_dicts", "to_pylist"):  # polars and pyarrow iterate their columns
+        fields = getattr(fields, listing)() if hasattr(fields, listing) else fields
     if not hasattr(fields, "items"):
         return _counted("fields", fields, count)
     columns = {name: _counted(name, column, count) for name, column in fields.items()}

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nlpcore.core.checks import check_choice, check_integer, check_number
-from nlpcore.core.errors import InputError
+from nlpcore.core.errors import InputError, warn
 from nlpcore.core.storable import State
 from nlpcore.search._querying import Hit
 from nlpcore.search.documents import Documents, Fields, Filter, Id, TextColumn, check_id
@@ -125,11 +125,20 @@ class SearchIndex(AnalyzingEstimator):
                 raise InputError("the indexed documents have a quality, so new ones need one too")
             old = self._batches[0].documents
             stored = old.texts is not None, old.quality_weight
-            batch = _read(texts, self.analyzer_, self._next_id, ids, fields, quality, *stored)[0]
+            batch, analyzer = _read(
+                texts, self.analyzer_, self._next_id, ids, fields, quality, *stored
+            )
             new_ids, places = batch.documents.ids, self._editable()
             if taken := [id for id in new_ids if id in places]:
                 raise InputError(f"the id {taken[0]!r} is in the index: delete it first")
             _ = batch.documents.boosts  # which may object
+            if not places:
+                self.analyzer_ = analyzer
+            elif analyzer is not self.analyzer_ and analyzer != self.analyzer_:
+                warn(
+                    "these tokens have capitals or cuts that the index does not give its queries: "
+                    "search with lists of terms, or fit it anew on all the documents"
+                )
             places.update(zip(new_ids, range(self._size, self._size + len(new_ids)), strict=True))
             self._batches.append(batch)
             self._size += len(new_ids)

@@ -16,9 +16,9 @@ _INVISIBLE = "script, style, noscript, template, svg, iframe, rt, rp, title, [hi
 _FURNITURE = (
     "nav, [role=navigation], .navheader, .navfooter, body > footer, body > header:not(:has(h1))"
 )
-# Tags that do not end a word.
+# Tags that do not end a word. Not sup, which is mostly the mark of a footnote.
 _INLINE = """abbr acronym b bdi bdo cite code em font del i ins kbd mark q ruby s samp small span
-strong sub sup tt u var wbr"""
+strong sub tt u var wbr"""
 # XHTML may close these at once. In HTML they would take in the rest of the page.
 _EMPTY_ELEMENT = re.compile(r"<(script|title|style|textarea|iframe)(\s[^<>]*)?/>", re.I)
 # Not those that have no content, or that the next of their kind closes.
@@ -26,6 +26,7 @@ _NESTING_TAG = re.compile(
     r"<(/?)(?!(?:a|area|br|col|dd|dt|hr|img|input|li|link|meta|option|p|source|t[dhr]|wbr)[\s/>])"
     r"([a-z][\w:-]*+)(?![^<>]*+(?<=/)>)"
 )
+_MARKDOWN_TITLE = re.compile(r"^(?:title:|#) +(.+)", re.M)
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
@@ -57,14 +58,16 @@ def parse_page(url: str, content: bytes, content_type: str, encoding: str) -> Pa
     ) or codecs.html_body_declared_encoding(content)
     used, source = codecs.html_to_unicode(f"text/html; charset={declared or encoding}", content)
     # Browsers forgive a stray byte, but this is a page in some other encoding.
-    if not declared and source.count("\ufffd") > sum(not c.isascii() for c in source[:100_000]) / 2:
+    foreign = len(source) - len(source.encode("ascii", "ignore"))
+    if not declared and source.count("\ufffd") > foreign / 2:
         raise InputError(
             f"{url} declares no encoding, and is not valid {used}. "
             "Name it with encoding= or --encoding"
         )
     if "html" not in content_type:
-        first_line = re.search(r"\w.*", source)
-        return Page(url, first_line[0].strip()[:100] if first_line else "", source)
+        heading = _MARKDOWN_TITLE.search(source, 0, 2000) if url.endswith(".md") else None
+        named = heading or re.search(r"(\w.*)", source)
+        return Page(url, named[1].strip("\"' \t\r")[:100] if named else "", source)
 
     source = _EMPTY_ELEMENT.sub(r"<\1\2></\1>", source)
     if _is_too_deep(source):

@@ -68,7 +68,9 @@ def read_site(path: PathLike, encoding: str = "utf-8") -> Site:
             if url in numbers or url not in moves:
                 break
             url = moves[url]
-        return numbers.get(url, numbers.get(url + "/"))
+        return next(
+            (numbers[url + end] for end in ("", "/", ".html") if url + end in numbers), None
+        )
 
     links = [
         (source, target)
