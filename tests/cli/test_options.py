@@ -9,7 +9,7 @@ from support import run
         ("topics text --stop-words stops -o stops", "stops is an input too"),
         ("cluster text --stop-words stops -o stops", "stops is an input too"),
         ("topics text -o same --html same", "--html and --output must differ"),
-        ("topics text --stop-words gbk --encoding gbk", "gbk as plain text in UTF-8"),
+        ("topics text --stop-words gbk --encoding gbk", "Save it as UTF-8"),
         ("classify text -m model --json", "--json goes with --evaluate"),
         ("classify text --train -o same --method centroid -k 5", "--neighbors does not go"),
         ("segment text --vocabulary stops", "--vocabulary goes with --evaluate"),

@@ -86,3 +86,16 @@ def test_a_merge_of_one_part_remembers_its_min_count():
     merged = nc.NgramCounts.merge([nc.NgramCounts(1, min_count=2).fit(["a a b"])])
     with pytest.raises(ValueError, match="rare"):
         nc.NgramCounts.merge([merged, merged])
+
+
+def test_a_merge_remembers_that_its_words_were_listed():
+    parts = [nc.NgramCounts(2, vocabulary=["a", "b"]).fit([text]) for text in ("a z", "b", "a b")]
+    merged = nc.NgramCounts.merge(parts[:2])
+    assert nc.NgramCounts.merge([merged, parts[2]])["a"] == 2
+    with pytest.raises(ValueError, match="different vocabularies"):
+        nc.NgramCounts.merge([merged, nc.NgramCounts(2).fit(["z"])])
+
+
+def test_the_lines_of_an_open_file_are_no_vocabulary():
+    with pytest.raises(nc.InputError, match="line breaks"):
+        nc.NgramCounts(2, vocabulary=["a\n", "b\n"]).fit(["a b"])

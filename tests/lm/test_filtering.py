@@ -337,3 +337,14 @@ def test_a_bad_record_does_not_keep_its_batch_alive(model, tmp_path, no_collecti
     source = write_jsonl(tmp_path / "a.jsonl", [*TEXTS[:9], None] * 20)
     assert nc.score_records(model, source, tmp_path / "b.jsonl", bad_records="skip").bad == 20
     assert not [error for error in gc.get_objects() if type(error) is nc.InputError]
+
+
+@pytest.mark.parametrize("name", ["doc_id", None, "text"])
+def test_the_range_index_of_pandas_survives_dropped_rows(model, tmp_path, name):
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"text": TEXTS[:200]}, pd.RangeIndex(101, 501, 2, name=name))
+    frame.to_parquet(tmp_path / "a.parquet")
+    nc.score_records(model, tmp_path / "a.parquet", tmp_path / "b.parquet", max_percentile=50)
+    kept = pd.read_parquet(tmp_path / "b.parquet")
+    assert (len(kept), kept.index.name, list(kept)) == (100, name, ["text", "perplexity"])
+    assert kept["text"].tolist() == frame.loc[kept.index, "text"].tolist()

@@ -141,3 +141,19 @@ def test_reranking():
     assert model.rerank(candidates, word_bonus=9, weight=0.5)[0].position == 2
     with pytest.raises(ValueError, match="3 scores"):
         model.rerank(candidates, [1])
+
+
+def test_a_str_context_may_start_a_sentence_under_any_tokenizer():
+    model = train(["ab", "abb", "bba"], tokenizer="char")
+    assert (
+        model.logprob("b", "<s> a") == model.logprob("b", ["<s>", "a"]) != model.logprob("b", "a")
+    )
+    assert model.next_words("<s>") == model.next_words(["<s>"])
+
+
+def test_columns_of_contexts_and_candidates(model):
+    pd, texts = pytest.importorskip("pandas"), ["w0 w1", "w2"]
+    np.testing.assert_equal(model.next_words_batch(pd.Series(texts)), model.next_words_batch(texts))
+    for call in model.rerank, model.next_words_batch:
+        with pytest.raises(TypeError, match="table"):
+            call(pd.DataFrame({"text": texts}))

@@ -43,3 +43,14 @@ def test_numbers_are_neither_headers_nor_misread(tmp_path):
 def test_more_than_a_header_is_not_skipped_in_silence(tmp_path):
     with pytest.warns(nc.DataWarning, match="a n/a"):
         assert read(tmp_path, "item count\na n/a\nb 3\n") == {"b": 3}
+
+
+@pytest.mark.parametrize("text", ["1,234\tthe\n5\ta\n", "the\t1 234\na\t5\n"])
+def test_thousands_beside_a_tab_are_not_split(tmp_path, text):
+    with pytest.raises(nc.InputError, match="plain digits"):
+        read(tmp_path, text)
+
+
+def test_counted_blank_lines_and_items_that_are_numbers(tmp_path):
+    assert read(tmp_path, "      9 the\n      7 \n      2 a\n") == {"the": 9, "a": 2}
+    assert read(tmp_path, "the\t9\n1,000\t2\n") == {"the": 9, "1,000": 2}

@@ -90,3 +90,25 @@ def test_no_texts_give_no_scores(model, nothing):
 def test_other_things_are_refused_with_advice(model, texts, message):
     with pytest.raises(TypeError, match=message):
         model.score_batch(texts)
+
+
+@pytest.mark.parametrize("text", ["one whole sentence", "一句没有空格的话" * 3])
+def test_the_rows_of_a_cursor_are_not_taken_for_words(text):
+    with pytest.raises(TypeError, match=r"row\[0\]"):
+        nc.Corpus.from_texts([(text,), (text,)])
+    assert len(nc.Corpus.from_texts([["New York"], ["Los Angeles"]]).vocabulary) == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b'{"id": 1, "text": "a"}\n', "JSONL"), (b"PK\3\4\xff", "zip"), (b"PAR1\x15\xff", "Parquet")],
+)
+def test_other_formats_are_not_taken_for_lines(tmp_path, content, message):
+    (tmp_path / "data").write_bytes(content)
+    with pytest.raises(nc.InputError, match=message):
+        list(nc.read_texts(tmp_path / "data"))
+
+
+def test_a_blank_line_does_not_let_a_quote_join_rows(tmp_path):
+    (path := tmp_path / "a.tsv").write_text('id\ttext\n1\t"Go\n\n2\tb\n3\tno"\n')
+    assert list(nc.read_texts(path)) == ['"Go', "b", 'no"']

@@ -51,3 +51,8 @@ def test_a_corpus_is_saved_with_its_tokenizer(tmp_path):
 def test_a_malformed_corpus_is_refused(ids, offsets):
     with pytest.raises(ValueError, match="must"):
         nc.Corpus(ids, offsets, nc.Vocabulary(["a", "b"]))
+
+
+def test_a_map_to_ids_keeps_them_and_one_to_counts_its_order():
+    assert list(nc.Vocabulary({"b": 1, "a": 0})) == ["a", "b"]
+    assert list(nc.Vocabulary({"b": 2, "a": 1})) == ["b", "a"]

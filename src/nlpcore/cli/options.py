@@ -111,10 +111,7 @@ def stop_words_option(default: str) -> Callable[[Command], Command]:
 def _stop_words(name: str) -> str | list[str] | None:
     if name == "none" or not Path(name).is_file():
         return None if name == "none" else name
-    try:
-        return " ".join(nc.read_texts(name, format="lines")).split()
-    except nc.InputError:  # whose advice, --encoding, is for TEXT
-        raise click.UsageError(f"--stop-words: save {name} as plain text in UTF-8") from None
+    return " ".join(nc.read_texts(name, format="lines")).split()
 
 
 def refuse_given(reason: str, *names: str) -> None:

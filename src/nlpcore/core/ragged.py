@@ -1,5 +1,6 @@
 """Rows of different lengths in two arrays."""
 
+import operator
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, Generic, Self
@@ -36,7 +37,7 @@ class Ragged(Generic[Scalar]):
         return len(self.offsets) - 1
 
     def __getitem__(self, index: int) -> NDArray[Scalar]:
-        row = range(len(self))[index]
+        row = range(len(self))[operator.index(index)]
         return self.values[self.offsets[row] : self.offsets[row + 1]]
 
     def __iter__(self) -> Iterator[NDArray[Scalar]]:

@@ -133,7 +133,7 @@ def _flatten(value: Any, arrays: list[Column]) -> Any:
         return {key: _flatten(item, arrays) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [_flatten(item, arrays) for item in value]
-    return value.item() if isinstance(value, np.generic) else value
+    return value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers, and columns
 
 
 def _inflate(value: Any, arrays: list[NDArray[Any]]) -> Any:

@@ -52,6 +52,7 @@ def compare_models(
     """
     orders = [check_integer("an order", order, 1, MAX_ORDER) for order in orders]
     with_perplexity = [name for name in SMOOTHINGS if name != "stupid-backoff"]
+    smoothings = [smoothings] if isinstance(smoothings, str) else smoothings
     smoothings = [check_choice("a smoothing", name, with_perplexity) for name in smoothings]
     if test is None:
         texts, test = _split(Corpus.from_texts(texts, tokenizer))

@@ -24,7 +24,7 @@ from nlpcore.lm.trie import BackoffTrie
 from nlpcore.text._encoder import Encoded, Encoder
 from nlpcore.text._strings import Strings, lines_within
 from nlpcore.text.encoding import TextEncoder
-from nlpcore.text.sources import Text, Texts
+from nlpcore.text.sources import Text, Texts, each_text
 from nlpcore.text.tokenizer import WHITESPACE
 
 
@@ -94,9 +94,8 @@ class ScoringModel(CountingEstimator):
             last = rows.row_lengths().cumsum() - 1
             return np.where(ids[last] == START, -np.inf, logprobs[last])
 
-        ngrams = (
-            [*self._words_of(context), word] for word, context in zip(words, contexts, strict=True)
-        )
+        pairs = zip(words, each_text(contexts), strict=True)
+        ngrams = ([*self._words_of(context), word] for word, context in pairs)
         return joined(list(self._encoder.map(score, ngrams, "Scoring")), np.float64)
 
     def evaluate(self, texts: Texts) -> Evaluation:
@@ -156,7 +155,7 @@ class ScoringModel(CountingEstimator):
             weight: How much this model counts.
             word_bonus: Offsets the preference of any language model for short sentences.
         """
-        candidates = candidates if isinstance(candidates, str) else list(candidates)
+        candidates = candidates if isinstance(candidates, list) else list(each_text(candidates))
         totals = self.score_batch(candidates)
         totals = weight * totals if check_number("weight", weight, 0) else np.zeros(len(totals))
         if check_number("word_bonus", word_bonus):
@@ -188,7 +187,11 @@ class ScoringModel(CountingEstimator):
 
     def _words_of(self, text: Text) -> list[str]:
         """For a context, or any other text that will go on."""
-        return self.tokenizer_.tokenize_beginning(text) if isinstance(text, str) else list(text)
+        if not isinstance(text, str):
+            return list(text)
+        if text.startswith(start := MARKERS[START]) and self.tokenizer_.kind != WHITESPACE.kind:
+            return [start, *self.tokenizer_.tokenize_beginning(text.removeprefix(start).lstrip())]
+        return self.tokenizer_.tokenize_beginning(text)
 
     def _check_normalised(self, what: str) -> None:
         ngrams = self._ngrams

@@ -14,9 +14,10 @@ import numpy as np
 from nlpcore.core import columns
 from nlpcore.core.arrays import Float32s, Int32s, UInt32s, UInt64s, check_indices
 from nlpcore.core.columns import Column
+from nlpcore.core.errors import InputError
 from nlpcore.core.threads import map_chunks, slices_between
 from nlpcore.core.workspace import Workspace
-from nlpcore.lm.symbols import MAX_ORDER
+from nlpcore.lm.symbols import MAX_NGRAMS, MAX_ORDER
 
 # A few milliseconds of any pass over a level.
 CHUNK_NGRAMS = 1 << 17
@@ -80,6 +81,11 @@ class BackoffTrie:
 AnyLevel = TypeVar("AnyLevel", bound=Level)
 
 NO_BACKOFFS = np.empty(0, np.float32)
+
+
+def check_size(ngrams: int) -> None:
+    if ngrams > MAX_NGRAMS:
+        raise InputError(f"an order holds at most {MAX_NGRAMS:,} n-grams")
 
 
 def every_word(size: int) -> tuple[UInt32s, Int32s]:

@@ -28,6 +28,7 @@ cdef size_t MAX_BYTES = 3 * <size_t> TEXT_LIMIT  # in one `Strings`
 
 cdef enum:
     LINE_WINDOW = 4096  # bytes searched for line ends at a time
+    LONGEST_USUAL_WORD = 60  # bytes
 
 
 cdef class Strings:
@@ -252,7 +253,7 @@ def pack(items, size_t chunk_bytes):
         if chunk is not None and (
             is_str != holds_str or chunk.size + chunk.count + rows_in_chunk >= chunk_bytes
         ):
-            yield chunk
+            yield checked(chunk) if row == rows_in_chunk else chunk
             chunk = None
         if chunk is None:
             chunk, holds_str, rows_in_chunk = Strings() if is_str else Tokens(), is_str, 0
@@ -267,7 +268,20 @@ def pack(items, size_t chunk_bytes):
         row += 1
         rows_in_chunk += 1
     if chunk is not None:
-        yield chunk
+        yield checked(chunk) if row == rows_in_chunk else chunk
+
+
+cdef Strings checked(Strings first):
+    """A table or a database cursor gives rows of one cell, which would pass for one long word."""
+    cdef size_t long_ones = 0, i
+    if not (isinstance(first, Tokens) and 1 < first.count == (<Tokens> first).rows):
+        return first
+    for i in range(first.count):
+        text = first.data[first.spans[i].start:first.spans[i].end]
+        long_ones += text.count(b" ") > 1 or len(text) > LONGEST_USUAL_WORD
+    if 2 * long_ones > first.count:
+        raise TypeError("each row holds one whole text: pass the column itself, or row[0] of each")
+    return first
 
 
 def grouped(Strings strings not None, const int64_t[::1] offsets not None):

@@ -1,5 +1,6 @@
 """Text that has been turned into integers once, for any number of models."""
 
+import operator
 from collections.abc import Iterable, Iterator
 from typing import Self
 
@@ -102,7 +103,7 @@ class Corpus(Storable):
         return len(self.offsets) - 1
 
     def __getitem__(self, index: int) -> list[str]:
-        row = range(len(self))[index]
+        row = range(len(self))[operator.index(index)]
         return self.vocabulary._words.take(self.ids[slice(*self.offsets[row : row + 2])]).tolist()
 
     def __iter__(self) -> Iterator[list[str]]:

@@ -11,13 +11,16 @@ from nlpcore.text.readers import read_texts
 
 _COUNT = r'"?(?P<count>\d{1,18})"?'
 _SEPARATOR = r"(?:\s*[,;]\s*|\s+)"
+_THOUSANDS = r"\d{1,3}(?:[, ]\d{3})+"  # beside a tab, this is not a count and part of its item
 _LAYOUTS = {
-    "first": re.compile(rf"{_COUNT}(?:[,;]|\s+)(?P<item>.+)"),
-    "last": re.compile(rf"(?P<item>.+?){_SEPARATOR}{_COUNT}"),
+    "first": re.compile(rf"(?!{_THOUSANDS}\t){_COUNT}(?:[,;]|\s+)(?P<item>.+)"),
+    "last": re.compile(rf"(?!.*\t{_THOUSANDS}$)(?P<item>.+?){_SEPARATOR}{_COUNT}"),
 }
 
 # 1,234 may be one number, or the item 1 and its count.
 _GROUPED_DIGITS = re.compile(r"[\s;\"]\d{1,3}(?:,\d{3})+\"?$")
+
+_BLANK = re.compile(r"[\s,;]*| +\d+ ")  # or the blank lines that uniq -c has counted
 
 NUMBER_AT_AN_END = re.compile(r'^"?-?[\d.]*\d"?[\s,;]|[\s,;]"?-?[\d.]*\d"?$')
 
@@ -29,8 +32,8 @@ def read_frequencies(path: PathLike, counts: str | None, encoding: str) -> Count
     count are a header, and the counts of a repeated item are added.
     """
     name = files.display_name(path)
-    lines = enumerate(map(str.strip, read_texts(path, encoding=encoding, format="lines")), 1)
-    rows = [(number, line) for number, line in lines if line.strip(",; \t")]
+    lines = enumerate(read_texts(path, encoding=encoding, format="lines"), 1)
+    rows = [(number, line.strip()) for number, line in lines if not _BLANK.fullmatch(line)]
     layouts = [_LAYOUTS[counts]] if counts else list(_LAYOUTS.values())
     header = list(takewhile(lambda row: not NUMBER_AT_AN_END.search(row[1]), rows))
     if not (rows := rows[len(header) :]):

@@ -53,7 +53,7 @@ def _checked(name: str, texts: list[str], labels: list[object]) -> tuple[list[st
     if not texts:
         raise InputError(f"{name} has no labelled texts")
     for number, label in enumerate(labels, 1):
-        if not isinstance(label, str | int | float) or not str(label).strip():
+        if not isinstance(label, str | int | float) or label != label or not str(label).strip():
             raise InputError(f"{name}, record {number}: {label!r:.40} is no label")
     names = [str(int(x) if isinstance(x, float) and x.is_integer() else x).strip() for x in labels]
     if len(names) > 20 and len(set(names)) > 0.8 * len(names):

@@ -30,7 +30,7 @@ def number_samples(
             table = WordTable()
             return table.add(Strings(items)), table.words.tolist()
     ids = {value: id for id, value in enumerate(dict.fromkeys(items))}
-    if any(value != value for value in ids):
+    if any(type(value).__name__ == "NAType" or value != value for value in ids):
         raise ValueError("a value is missing (NaN)")
     return np.fromiter(map(ids.__getitem__, items), np.int32, len(items)), list(ids)
 

@@ -44,8 +44,8 @@ class LineFile:
     def undecodable(self, line: int) -> InputError:
         others = [name for name in ("utf-8", "gbk", "big5", "cp1252") if name != self.encoding]
         return InputError(
-            f"{self.name}, line {line}: not valid {self.encoding}. Name the file's encoding with "
-            f"encoding= or --encoding, such as {', '.join(others)} or utf-16"
+            f"{self.name}, line {line}: not valid {self.encoding}. Save it as UTF-8, or name its "
+            f"encoding with encoding= or --encoding, such as {', '.join(others)} or utf-16"
         )
 
     def _lines(self, blocks: Iterable[bytes], validates: Callable[[], bool]) -> Iterator[Strings]:

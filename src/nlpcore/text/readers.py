@@ -32,6 +32,7 @@ _FORMAT_OF_SUFFIX = {
 }
 
 KENLM_MAGIC = b"mmap lm http://kheafield.com/code"
+_JSON_RECORD = re.compile(rb'(?:\xef\xbb\xbf)?\{\s*(?:".*)?"text"\s*:')
 _ARPA_HEADER = re.compile(rb"\\data\\\s*\n\s*ngram\s+\d+\s*=")
 
 # With its tokens and their ids, a chunk of this size stays in a 1 MiB cache.
@@ -46,6 +47,7 @@ class TextFile:
     field: str
     encoding: str
     format: str
+    is_format_named: bool = True
 
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(chunk.tolist() for chunk in self.chunks(CHUNK_BYTES))
@@ -119,6 +121,14 @@ class TextFile:
             raise InputError(f"{name} is a model, where text was expected")
         if start[257:262] == b"ustar" and b"\0" in start[:100]:
             raise InputError(f"{name} is a tar archive: unpack it first")
+        if start.startswith(b"PK\3\4"):
+            raise InputError(f"{name} is a zip archive or a workbook: unpack it, or save it as CSV")
+        if start.startswith(b"PAR1\x15"):
+            raise InputError(f"{name} is Parquet: say so with format= or --format")
+        if self.format == "lines" and not self.is_format_named and _JSON_RECORD.match(start):
+            raise InputError(
+                f"{name} looks like JSONL: say jsonl or lines with format= or --format"
+            )
         # UTF-16 without a byte-order mark is often valid UTF-8, with a NUL after every letter.
         is_utf8 = codecs.lookup(self.encoding).name.startswith("utf-8")
         if is_utf8 and start.count(0) > max(len(start) // 4, 1):
@@ -140,6 +150,7 @@ def read_texts(
         format: ``"lines"``, ``"jsonl"``, ``"csv"``, ``"tsv"`` or ``"parquet"``. By default the
             suffix decides, and a file with any other suffix has one text a line.
     """
+    is_named = format is not None
     if format is None:
         format = format_of(path)
         if format == "lines" and field != "text":
@@ -147,7 +158,7 @@ def read_texts(
                 f"{files.display_name(path)} would be read as plain lines, which have no field "
                 f"{field!r}: name its format with format= or --format"
             )
-    return TextFile(path, field, encoding, check_choice("format", format, FORMATS))
+    return TextFile(path, field, encoding, check_choice("format", format, FORMATS), is_named)
 
 
 def format_of(path: PathLike) -> str:

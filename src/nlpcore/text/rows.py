@@ -39,12 +39,14 @@ def as_pairs(
         rows = _read(table, names, encoding)
     elif hasattr(table, "itertuples"):
         rows = ((f"row {n}", row) for n, row in enumerate(table.itertuples(index=False)))
+    elif hasattr(table, "iter_rows"):  # polars iterates its columns
+        rows = ((f"row {n}", row) for n, row in enumerate(table.iter_rows()))
     elif isinstance(table, Mapping):
         rows = ((repr(first), row) for first, rest in table.items() for row in _rows(first, rest))
     else:
         rows = ((f"row {number}", row) for number, row in enumerate(table))
     for place, row in rows:
-        is_row = not isinstance(row, str) and len(row) in (2, 3)
+        is_row = not isinstance(row, str | Mapping) and len(row) in (2, 3)
         if not (is_row and isinstance(row[0], str) and isinstance(row[1], str)):
             raise InputError(
                 f"{place}: expected two texts and perhaps a number, between tabs if in a file, not "

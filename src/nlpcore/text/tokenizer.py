@@ -121,7 +121,7 @@ class MakesTokenizer(Protocol):
     def as_tokenizer(self) -> BaseTokenizer: ...
 
 
-# A tokenizer, a segmenter, the kind of a built-in one, or the path of a saved one.
+# A tokenizer or its kind, a segmenter or its path, or the path of a SentencePiece model.
 TokenizerLike: TypeAlias = BaseTokenizer | MakesTokenizer | PathLike | None
 
 

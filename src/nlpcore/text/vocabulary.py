@@ -1,6 +1,7 @@
 """The two-way map between words and ids."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from numbers import Integral
 from typing import Self
 
 import numpy as np
@@ -16,10 +17,12 @@ class Vocabulary(Mapping[str, int], Storable):
     """An immutable map from word to id. It iterates its words in id order.
 
     Args:
-        words: Each distinct word takes the next id, from 0.
+        words: Each distinct word takes the next id, from 0. A map to the ids from 0 keeps them.
     """
 
     def __init__(self, words: Iterable[str] = ()) -> None:
+        if isinstance(words, dict) and _are_ids(list(words.values())):
+            words = sorted(words, key=words.__getitem__)
         self._table = WordTable()
         self._table.add(as_strings(words))
 
@@ -90,7 +93,14 @@ def alphabetical_order(words: Strings, indices: Int64s) -> Int64s:
     return order
 
 
+def _are_ids(values: list[object]) -> bool:
+    """Rather than counts."""
+    return all(isinstance(x, Integral) for x in values) and set(values) == set(range(len(values)))
+
+
 def as_strings(words: Iterable[str]) -> Strings:
     if isinstance(words, str):
         raise TypeError("expected a list of words, not one str")
+    if hasattr(words, "columns"):
+        raise TypeError("expected a list of words, not a table: pass one of its columns")
     return words._words if isinstance(words, Vocabulary) else Strings(words)

@@ -1,10 +1,15 @@
 """Commands that make one model file from others."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 import nlpcore as nc
 from nlpcore.cli.lm.options import ModelFile, check_model_output, model_input, model_output
-from nlpcore.cli.options import list_of, runtime_options
+from nlpcore.cli.options import list_of, runtime_options, tokenizer_option
+
+if TYPE_CHECKING:
+    from nlpcore.text.tokenizer import BaseTokenizer
 
 
 @click.command()
@@ -68,6 +73,7 @@ def prune(model: ModelFile, output: str, threshold: float | None, size: int | No
 @click.option("--held-out", metavar="FILE", help="Or text to learn the weights on.")
 @click.option("--field", default="text", show_default=True, help="Of each held-out record.")
 @click.option("--encoding", default="utf-8", show_default=True, help="Of the held-out text.")
+@tokenizer_option("the models'")
 @runtime_options
 def mix(
     models: tuple[str, ...],
@@ -76,6 +82,7 @@ def mix(
     held_out: str | None,
     field: str,
     encoding: str,
+    tokenizer: "BaseTokenizer | None",
 ) -> None:
     """Interpolate MODELS into one. Learnt weights go to standard error.
 
@@ -85,7 +92,8 @@ def mix(
     """
     check_model_output(output, [*models, held_out])
     texts = None if held_out is None else nc.read_texts(held_out, field, encoding)
-    mixture = nc.NgramModel.mix(list(map(nc.NgramModel.load, models)), weights, held_out=texts)
+    loaded = [nc.NgramModel.load(path, tokenizer=tokenizer) for path in models]
+    mixture = nc.NgramModel.mix(loaded, weights, held_out=texts)
     mixture.save(output)
     if texts:
         click.echo(f"weights: {','.join(f'{w:.6g}' for w in mixture.weights_)}", err=True)

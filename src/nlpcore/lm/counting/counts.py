@@ -95,6 +95,8 @@ class NgramCounts(CountingEstimator):
             )
         if len({p.vocabulary is not None and frozenset(p.vocabulary_) for p in loaded}) > 1:
             raise ValueError("the counts were made with different vocabularies")
+        if merged.vocabulary is None and loaded[0].vocabulary is not None:
+            merged.vocabulary = loaded[0].vocabulary_
         tries = [part._unpruned(len(thresholds), merged.tokenizer) for part in loaded]
         if len(tokenizers := {str(part.tokenizer) for part in tries}) > 1:
             raise ValueError(f"the counts have different tokenizers: {sorted(tokenizers)}")

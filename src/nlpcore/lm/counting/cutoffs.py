@@ -1,6 +1,6 @@
 """Count pruning: dropping the n-grams whose count is at most a threshold for their order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from nlpcore.lm.trie import CountLevel
 
 def check_thresholds(prune: Iterable[int], order: int) -> list[int]:
     """One threshold for each order, where the last one given repeats."""
-    if isinstance(prune, str) or not isinstance(prune, Iterable):
+    if isinstance(prune, str | Iterator) or not isinstance(prune, Iterable):
         raise TypeError(f"prune must be a list with a count for each order, not {prune!r}")
     given = [check_integer("a count in prune", count, 0, MAX_COUNT - 1) for count in prune] or [0]
     if len(given) > order:

@@ -22,7 +22,7 @@ from nlpcore.core.threads import map_chunks
 from nlpcore.core.workspace import Workspace, fill
 from nlpcore.lm import trie
 from nlpcore.lm.counting._merging import merge_runs
-from nlpcore.lm.symbols import MAX_COUNT, MAX_NGRAMS
+from nlpcore.lm.symbols import MAX_COUNT
 from nlpcore.lm.trie import CHUNK_NGRAMS, COUNT_TYPES, CountLevel
 
 # In memory: an n-gram in its shard's new order, in the merged level, and two maps.
@@ -115,8 +115,7 @@ def _merge_runs(
     chunks, size = _aligned_chunks(runs), 0
     results = map_chunks(partial(_merge_chunk, runs), chunks)
     for pieces, (found, nodes) in zip(chunks, results, strict=True):
-        if size + len(found[0]) > MAX_NGRAMS:
-            raise InputError(f"an order holds at most {MAX_NGRAMS:,} n-grams")
+        trie.check_size(size + len(found[0]))
         for column, values in zip(merged, found, strict=True):
             column[size : size + len(values)] = values
         nodes += np.uint32(size)

@@ -27,6 +27,8 @@ def listed_words(word_list: WordList | None) -> Vocabulary | None:
     words = as_strings(sorted(word_list) if isinstance(word_list, Set) else word_list)
     if not len(words):
         raise InputError("the vocabulary is empty")
+    if words[0].endswith("\n"):
+        raise InputError("the vocabulary's words end in line breaks: pass the file's pathlib.Path")
     return Vocabulary._of(Strings(MARKERS), words)
 
 

@@ -34,8 +34,7 @@ from nlpcore.lm.kenlm.header import (
 from nlpcore.lm.storage._bits import unpack
 from nlpcore.lm.storage.hashed import HashedNgrams
 from nlpcore.lm.storage.insertion import Entries, Inserter
-from nlpcore.lm.symbols import MAX_NGRAMS
-from nlpcore.lm.trie import CHUNK_NGRAMS, Level
+from nlpcore.lm.trie import CHUNK_NGRAMS, Level, check_size
 from nlpcore.text.vocabulary import Vocabulary
 
 _UNIGRAM = np.dtype([("weights", "<f4", 2), ("first_child", "<u8")])
@@ -79,8 +78,7 @@ class _Records(NamedTuple):
 
 
 def read_trie(cursor: Cursor, header: Header) -> tuple[HashedNgrams, Vocabulary]:
-    if max(header.sizes) > MAX_NGRAMS:
-        raise ValueError(f"an order holds at most {MAX_NGRAMS:,} n-grams")
+    check_size(max(header.sizes))
     word_count = header.sizes[0]
     cursor.take(1 + word_count, "<u8")  # hashes of the words
     values = _value_fields(cursor, header)

@@ -1,5 +1,6 @@
 """The methods of `NgramModel` that predict."""
 
+import os
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
@@ -16,7 +17,7 @@ from nlpcore.lm.results import probabilities
 from nlpcore.lm.scoring import ScoringModel
 from nlpcore.lm.storage.packed import PackedNgrams
 from nlpcore.lm.symbols import MARKERS, START
-from nlpcore.text.sources import Text
+from nlpcore.text.sources import Text, each_text
 from nlpcore.text.tokenizer import WHITESPACE
 
 # Differences of one float32 step already decide a draw here, so 0 can be treated as this.
@@ -43,6 +44,8 @@ class PredictingModel(ScoringModel):
         """`next_words` as matrices of ids and of log10 probabilities, padded with -1 and -inf."""
         if isinstance(contexts, str):
             raise TypeError("expected many contexts, not one str: use next_words")
+        if isinstance(contexts, os.PathLike) or hasattr(contexts, "__array__"):
+            contexts = each_text(contexts)  # type: ignore[arg-type]
         found = [self._best(context, k, self._by_probability) for context in contexts]
         ids, logprobs = (
             np.full((len(found), k), -1, np.int32),

@@ -6,7 +6,7 @@ import numpy as np
 
 from nlpcore.core import _indexing, arrays
 from nlpcore.core.arrays import Float32s, Int32s, UInt32s, UInt64s
-from nlpcore.core.errors import InputError, ModelFileError
+from nlpcore.core.errors import ModelFileError
 from nlpcore.core.progress import Progress
 from nlpcore.core.storable import State
 from nlpcore.core.threads import map_chunks, run_chunks, slices
@@ -14,7 +14,6 @@ from nlpcore.lm import trie
 from nlpcore.lm._scoring import score_last_words
 from nlpcore.lm.storage._hashed import HashTables
 from nlpcore.lm.storage.ngrams import Ngrams, word_nodes
-from nlpcore.lm.symbols import MAX_NGRAMS
 from nlpcore.lm.trie import CHUNK_NGRAMS, NO_BACKOFFS, BackoffLevel, BackoffTrie
 
 
@@ -44,8 +43,7 @@ class HashedNgrams(Ngrams):
         return "hashed"
 
     def add_table(self, size: int, spare: int = 0) -> None:
-        if size + spare > MAX_NGRAMS:
-            raise InputError(f"an order holds at most {MAX_NGRAMS:,} n-grams, not {size:,}")
+        trie.check_size(size + spare)
         self.lookup.add_empty(size + spare)
         self.sizes.append(size)
 

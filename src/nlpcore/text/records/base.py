@@ -71,5 +71,6 @@ class Records(ABC):
     def _no_such_field(self, where: str, found: Iterable[str]) -> InputError:
         names = ", ".join(repr(name[:28]) for name in islice(found, 10)) or "none"
         return InputError(
-            f"{where}: no field {self.field!r} among {names}. Choose one with field= or --field"
+            f"{where}: no field {self.field!r} among {names}. "
+            "That of the text is chosen with field= or --field"
         )

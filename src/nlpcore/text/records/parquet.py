@@ -27,6 +27,7 @@ _ROW_GROUP_BYTES = 32 << 20
 
 _SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 _DATASETS_SCHEMA = b"huggingface"
+_PLAIN = None, 0, 1  # the name, start and step of an index that says nothing
 
 
 class Parquet(Records):
@@ -42,6 +43,9 @@ class Parquet(Records):
             rows = min(max(chunk_bytes * file.metadata.num_rows // max(size, 1), 64), 1 << 14)
             for records in file.iter_batches(rows, columns=columns, use_threads=False):
                 bad, count = self._nulls(records, row), len(records)
+                if self.is_for_writing and (index := self._range_index):
+                    ids = index["start"] + index["step"] * np.arange(row, row + count)
+                    records = records.append_column(index["field_name"], pa.array(ids, "int64"))
                 if bad:
                     records = _only(records, ~_is_null(records[self.field]))
                 yield Batch(list(Column(records[self.field]).chunks(chunk_bytes)), records, bad)
@@ -80,11 +84,17 @@ class Parquet(Records):
 
     def _output_schema(self) -> Any:
         schema = self._file.schema_arrow
+        notes = dict(schema.metadata or {})
+        if index := self._range_index:
+            schema = schema.append(pa.field(index["field_name"], "int64"))
+            pandas = schema.pandas_metadata | {"index_columns": [index["field_name"]]}
+            types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+            pandas["columns"].append({key: index[key] for key in ("name", "field_name")} | types)
+            notes[b"pandas"] = json.dumps(pandas)
         kinds = {name: "double" if kind is float else "string" for name, kind in self.added.items()}
         for name, kind in kinds.items():
             schema = schema.append(pa.field(name, kind))
         # These tools keep schemas of their own, and would not see the new columns.
-        notes = dict(schema.metadata or {})
         if _SPARK_SCHEMA in notes:
             spark = json.loads(notes[_SPARK_SCHEMA])
             spark["fields"] += [
@@ -99,6 +109,21 @@ class Parquet(Records):
             )
             notes[_DATASETS_SCHEMA] = json.dumps(datasets)
         return schema.with_metadata(notes)
+
+    @cached_property
+    def _range_index(self) -> dict[str, Any] | None:
+        """pandas stores consecutive ids as a range alone, which dropping a row would spoil."""
+        schema = self._file.schema_arrow
+        index = next(iter((schema.pandas_metadata or {}).get("index_columns", ())), None)
+        if not isinstance(index, dict) or (index["name"], index["start"], index["step"]) == _PLAIN:
+            return None
+        if len(range(index["start"], index["stop"], index["step"])) != self._file.metadata.num_rows:
+            return None  # and pandas ignores it too
+        is_free = isinstance(index["name"], str) and index["name"] not in [
+            *schema.names,
+            *self.added,
+        ]
+        return index | {"field_name": index["name"] if is_free else "__index_level_0__"}
 
     def _storage_options(self) -> dict[str, Any]:
         """The codec of the input's texts, and its way of storing times."""

@@ -131,7 +131,8 @@ class Csv(TextualRecords):
 
     def _looks_unquoted(self, quoted: list[str], taken: list[bytes]) -> bool:
         tabs = len(self._header) - 1
-        is_each_a_row = len(taken) > 1 and tabs and all(x.count(b"\t") == tabs for x in taken)
+        filled = [line for line in taken if line.strip(b"\r\n")]
+        is_each_a_row = len(filled) > 1 and tabs and all(x.count(b"\t") == tabs for x in filled)
         return bool(is_each_a_row) or len(quoted) != len(self._header)
 
     def _trimmed(self, record: bytes, cell_count: int) -> bytes:
