@@ -109,9 +109,9 @@ def stop_words_option(default: str) -> Callable[[Command], Command]:
 
 
 def _stop_words(name: str) -> str | list[str] | None:
-    if name == "none" or not Path(name).is_file():
-        return None if name == "none" else name
-    return " ".join(nc.read_texts(name, format="lines")).split()
+    if name == "none":
+        return None
+    return " ".join(nc.read_texts(name, format="lines")).split() if Path(name).is_file() else name
 
 
 def refuse_given(reason: str, *names: str) -> None:

@@ -92,12 +92,12 @@ cdef class Trainer:
             count = self.subsample(tokens, &words[0], &random)
             self.draw(outputs, negatives[1 - turn], &random)
             for at in range(count):
-                if words[at] < 0:
-                    start = at + 1
-                    continue
                 if at + self.window + 2 < count and words[at + self.window + 2] >= 0:
                     inputs.expect(words[at + self.window + 2])
                     outputs.expect(words[at + self.window + 2])
+                if words[at] < 0:
+                    start = at + 1
+                    continue
                 reach, size = 1 + ((next_bits(&random) >> 32) * self.window >> 32), 0
                 for other in range(max(start, at - reach), at + reach + 1):
                     if words[other] < 0:

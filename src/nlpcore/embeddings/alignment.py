@@ -39,9 +39,7 @@ def align_vectors(
     is_rotation = check_choice("method", method, ("procrustes", "least-squares")) == "procrustes"
     seeds, listed = _known_pairs(source, target, word_pairs)
     if len(seeds) < min(listed / 2, source.matrix.shape[1]):
-        warn(
-            f"only {len(seeds)} pairs of those for {listed:,} words have vectors: too few for a map"
-        )
+        warn(f"only {len(seeds)} pairs have vectors, which is too few for a good map")
     x, y = (_centred(side) if is_rotation else side.matrix for side in (source, target))
     known_x, known_y = x[seeds[:, 0]].astype(np.float64), y[seeds[:, 1]].astype(np.float64)
     if is_rotation:

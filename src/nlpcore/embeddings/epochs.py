@@ -19,7 +19,7 @@ _JOB_BYTES = 4 << 15
 _LAST_RATE = 0.004  # as a share of the first
 _COPIED_FLOATS = 1 << 20  # of each table, by each thread
 # The uses of a row that all threads together may hold back. Each thread corrects the same errors
-# meanwhile, so with too many the sum overshoots: scores fall from about 20, and 64 diverge.
+# meanwhile, so with too many the sum overshoots: at 32 scores fall, and 64 diverge.
 _HELD_USES = 12
 
 

@@ -39,16 +39,20 @@ def adjacency_dialect(name: str, sample: Sample, header: bool | None) -> Dialect
     index, first = sample[0]
     if "".join(first.split()[:1]).endswith(":"):
         raise InputError(f"{name}: write a source and its targets without a colon")
+    return Dialect(_adjacency_delimiter(name, sample), index + 1 if header else 0, 0, [])
+
+
+def _adjacency_delimiter(name: str, sample: Sample) -> int:
     lines = [line.strip() for _, line in sample if re.search(r"[\s;,|]", line.strip())]
-    usual = (d for d in b";,|" if 2 * sum(chr(d) in line for line in lines) > len(lines))
-    # One tab may only set the source apart from targets that have spaces between them.
     tabbed = [line for line in lines if "\t" in line]
+    # One tab may only set the source apart from targets that have spaces between them.
     has_cells = any(re.search(r"\t[^\t]+\t", line) for line in tabbed)
-    is_tabbed = has_cells and any(re.search("[ ;,|]", line) for line in tabbed)
-    delimiter = ord("\t") if is_tabbed else next(usual, 0)
-    if delimiter not in b"\0\t" and any(re.search(r"\w\t", line) for line in lines):
-        raise InputError(f"{name} separates names by tabs and by {chr(delimiter)!r}: use just one")
-    return Dialect(delimiter, index + 1 if header else 0, 0, [])
+    if has_cells and any(re.search("[ ;,|]", line) for line in tabbed):
+        return ord("\t")
+    usual = next((d for d in b";,|" if 2 * sum(chr(d) in line for line in lines) > len(lines)), 0)
+    if usual and any(re.search(r"\w\t", line) for line in tabbed):
+        raise InputError(f"{name} separates names by tabs and by {chr(usual)!r}: use just one")
+    return usual
 
 
 def table_dialect(name: str, sample: Sample, header: bool | None, weighted: bool | None) -> Dialect:

@@ -119,10 +119,8 @@ class Parquet(Records):
             return None
         if len(range(index["start"], index["stop"], index["step"])) != self._file.metadata.num_rows:
             return None  # and pandas ignores it too
-        is_free = isinstance(index["name"], str) and index["name"] not in [
-            *schema.names,
-            *self.added,
-        ]
+        taken = [*schema.names, *self.added]
+        is_free = isinstance(index["name"], str) and index["name"] not in taken
         return index | {"field_name": index["name"] if is_free else "__index_level_0__"}
 
     def _storage_options(self) -> dict[str, Any]:
