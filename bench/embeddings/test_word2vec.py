@@ -39,6 +39,9 @@ def test_training(race, tmp_path, method, corpus):
         )
     assert set(ours) == set(theirs.index_to_key)
     if corpus != OWN:
-        sides = map(scores, (ours, nc.WordVectors(theirs.index_to_key, theirs.vectors)))
+        with nc.config(threads=2):  # WordSim moves by over 0.01 with the seed
+            others = [model.set_params(random_state=seed).fit(path).vectors_ for seed in (1, 2)]
+        mean = np.mean([scores(vectors) for vectors in (ours, *others)], 0)
+        sides = mean, scores(nc.WordVectors(theirs.index_to_key, theirs.vectors))
         for row in zip(["WordSim-353", "SimLex-999", "analogies"], *sides, strict=True):
             race.compare(*row)
