@@ -94,7 +94,8 @@ class ScoringModel(CountingEstimator):
             last = rows.row_lengths().cumsum() - 1
             return np.where(ids[last] == START, -np.inf, logprobs[last])
 
-        pairs = zip(words, each_text(contexts), strict=True)
+        contexts = contexts if isinstance(contexts, list) else each_text(contexts)
+        pairs = zip(words, contexts, strict=True)
         ngrams = ([*self._words_of(context), word] for word, context in pairs)
         return joined(list(self._encoder.map(score, ngrams, "Scoring")), np.float64)
 

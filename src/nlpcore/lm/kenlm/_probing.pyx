@@ -9,7 +9,7 @@ from libc.math cimport NAN, fabsf
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from nlpcore.core._native cimport load64, lowest_bit, prefetch, select_float
+from nlpcore.core._native cimport load64, prefetch, select_float
 from nlpcore.core._simd cimport NGRAM_BATCH
 from nlpcore.lm._symbols cimport MAX_ORDER
 from nlpcore.lm.storage._lookup cimport Entry, Lookup, Queries
@@ -17,7 +17,6 @@ from nlpcore.lm.storage._lookup cimport Entry, Lookup, Queries
 cdef enum:
     INNER_SLOT = 16
     TOP_SLOT = 12
-    GLANCE = 5  # slots, which the two prefetched lines hold
     AHEAD = 48  # prefetch distance, in queries
 
 INNER_SLOT_BYTES, TOP_SLOT_BYTES = INNER_SLOT, TOP_SLOT
@@ -60,7 +59,6 @@ cdef class ProbingTables(Lookup):
         cdef Table table = self.tables[queries.order]
         cdef Probe probes[NGRAM_BATCH]
         cdef const int32_t *last
-        cdef const char *slot
         cdef uint64_t value
         cdef size_t i
         cdef int back
@@ -75,15 +73,12 @@ cdef class ProbingTables(Lookup):
         for i in range(queries.count):
             if i + AHEAD < queries.count:
                 prefetch_run(probes[i + AHEAD])
-            slot = after_glance(&table, probes[i])
-            nodes[i] = read(&table, slot, probes[i].key, &logprobs[i], &backoffs[i])
+            nodes[i] = search(&table, probes[i], &logprobs[i], &backoffs[i])
 
     cdef void extend(
         self, const Entry *context, size_t length, int32_t word, Entry *found, float *logprobs
     ) noexcept nogil:
         cdef Probe probes[MAX_ORDER]
-        cdef const Table *table
-        cdef const char *slot
         cdef uint64_t value = self.their_ids[word]
         cdef size_t i
         for i in range(length):
@@ -91,9 +86,7 @@ cdef class ProbingTables(Lookup):
             probes[i] = aim(&self.tables[i + 2], value)
             prefetch_run(probes[i])
         for i in range(length):
-            table = &self.tables[i + 2]
-            slot = end_of_search(table, probes[i])
-            found[i].node = read(table, slot, probes[i].key, &logprobs[i], &found[i].backoff)
+            found[i].node = search(&self.tables[i + 2], probes[i], &logprobs[i], &found[i].backoff)
             if not found[i].node:
                 break
 
@@ -112,31 +105,17 @@ cdef inline void prefetch_run(Probe probe) noexcept nogil:
     prefetch(probe.slot + 64)
 
 
-cdef inline bint read(
-    const Table *table, const char *slot, uint64_t key, float *logprob, float *backoff
+cdef inline bint search(
+    const Table *table, Probe probe, float *logprob, float *backoff
 ) noexcept nogil:
-    """The values where a search has ended. Returns whether it found its key."""
-    cdef bint is_found = load64(slot) == key
+    cdef const char *slot = end_of_search(table, probe)
+    cdef bint is_found = load64(slot) == probe.key
     cdef float first, last
     memcpy(&first, slot + 8, 4)
     memcpy(&last, slot + table.width - 4, 4)
     logprob[0] = select_float(is_found, -fabsf(first), NAN)
     backoff[0] = select_float(is_found & (table.width == INNER_SLOT), last, 0)
     return is_found
-
-
-cdef inline const char *after_glance(const Table *table, Probe probe) noexcept nogil:
-    """`end_of_search` for slots in the cache: the first few take no branch to mispredict."""
-    cdef uint64_t key, stops = 0
-    cdef int i
-    if probe.slot + GLANCE * table.width < table.slots + table.count * table.width:
-        for i in range(GLANCE):
-            key = load64(probe.slot + i * table.width)
-            stops |= <uint64_t> ((key == probe.key) | (key == 0)) << i
-        if stops:
-            return probe.slot + lowest_bit(stops) * table.width
-        probe.slot += GLANCE * table.width
-    return end_of_search(table, probe)
 
 
 cdef inline const char *end_of_search(const Table *table, Probe probe) noexcept nogil:
