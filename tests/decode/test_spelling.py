@@ -135,7 +135,7 @@ def test_a_word_list_may_have_digits_in_its_words(tmp_path):
 
 
 @pytest.mark.parametrize("has_context", [False, True])
-def test_contractions_stay_if_the_dictionary_has_their_first_words(has_context):
+def test_contractions_stay_though_the_dictionary_lacks_them(has_context):
     texts = ["we see they are sure", "well there were some", "it does wont and will do"] * 5
     lm = train(texts) if has_context else None
     text = "We'll see: they’re sure we're well, it doesn't and won't"

@@ -8,6 +8,7 @@ import numpy as np
 from nlpcore.core.arrays import Int32s, UInt32s
 from nlpcore.core.progress import Progress
 from nlpcore.core.threads import run_chunks, slices, slices_between
+from nlpcore.core.workspace import fill
 from nlpcore.lm.counting import _sorting
 from nlpcore.lm.symbols import START
 from nlpcore.lm.trie import CHUNK_NGRAMS, CountLevel
@@ -93,12 +94,8 @@ def _assign_cursors(tallies: UInt32s) -> tuple[UInt32s, UInt32s]:
 
 def _sizes(bounds: UInt32s) -> UInt32s:
     """`numpy.diff`, on threads."""
-    sizes, starts, ends = np.empty(len(bounds) - 1, np.uint32), bounds[:-1], bounds[1:]
-    run_chunks(
-        lambda part: np.subtract(ends[part], starts[part], sizes[part]),
-        slices(len(sizes), _CHUNK_TOKENS),
-    )
-    return sizes
+    starts, ends = bounds[:-1], bounds[1:]
+    return fill(np.empty(len(starts), np.uint32), lambda chunk: ends[chunk] - starts[chunk])[:]
 
 
 def _link(
