@@ -5,34 +5,14 @@ import shutil
 import numpy as np
 import pytest
 
-import nlpcore as nc
-
+from generated import write_generated
 from harness import NLPCORE, Command, program
-from support import data
-
-COPIES = 10
-REPLACED = 0.15
-
-
-def write_generated(path):
-    """Copies of the novels, each with some words replaced by others drawn by frequency."""
-    corpus, rng = nc.Corpus.from_texts(data("lm/en.train.txt")), np.random.default_rng(0)
-    words = [word + end for end in " \n" for word in corpus.vocabulary]
-    words = np.array([word.encode() for word in words], object)
-    with path.open("wb") as file:
-        for _ in range(COPIES):
-            ids = corpus.ids.copy()
-            replaced = rng.random(len(ids)) < REPLACED
-            ids[replaced] = rng.choice(corpus.ids, replaced.sum())
-            ids[corpus.offsets[1:] - 1] += len(corpus.vocabulary)
-            for piece in np.array_split(ids, 100):
-                file.write(b"".join(words[piece]))
 
 
 @pytest.fixture(scope="module")
 def text(tmp_path_factory):
     folder = tmp_path_factory.mktemp("generated")
-    write_generated(folder / "text.txt")
+    write_generated(folder / "text.txt", copies=10)
     yield folder / "text.txt"
     shutil.rmtree(folder)
 

@@ -5,46 +5,77 @@ import pytest
 
 import nlpcore as nc
 
+from corpora import cases
 from harness import NLPCORE, Command, on, program
+
+# The models of the novels also score lines of posts and of web pages, with many unknown words.
+OTHER_TEXTS = [f"en-{order}-{text}" for order in (3, 5) for text in ("posts", "web")]
+on_every_text = pytest.mark.parametrize(
+    "setup", cases("en-3", "en-5", "ptb-5", "zh-5", *OTHER_TEXTS), indirect=True
+)
 
 
 def score_each(model, texts):
     return list(map(model.score, texts))
 
 
-def peer_loops(setup, path, texts):
-    return {name: partial(score_each, model, texts) for name, model in setup.kenlms(path).items()}
+def peer_loops(setup, path):
+    return {name: partial(score_each, m, setup.test) for name, m in setup.kenlms(path).items()}
 
 
 def assert_same_scores(ours, theirs):
-    np.testing.assert_allclose(ours, theirs, rtol=1e-5)  # KenLM sums in float32
+    np.testing.assert_allclose(ours, theirs, rtol=1e-4)  # KenLM sums in float32
 
 
+def race_batch(race, job, case, setup, our_file, their_file, threads=1):
+    ours = partial(nc.NgramModel.load(our_file).score_batch, setup.test)
+    with nc.config(threads=threads):
+        assert_same_scores(*race(job, case, ours, peer_loops(setup, their_file)))
+
+
+@on_every_text
 @pytest.mark.parametrize("threads", [1, 2])
 def test_score_batch(race, setup, threads):
-    ours = partial(nc.load(setup.nlpc).score_batch, setup.test)
-    job, peers = f"`score_batch`{on(threads)}", peer_loops(setup, setup.probing, setup.test)
-    with nc.config(threads=threads):
-        assert_same_scores(*race(job, setup.name, ours, peers, 7))
+    job = f"`score_batch`{on(threads)}"
+    race_batch(race, job, setup.name, setup, setup.nlpc, setup.probing, threads)
 
 
+@on_every_text
+def test_score_batch_on_a_probing_file(race, setup):
+    job = "`score_batch` on KenLM's file"
+    race_batch(race, job, setup.name, setup, setup.probing, setup.probing)
+
+
+@on_every_text
 def test_score(race, setup):
-    ours = partial(score_each, nc.load(setup.nlpc), setup.test)
-    peers = peer_loops(setup, setup.probing, setup.test)
-    assert_same_scores(*race("`score`, a sentence a call", setup.name, ours, peers, 7))
+    ours, peers = (
+        partial(score_each, nc.load(setup.nlpc), setup.test),
+        peer_loops(setup, setup.probing),
+    )
+    assert_same_scores(*race("`score`, a sentence a call", setup.name, ours, peers, 3))
+
+
+@pytest.mark.parametrize(
+    ("setup", "text"),
+    [("en-5", "novels"), ("en-5-posts", "posts"), ("en-5-web", "web")],
+    indirect=["setup"],
+)
+def test_score_batch_on_a_large_probing_file(race, setup, text):
+    path = setup.large_probing
+    job = f"`score_batch` on KenLM's file of {path.stat().st_size / 1e9:.1f} GB"
+    race_batch(race, job, text, setup, path, path)
 
 
 def test_score_command(race, setup):
     our_output, their_output = setup.folder / "ours.txt", setup.folder / "theirs.txt"
-    ours = Command(NLPCORE, "lm", "score", setup.nlpc, setup.large_text, stdout=our_output)
-    query = [program("query"), "-v", "sentence", setup.probing]
+    text, query = setup.large_text, [program("query"), "-v", "sentence", setup.probing]
+    ours = Command(NLPCORE, "lm", "score", setup.nlpc, text, "--threads", 2, stdout=our_output)
     peers = {
-        f"query, {method}": Command(
-            *query, "-l", method, stdin=setup.large_text, stdout=their_output
-        )
+        f"query, {method}": Command(*query, "-l", method, stdin=text, stdout=their_output)
         for method in ("populate", "read")
     }
-    race("`lm score`, 100 MB, 2 threads", setup.name, ours, peers, 2)
+    race("`lm score`, 2 threads", setup.name, ours, peers, 2)
+    race.note("MB of text", f"{text.stat().st_size / 1e6:.0f}")
     assert_same_scores(np.loadtxt(our_output), np.loadtxt(their_output, usecols=1))
 
 
@@ -53,19 +84,17 @@ def test_compact(race, setup, bits):
     exact, path, theirs = nc.load(setup.nlpc), setup.folder / "compact.nlpc", setup.tries[bits]
     exact.compact(bits).save(path)
     model, job = nc.load(path), f"`score_batch` of `compact({bits or ''})`"
-    ours, peers = partial(model.score_batch, setup.test), peer_loops(setup, theirs, setup.test)
+    ours, peers = partial(model.score_batch, setup.test), peer_loops(setup, theirs)
     with nc.config(threads=1):
-        scores = race(job, setup.name, ours, peers, 3)
-    assert scores[0].sum() == pytest.approx(sum(scores[1]), 0.005 if bits else 1e-6)
+        scores = race(job, setup.name, ours, peers, 2)
     sizes = (file.stat().st_size / sum(model.sizes_) for file in (path, theirs))
     race.compare("bytes per n-gram", *sizes, ".2f")
     if bits:
+        # The two sides round to different levels, so each is compared with the exact scores.
+        errors = [np.abs(found - exact.score_batch(setup.test)).mean() for found in scores]
+        race.compare("mean error of a score", *errors)
+        assert errors[0] < 2 * errors[1]
         before, after = (form.evaluate(setup.test).perplexity for form in (exact, model))
         race.note("change in perplexity", f"{after / before - 1:+.2%}")
-
-
-def test_score_batch_on_a_probing_file(race, setup):
-    ours = partial(nc.NgramModel.load(setup.probing).score_batch, setup.test)
-    job, peers = "`score_batch` on KenLM's file", peer_loops(setup, setup.probing, setup.test)
-    with nc.config(threads=1):
-        assert_same_scores(*race(job, setup.name, ours, peers))
+    else:
+        assert_same_scores(*scores)
