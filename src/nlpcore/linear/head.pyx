@@ -78,6 +78,8 @@ cdef class Head:
         probability_array = np.zeros((pooled.shape[0], k), np.float32)
         cdef int32_t[:, ::1] classes = class_array
         cdef float[:, ::1] probabilities = probability_array
+        if is_wanted is not None and self.link == TREE:
+            is_wanted = with_ancestors(self, is_wanted)
         cdef const uint8_t *mask = NULL if is_wanted is None else start_of(is_wanted)
         cdef Ranking ranking = self.rankings.take()
         cdef Py_ssize_t row
@@ -178,7 +180,8 @@ cdef void search_tree(
 ) noexcept nogil:
     """Visit the likelier child first, and leave a branch that cannot reach `least` or enter `top`.
 
-    Each class that is reached gets its probability. Damaged weights may make that NaN.
+    `is_wanted` covers the inner nodes too. Each class that is reached gets its probability.
+    Damaged weights may make that NaN.
     """
     cdef Branch *stack = <Branch *> &ranking.stack[0]
     cdef int32_t classes = head.classes, inner
@@ -189,11 +192,11 @@ cdef void search_tree(
     while size:
         size -= 1
         branch = stack[size]
-        if branch.probability < least:
+        if branch.probability < least or (is_wanted != NULL and not is_wanted[branch.node]):
             continue
         if branch.node < classes:
             ranking.probabilities[branch.node] = branch.probability
-            if top != NULL and (is_wanted == NULL or is_wanted[branch.node]):
+            if top != NULL:
                 topk_offer(top, topk_entry(branch.probability, branch.node))
                 least = topk_score(top.entries[0]) if top.size == top.capacity else least
             continue
@@ -208,6 +211,16 @@ cdef void search_tree(
             head.children[inner, 0], branch.probability * (1 - second + head.floor)
         )
         size += 2
+
+
+cdef with_ancestors(Head head, const uint8_t[::1] is_wanted):
+    """Extend a mask of classes to the inner nodes above them, which come after their children."""
+    result = np.pad(is_wanted, (0, head.classes - 1))
+    cdef uint8_t[::1] mask = result
+    cdef size_t inner
+    for inner in range(head.classes - 1):
+        mask[head.classes + inner] = mask[head.children[inner, 0]] | mask[head.children[inner, 1]]
+    return result
 
 
 cdef check_tree(children, size_t classes):
