@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from nlpcore.core._native cimport Memory, Span, prefetch
+from nlpcore.core._native cimport Memory, Span, prefetch, select
 from nlpcore.core._simd cimport Rows, simd
 from nlpcore.core.scratch cimport ScratchPool
 from nlpcore.core.strings cimport Tokens
@@ -34,7 +34,7 @@ from nlpcore.core.arrays import aligned_zeros
 from nlpcore.core.errors import ModelFileError
 
 cdef enum:
-    MOST_ENTRIES = 1 << 17
+    MOST_ENTRIES = 1 << 18
     MOST_CACHED_BYTES = 16 << 20
     LONGEST_CACHED = 48  # bytes; a longer word seldom recurs
 
@@ -102,6 +102,7 @@ cdef class WordCache:
         if self.size + count > self.capacity:
             memset(slots, 0, (mask + 1) * sizeof(WordKey))
             self.size = 1
+        cdef uint32_t used = self.size, is_known, entry
         for i in range(count):
             length = spans[i].end - spans[i].start
             if length > LONGEST_CACHED:  # It gets the slot past the last, which is kept empty.
@@ -112,17 +113,17 @@ cdef class WordCache:
                 keys[i].tail -= length
             homes[i] = hash_word_key(keys[i], SEED) & mask
             prefetch(slots + homes[i])
+        # A quarter of the words of a mixed crawl are missing, so a branch would be mispredicted.
         for i in range(count):
             slot = slots + homes[i]
-            if (slot.head == keys[i].head) & (slot.tail == keys[i].tail) & (slot.id != 0):
-                found[i] = slot.id
-                prefetch(entries + slot.id)
-                prefetch(sums + slot.id * width)
-                continue
-            found[i] = keys[i].id = self.size + misses
-            missing[misses], slot[0] = spans[i], keys[i]
+            is_known = (slot.head == keys[i].head) & (slot.tail == keys[i].tail) & (slot.id != 0)
+            entry = select(is_known, slot.id, used + misses)
+            slot.head, slot.tail, slot.id = keys[i].head, keys[i].tail, entry
             slots[mask + 1].id = 0
-            misses += 1
+            found[i], missing[misses] = entry, spans[i]
+            misses += 1 - is_known
+            prefetch(entries + entry)
+            prefetch(sums + entry * width)
         return self.enter(hasher, data, size, missing, misses) if misses else 0
 
     cdef int enter(

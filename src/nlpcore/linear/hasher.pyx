@@ -9,7 +9,7 @@ cimport cython
 from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
-from nlpcore.core._native cimport Memory, Span, load64, reserve
+from nlpcore.core._native cimport Memory, Span, load64, reserve, select
 from nlpcore.core._simd cimport LONGEST_SUBWORD, SUBWORD_BATCH, Buckets, Rows, simd
 from nlpcore.text.word_table cimport WordTable
 
@@ -220,24 +220,18 @@ cdef inline bint widen_ascii(
 cdef inline size_t pack_characters(const uint8_t *data, Span span, uint32_t *out) noexcept nogil:
     """Write the bytes of each character as one integer, and return the number of characters."""
     cdef size_t at = span.start, count = 0
-    cdef uint32_t lead
-    while at < span.end:
-        while at + 4 <= span.end and (lead := load32(data + at)) & 0xF0 == 0xE0:  # as in Chinese
-            out[count] = lead & 0xFFFFFF
-            count, at = count + 1, at + 3
-        lead = data[at]
-        if lead < 0xC0:
-            at += 1
-        elif lead >> 4 == 0xE and at + 3 <= span.end:
-            lead, at = lead | data[at + 1] << 8 | data[at + 2] << 16, at + 3
-        elif lead < 0xE0 and at + 2 <= span.end:
-            lead, at = lead | data[at + 1] << 8, at + 2
-        elif at + 4 <= span.end:
-            lead, at = load32(data + at), at + 4
-        else:
-            break
-        out[count] = lead
-        count += 1
+    cdef uint32_t character = 0, shift = 0, byte, is_first
+    while at + 4 <= span.end and (character := load32(data + at)) & 0xF0 == 0xE0:  # as in Chinese
+        out[count] = character & 0xFFFFFF
+        count, at = count + 1, at + 3
+    # Characters of one and two bytes mix unpredictably, so this loop has no branch.
+    for at in range(at, span.end):
+        byte = data[at]
+        is_first = (byte & 0xC0) != 0x80
+        count += is_first
+        shift = select(is_first, 0, (shift + 8) & 31)
+        character = select(is_first, 0, character) | byte << shift
+        out[count - 1] = character
     return count
 
 
