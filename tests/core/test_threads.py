@@ -9,7 +9,7 @@ import pytest
 import nlpcore as nc
 from nlpcore.core import progress
 from nlpcore.core.config import thread_count
-from nlpcore.core.threads import map_chunks, read_ahead, side_by_side
+from nlpcore.core.threads import map_ahead, map_chunks, read_ahead, shared_pool, side_by_side
 
 
 @pytest.mark.parametrize("threads", [1, 2, 7])
@@ -177,4 +177,42 @@ def test_reading_ahead_raises_in_turn_and_stops_with_its_reader():
     before = threading.active_count()
     with nc.config(threads=8):
         assert side_by_side(job, [1, 9]) == [([2], "stopped"), ([2, 3, 6], "failed")]
+    assert threading.active_count() == before
+
+
+def test_the_calls_in_a_block_share_their_threads():
+    together, before = threading.Barrier(3, timeout=60), threading.active_count()
+
+    def work(_):
+        together.wait()
+        return threading.current_thread()
+
+    with nc.config(threads=3), shared_pool():
+        assert len({thread for _ in range(4) for thread in map_chunks(work, range(3))}) == 3
+    assert threading.active_count() == before
+
+
+def test_preparing_borrows_the_threads_of_a_call_and_starts_none():
+    together, before = threading.Barrier(2, timeout=60), threading.active_count()
+
+    def prepare(number):
+        together.wait()
+        return number
+
+    with nc.config(threads=5):
+        assert set(map_ahead(lambda _: threading.active_count(), range(9))) == {before}
+        found = map_chunks(lambda x: (x, threading.active_count()), map_ahead(prepare, range(2)))
+        numbers, counts = zip(*found, strict=True)
+    assert numbers == (0, 1)
+    assert max(counts) <= before + 4
+    assert threading.active_count() == before
+
+
+def test_a_stream_outlives_another_that_shared_its_threads():
+    before = threading.active_count()
+    with nc.config(threads=3):
+        first, second = map_chunks(abs, itertools.count()), map_chunks(abs, range(50))
+        assert next(first) == next(second) == 0
+        first.close()
+        assert list(second) == list(range(1, 50))
     assert threading.active_count() == before

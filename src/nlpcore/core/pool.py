@@ -1,8 +1,10 @@
 """The threads under `nlpcore.core.threads`, and the tasks that they take."""
 
+import os
 import sys
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Collection
 from contextvars import copy_context
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
@@ -19,7 +21,7 @@ class Task(Generic[Result]):
         self._errors: list[BaseException] = []
         self._unfinished = threading.Lock()
         self._unfinished.acquire()
-        self.in_pool = threading.Lock()  # A pool's thread holds this while it runs the task.
+        self.in_pool = threading.RLock()  # A pool's thread holds this while it runs the task.
 
     @property
     def is_finished(self) -> bool:
@@ -51,32 +53,62 @@ class Task(Generic[Result]):
 
 
 class Pool:
-    """Up to `size` threads, or as many as the system will start. Each task starts one more."""
+    """Up to `size` threads, or as many as the system will start. Each task starts one more.
+
+    The threads end when its maker and all who came to `share` it have closed it.
+    """
 
     def __init__(self, size: int) -> None:
-        self._size, self._is_closed = size, False
-        self._queue = SimpleQueue[Task[Any] | None]()
+        self._size, self._users, self._process = size, 1, os.getpid()
+        self._urgent, self._ordinary = deque[Task[Any]](), deque[Task[Any]]()
+        self._calls = SimpleQueue[bool]()  # True announces a task, and False ends a thread.
         self._threads: list[threading.Thread] = []
-        self._lock = threading.Lock()
+        # The garbage collector may close a stream on a thread that holds this lock, or `in_pool`.
+        self._lock, self._taking = threading.RLock(), threading.Lock()
 
-    def submit(self, task: Task[Any]) -> bool:
+    @property
+    def is_open(self) -> bool:
+        """A fork leaves the threads behind, and the interpreter's end stops them where they are."""
+        return self._users > 0 and self._process == os.getpid() and not sys.is_finalizing()
+
+    def share(self) -> bool:
+        """Become one of its users, unless it is too late for that."""
+        if not self.is_open:
+            return False
+        with self._lock:
+            self._users += self._users > 0
+            return self._users > 0
+
+    def submit(self, task: Task[Any], is_urgent: bool = False) -> bool:
         """Returns False if there is no thread to take the task."""
         with self._lock:
-            if len(self._threads) < self._size and not self._is_closed:
+            if len(self._threads) < self._size and self._users:
                 self._start_thread()
         if self._threads:
-            self._queue.put(task)
+            (self._urgent if is_urgent else self._ordinary).append(task)
+            self._calls.put(True)
         return bool(self._threads)
 
+    def withdraw(self, tasks: Collection[Task[Any]]) -> None:
+        """Wait for those of the tasks that have begun, and begin no others."""
+        for task in tasks:
+            task.cancel()
+        for task in tasks if self.is_open else ():
+            with task.in_pool:
+                task.cancel()  # This drops the errors that have come since.
+
     def close(self) -> None:
-        """Wait for the tasks that have begun, and begin no others."""
+        """The last user waits for the tasks that have begun, and no others begin."""
+        if not self.is_open:
+            return
         with self._lock:
-            self._is_closed = True
+            self._users -= 1
+            if self._users:
+                return
         for _ in self._threads:
-            self._queue.put(None)
-        if not sys.is_finalizing():  # by then, daemons have been stopped where they stood
-            for thread in self._threads:
-                thread.join()
+            self._calls.put(False)
+        for thread in self._threads:
+            thread.join()
 
     def _start_thread(self) -> None:
         # It is a daemon because nothing would close the pool of a stream that is left half read.
@@ -89,7 +121,14 @@ class Pool:
             self._threads.append(thread)
 
     def _help(self) -> None:
-        for task in iter(self._queue.get, None):
-            with task.in_pool:
-                if not self._is_closed:
-                    task.run(BaseException)
+        while self._calls.get():
+            self._run(self._next_task())
+
+    def _next_task(self) -> Task[Any]:
+        with self._taking:
+            return (self._urgent or self._ordinary).popleft()
+
+    def _run(self, task: Task[Any]) -> None:
+        with task.in_pool:
+            if self._users:
+                task.run(BaseException)

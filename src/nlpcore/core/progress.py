@@ -1,5 +1,6 @@
 """Progress bars that appear only when a job turns out to be long."""
 
+import math
 import time
 from typing import TYPE_CHECKING, NoReturn, Self
 
@@ -24,7 +25,10 @@ class Progress:
         self._done += amount
         if self._bar is not None:
             self._bar.update(amount)
-        elif time.monotonic() >= self._due and shows_progress():
+        elif time.monotonic() >= self._due:
+            self._due = math.inf
+            if not shows_progress():
+                return
             from tqdm import tqdm
 
             self._bar = tqdm(

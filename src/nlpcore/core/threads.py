@@ -2,8 +2,8 @@
 
 A chunk takes 1 to 50 ms, so Ctrl-C is seen promptly between chunks. Callers size chunks by the
 data alone and results come back in order, so nothing depends on the thread count, except
-where LDA and word2vec say so. Each call has its own pool, because one that is inherited through
-``fork`` hangs.
+where LDA and word2vec say so. The calls that one thread has open at a time share a pool, which
+ends with the last of them, so that no threads are left over for a ``fork`` to lose.
 """
 
 import math
@@ -11,7 +11,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, nullcontext
+from contextlib import AbstractContextManager, closing
 from contextvars import ContextVar
 from functools import partial
 from itertools import islice, pairwise
@@ -35,6 +35,8 @@ _CHUNKS_PER_THREAD = 3
 _CHUNKS_PER_SPARE_THREAD = 2
 # A job that may have this many chunks in hand gets a thread that reads ahead, by a few items.
 _AMPLE_CHUNKS, _ITEMS_READ_AHEAD = 6, 3
+# Preparing a chunk, as by parsing it, takes at most about this share of a job's time.
+_PREPARING_SHARE = 1 / 4
 
 
 def map_chunks(
@@ -48,6 +50,36 @@ def map_chunks(
 
     `most_ahead` limits the chunks in hand, for work too quick to keep all the threads busy.
     """
+
+    def checked_work(chunk: Chunk) -> Result:
+        check_unspoilt()
+        result = work(chunk)
+        check_unspoilt()
+        return result
+
+    if _threads() == 1:
+        yield from map(checked_work, chunks)
+    else:
+        yield from _in_order(InOrder(most_ahead), checked_work, chunks)
+
+
+def map_ahead(
+    work: Callable[[Chunk], Result], items: Iterable[Chunk]
+) -> Generator[Result, None, None]:
+    """As `map_chunks`, for quick work that prepares the chunks of a call that is under way.
+
+    That call's threads do it before their other tasks. Without such a call, no thread is started.
+    """
+    if _is_within_call():
+        most_ahead = math.ceil(_PREPARING_SHARE * _threads())
+        yield from _in_order(InOrder(most_ahead, is_urgent=True), work, items)
+    else:
+        yield from map(work, items)
+
+
+def _in_order(
+    line: "InOrder[Result]", work: Callable[[Chunk], Result], chunks: Iterable[Chunk]
+) -> Iterator[Result]:
     errors: list[Exception] = []
 
     def until_an_error() -> Iterator[Chunk]:
@@ -57,22 +89,21 @@ def map_chunks(
         except Exception as error:
             errors.append(error)
 
-    def checked_work(chunk: Chunk) -> Result:
-        check_unspoilt()
-        result = work(chunk)
-        check_unspoilt()
-        return result
-
     try:
-        with closing(InOrder[Result](most_ahead)) as line:
+        with closing(line):
             for chunk in until_an_error():
-                line.put(partial(checked_work, chunk))
+                line.put(partial(work, chunk))
                 yield from line.due()
             yield from line.rest()
         if errors:
             raise errors.pop()
     finally:
         errors.clear()
+
+
+def shared_pool() -> AbstractContextManager[object]:
+    """Keep the threads between the calls within a block, for a job of many short passes."""
+    return closing(InOrder[None]())
 
 
 def side_by_side(work: Callable[[Chunk], Result], jobs: Sequence[Chunk]) -> list[Result]:
@@ -117,10 +148,15 @@ def read_ahead(items: Iterator[Chunk]) -> Generator[Chunk, None, None]:
         finally:
             made.put([])
 
-    job, task = _job.get() if _threads() > 1 else None, Task(make_the_rest)
+    def has_threads_to_spare() -> bool:
+        job = _job.get()
+        room = job.crew.chunks_per_job() if job else _CHUNKS_PER_SPARE_THREAD * (_threads() - 1)
+        return room >= _AMPLE_CHUNKS and _is_within_call()
+
+    task = Task(make_the_rest)
     with closing(Pool(1)) as pool:
         try:
-            while not (job and job.crew.chunks_per_job() >= _AMPLE_CHUNKS and pool.submit(task)):
+            while not (has_threads_to_spare() and pool.submit(task)):
                 if not (found := list(islice(items, 1))):
                     return
                 yield found.pop()
@@ -137,10 +173,10 @@ def read_ahead(items: Iterator[Chunk]) -> Generator[Chunk, None, None]:
 class InOrder(Generic[Result]):
     """Work that is handed to threads, and whose results are taken in the order of the work."""
 
-    def __init__(self, most_ahead: int = sys.maxsize) -> None:
-        self._threads, self._most_ahead = _threads(), most_ahead
+    def __init__(self, most_ahead: int = sys.maxsize, is_urgent: bool = False) -> None:
+        self._threads, self._most_ahead, self._is_urgent = _threads(), most_ahead, is_urgent
         self._job = _job.get() if self._threads > 1 else None
-        self._pool = self._job.crew.pool if self._job else Pool(self._threads - 1)
+        self._pool = self._job.crew.pool if self._job else _pools.shared(self._threads)
         self._tasks = deque[Task[Result]]()  # those whose results have not been taken
 
     def put(self, work: Callable[[], Result]) -> None:
@@ -150,10 +186,10 @@ class InOrder(Generic[Result]):
         if not self._room():
             return
         if self._job:
-            self._pool.submit(self._tasks[-1])
+            self._pool.submit(self._tasks[-1], self._is_urgent)
         elif len(self._tasks) > 1:  # A task alone is not worth starting a thread for.
             for task in self._tasks if len(self._tasks) == 2 else [self._tasks[-1]]:
-                self._pool.submit(task)
+                self._pool.submit(task, self._is_urgent)
 
     def due(self) -> Iterator[Result]:
         """The results that must be taken before more is put, and in a job, any that are ready."""
@@ -168,14 +204,12 @@ class InOrder(Generic[Result]):
 
     def close(self) -> None:
         """Wait for the work that has begun, and begin no other."""
-        for task in self._tasks:
-            task.cancel()
-        if not self._job:
-            self._pool.close()
-        while self._tasks:
-            task = self._tasks.pop()
-            with task.in_pool if self._job else nullcontext():
-                task.cancel()  # this drops the errors that have come since
+        try:
+            self._pool.withdraw(self._tasks)
+        finally:
+            self._tasks.clear()
+            if not self._job:
+                self._pool.close()
 
     def _room(self) -> int:
         """How many results may be left untaken."""
@@ -196,6 +230,31 @@ class InOrder(Generic[Result]):
 
 def _threads() -> int:
     return min(thread_count(), most_threads())
+
+
+def _is_within_call() -> bool:
+    """Whether this thread works for a call that has other threads."""
+    threads = _threads()
+    return threads > 1 and (_job.get() is not None or _pools.has_open(threads))
+
+
+class _Pools(threading.local):
+    """The pools of one thread's calls, by their number of threads, that one included."""
+
+    def __init__(self) -> None:
+        self._latest: dict[int, Pool] = {}
+
+    def has_open(self, threads: int) -> bool:
+        return threads in self._latest and self._latest[threads].is_open
+
+    def shared(self, threads: int) -> Pool:
+        """The open pool or a new one. The caller must close it, once."""
+        if not (threads in self._latest and self._latest[threads].share()):
+            self._latest[threads] = Pool(threads - 1)
+        return self._latest[threads]
+
+
+_pools = _Pools()
 
 
 class _Crew:
