@@ -5,6 +5,7 @@ from libc.string cimport memcpy
 
 from nlpcore.core._native cimport Span, reserve
 from nlpcore.core.strings cimport Strings, Tokens
+from nlpcore.text.scripts cimport KANA_LEAD, starts_han
 
 import numpy as np
 
@@ -40,6 +41,16 @@ def respelled(Tokens tokens not None, const int32_t[::1] ids, Strings spellings 
     return new
 
 
+def in_rows_of(Tokens tokens not None, Strings spellings not None):
+    """Token i becomes ``spellings[i]``."""
+    cdef Tokens new = Tokens.__new__(Tokens)
+    new.borrow(spellings, spellings.data, spellings.size)
+    new.reserve_rows(tokens.rows)
+    new.rows, new.spans, new.count = tokens.rows, spellings.spans, spellings.count
+    memcpy(new.offsets, tokens.offsets, (tokens.rows + 1) * sizeof(int64_t))
+    return new
+
+
 def ngrams_of(Tokens tokens not None, int64_t shortest, int64_t longest):
     """Each row's n-grams, with spaces between their tokens, as spans of one copy of the rows."""
     cdef Tokens ngrams = Tokens.__new__(Tokens)
@@ -65,6 +76,57 @@ def ngrams_of(Tokens tokens not None, int64_t shortest, int64_t longest):
                     ngrams.count += 1
             ngrams.offsets[row + 1] = ngrams.count
     return ngrams
+
+
+def ngram_starts(Tokens tokens not None, int64_t shortest, int64_t longest):
+    """The index of the first token of each n-gram that `ngrams_of` gives."""
+    result = np.empty(tokens.count * (longest - shortest + 1), np.int64)
+    cdef int64_t[::1] starts = result
+    cdef size_t count = 0, row
+    cdef int64_t at, length
+    with nogil:
+        for row in range(tokens.rows):
+            for length in range(shortest, longest + 1):
+                for at in range(tokens.offsets[row], tokens.offsets[row + 1] - length + 1):
+                    starts[count] = at
+                    count += 1
+    return result[:count]
+
+
+def segmented(Tokens runs not None, split):
+    """Replace each token that starts with Han or kana by the words that `split` cuts it into."""
+    cdef Strings han = Strings.__new__(Strings)
+    cdef Tokens words = Tokens.__new__(Tokens)
+    cdef size_t done = 0, row, i, j
+    han.borrow(runs, runs.data, runs.size)
+    han.reserve_spans(runs.count)
+    for i in range(runs.count):
+        han.spans[han.count] = runs.spans[i]
+        han.count += is_cjk(runs, i)
+    if not han.count:
+        return runs
+    cdef Tokens parts = split(han)
+    words.borrow(runs, runs.data, runs.size)
+    words.reserve_rows(runs.rows)
+    words.reserve_spans(runs.count + parts.count)
+    for row in range(runs.rows):
+        for i in range(<size_t> runs.offsets[row], <size_t> runs.offsets[row + 1]):
+            if not is_cjk(runs, i):
+                words.spans[words.count] = runs.spans[i]
+                words.count += 1
+                continue
+            for j in range(<size_t> parts.offsets[done], <size_t> parts.offsets[done + 1]):
+                words.spans[words.count] = parts.spans[j]
+                words.count += 1
+            done += 1
+        words.offsets[row + 1] = words.count
+    words.rows = runs.rows
+    return words
+
+
+cdef inline bint is_cjk(Tokens tokens, size_t index) noexcept:
+    cdef uint8_t lead = tokens.data[tokens.spans[index].start]
+    return starts_han(lead) or lead == KANA_LEAD
 
 
 def sort_keys(Strings strings not None, const int64_t[::1] indices, size_t skipped):

@@ -4,15 +4,19 @@ A term is a run of letters, digits and marks. In a script without spaces, each c
 pair of neighbours is one. What a code point is comes from `unicodedata`, a page at a time.
 """
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from nlpcore.core._native cimport Span, load64, reserve
 from nlpcore.core._simd cimport simd
 from nlpcore.core.strings cimport Strings, Tokens, next_code_point
-from nlpcore.text.scripts cimport FIRST_UNIFIED, KANA_LEAD, LAST_UNIFIED, starts_han
+from nlpcore.text.scripts cimport FIRST_UNIFIED, LAST_UNIFIED
 from nlpcore.text.utf8 cimport encode_utf8
 
 import unicodedata
+
+import numpy as np
+
+from nlpcore.text.folding import folded_form
 
 cdef enum:
     UNLOADED, GAP, SPACED, UNSPACED, MARK, INVISIBLE, SIGN
@@ -20,13 +24,15 @@ cdef enum:
 cdef enum:
     KIND_SHIFT = 24
     COMPOSES = 1 << 23  # the text must be normalised first
+    TWO_LETTERS = 1 << 22  # in place of a code point, there are two bytes of ASCII
     POINT = (1 << 21) - 1
     PAGE = 128
+    FIRST_WIDE = 0xFF01  # the full-width form of "!"
     ASCII_BATCH = 64  # the most texts that are split in one call
     LEAST_ASCII_RUN = 16  # Fewer bytes are split as quickly one at a time.
 
-# For each case setting and code point, ``kind << KIND_SHIFT | COMPOSES | folded code point``.
-cdef uint32_t table[2][0x110000]
+# By `folds`, `lowers` and code point: ``kind << KIND_SHIFT | flags | the code point to write``.
+cdef uint32_t tables[2][2][0x110000]
 
 UNSPACED_NAMES = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 LIGATURES = {point: unicodedata.normalize("NFKC", chr(point)) for point in range(0xFB00, 0xFB07)}
@@ -50,23 +56,32 @@ PLAIN_SIGNS = {
 cpdef enum:
     PAIRS
     CHARACTERS
-    RUNS  # the run is one term, and an underscore is a letter
+    RUNS  # the run is one term, and unless signs are kept an underscore is a letter
     CHARACTERS_AND_SIGNS  # as CHARACTERS, and punctuation, symbols and emoji are letters
 
 
 cdef struct Rules:
     bint lowers
     int unspaced
+    bint folds
+    bint keeps_signs
+    int32_t *origins  # NULL, or for each byte that is written, the index of its character
 
 
-def split_terms(Strings texts not None, bint lowers, int unspaced):
-    cdef Rules rules = Rules(lowers, unspaced)
+def split_terms(
+    Strings texts not None, bint lowers, int unspaced, bint folds=False, bint keeps_signs=False
+):
+    """The terms of each text, which `folds` puts in the forms of ``folding.py``.
+
+    With `keeps_signs`, the bytes between the terms have the text's ASCII punctuation.
+    """
+    cdef Rules rules = Rules(lowers, unspaced, folds, keeps_signs, NULL)
     cdef Tokens terms = Tokens.__new__(Tokens)
     cdef size_t size = 0, row
     for row in range(texts.count):
         size += texts.spans[row].end - texts.spans[row].start
     terms.reserve_rows(texts.count)
-    terms.rows, terms.data = texts.count, reserve(&terms.own_data, size + size // 8)
+    terms.rows, terms.data = texts.count, reserve(&terms.own_data, size + size // 8 + texts.count)
     terms.reserve_spans(size // 4)
     if size < 2048:
         split_all(texts, rules, terms)
@@ -74,6 +89,35 @@ def split_terms(Strings texts not None, bint lowers, int unspaced):
         with nogil:
             split_all(texts, rules, terms)
     return terms
+
+
+def trace_terms(str text not None, bint lowers, int unspaced, bint folds, bint keeps_signs):
+    """A text in normal form, its terms, and for each of their bytes the character it came from."""
+    text = normalized(text)
+    cdef bytes encoded = text.encode()
+    origins = np.empty(most_written(len(encoded)), np.int32)
+    cdef int32_t[::1] view = origins
+    cdef Rules rules = Rules(lowers, unspaced, folds, keeps_signs, &view[0])
+    cdef Tokens terms = Tokens.__new__(Tokens)
+    terms.reserve_rows(1)
+    split_any(encoded, len(encoded), rules, terms, True)
+    terms.rows, terms.offsets[1] = 1, terms.count
+    return text, terms, origins
+
+
+def places_of(Tokens terms not None, const int32_t[::1] origins):
+    """The start and the end in the text of each term that lies in the bytes of `trace_terms`."""
+    result = np.empty((terms.count, 2), np.int32)
+    cdef int32_t[:, ::1] places = result
+    cdef size_t i
+    for i in range(terms.count):
+        places[i, 0] = origins[terms.spans[i].start]
+        places[i, 1] = origins[terms.spans[i].end - 1] + 1
+    return result
+
+
+cdef inline size_t most_written(size_t size) noexcept nogil:
+    return 2 * size + 4
 
 
 cdef int split_all(Strings texts, Rules rules, Tokens terms) except -1 nogil:
@@ -87,19 +131,19 @@ cdef int split_all(Strings texts, Rules rules, Tokens terms) except -1 nogil:
         text = <const uint8_t *> texts.data + texts.spans[row].start
         if not split_any(text, texts.spans[row].end - texts.spans[row].start, rules, terms, False):
             with gil:
-                composed = normalized(texts.at(row))
+                composed = normalized(texts.at(row)).encode()
                 split_any(<bytes> composed, len(composed), rules, terms, True)
         row += 1
         terms.offsets[row] = terms.count
     return 0
 
 
-cdef bytes normalized(str text):
+cdef str normalized(str text):
     # Most lines are in normal form already, which is quick to see.
     text = "\n".join([unicodedata.normalize("NFC", line) for line in text.split("\n")])
     for point, letters in LIGATURES.items():  # This is far quicker than `str.translate`.
         text = text.replace(chr(point), letters)
-    return text.encode()
+    return text
 
 
 cdef int split_ascii(
@@ -112,11 +156,12 @@ cdef int split_ascii(
     for row in range(first, stop):
         text = <const uint8_t *> texts.data + texts.spans[row].start
         size = texts.spans[row].end - texts.spans[row].start
-        terms.data = reserve(&terms.own_data, terms.size + size)
+        terms.data = reserve(&terms.own_data, terms.size + size + 1)
         if not fold_ascii(text, size, rules, <uint8_t *> terms.own_data.data + terms.size):
             break
         folded[count] = Span(terms.size, terms.size + size)
-        terms.size += size
+        terms.own_data.data[terms.size + size] = b" "
+        terms.size += size + 1
         count += 1
     cdef int64_t *offsets = terms.offsets + first
     terms.reserve_spans(terms.count + (terms.size - start) // 2 + count)
@@ -126,16 +171,33 @@ cdef int split_ascii(
     for row in range(count + 1):
         offsets[row] += terms.count
     terms.count = offsets[count]
+    if rules.keeps_signs:
+        for row in range(count):
+            text = <const uint8_t *> texts.data + texts.spans[first + row].start
+            restore_signs(text, folded[row], rules, terms)
     return count
 
 
 cdef inline bint fold_ascii(
     const uint8_t *text, size_t size, Rules rules, uint8_t *out
 ) noexcept nogil:
-    cdef uint8_t first_kept = b"_" if rules.unspaced == RUNS else b"0", last_kept = first_kept
+    cdef uint8_t first_kept = b"_" if joins_underscores(rules) else b"0", last_kept = first_kept
     if rules.unspaced == CHARACTERS_AND_SIGNS:
         first_kept, last_kept = b"!", b"~"
     return simd().fold_ascii(text, size, rules.lowers, first_kept, last_kept, out)
+
+
+cdef inline void restore_signs(
+    const uint8_t *text, Span folded, Rules rules, Tokens terms
+) noexcept nogil:
+    """Fold ASCII again once it is split, this time without blanking its punctuation."""
+    rules.unspaced = CHARACTERS_AND_SIGNS
+    cdef uint8_t *out = <uint8_t *> terms.own_data.data + folded.start
+    fold_ascii(text, folded.end - folded.start, rules, out)
+
+
+cdef inline bint joins_underscores(Rules rules) noexcept nogil:
+    return rules.unspaced == RUNS and not rules.keeps_signs
 
 
 cdef inline size_t ascii_end(const uint8_t *text, size_t at, size_t size) noexcept nogil:
@@ -156,6 +218,8 @@ cdef Py_ssize_t split_run(
     simd().split_words(
         terms.data, terms.own_data.capacity, &folded, 1, False, terms.spans + count, offsets
     )
+    if rules.keeps_signs:
+        restore_signs(text, folded, rules, terms)
     return offsets[1]
 
 
@@ -163,18 +227,24 @@ cdef int split_any(
     const uint8_t *text, size_t size, Rules rules, Tokens terms, bint is_composed
 ) except -1 nogil:
     """Add a text's terms and return True, or return False if it must be normalised first."""
-    terms.data = reserve(&terms.own_data, terms.size + 2 * size + 4)
+    terms.data = reserve(&terms.own_data, terms.size + most_written(size))
     cdef uint8_t *data = <uint8_t *> terms.own_data.data
     cdef size_t at = 0, end = terms.size, count = terms.count
     # The starts of the open term and of the character before it.
     cdef size_t start = end, previous = end
-    cdef uint32_t open_kind = GAP, entry, kind, point
+    cdef uint32_t open_kind = GAP, entry, kind, point = 0
     cdef uint32_t kind_of_signs = SPACED if rules.unspaced == CHARACTERS_AND_SIGNS else GAP
     cdef bint follows_unspaced = False
-    cdef size_t scanned = 0, stop
+    cdef const uint32_t *table = tables[rules.folds][rules.lowers]
+    cdef size_t scanned = 0, stop, traced = 0
+    cdef int32_t characters = 0
     while True:
+        if rules.origins:
+            for traced in range(traced, end):
+                rules.origins[traced] = characters - 1
+            traced, characters = end, characters + 1
         # Most pages in a Latin script have long runs of ASCII between their other characters.
-        if open_kind == GAP and at >= scanned:
+        elif open_kind == GAP and at >= scanned:
             stop = scanned = ascii_end(text, at, size)
             while stop > at and text[stop - 1] != b" ":
                 stop -= 1
@@ -184,9 +254,9 @@ cdef int split_any(
         entry = GAP << KIND_SHIFT
         if at < size:
             point = next_code_point(text, &at, size)
-            if not (entry := table[rules.lowers][point]):
-                entry = load_page(point, rules.lowers)
-            if point == b"_" and rules.unspaced == RUNS:
+            if not (entry := table[point]):
+                entry = load_page(point, rules)
+            if point == b"_" and joins_underscores(rules):
                 entry = SPACED << KIND_SHIFT | point
             if entry & COMPOSES and not is_composed:
                 return False
@@ -208,65 +278,47 @@ cdef int split_any(
             follows_unspaced = kind == open_kind == UNSPACED and rules.unspaced == PAIRS
             previous, start, open_kind = start, end, kind
         if at > size:
-            terms.size, terms.count = end, count
+            data[end] = b" "
+            terms.size, terms.count = end + 1, count
             return True
-        if kind != GAP:
+        if entry & TWO_LETTERS:
+            data[end], data[end + 1] = <uint8_t> (entry >> 8), <uint8_t> entry
+            end += 2
+        elif kind != GAP:
             end += encode_utf8(entry & POINT, data + end)
+        elif rules.keeps_signs:
+            data[end] = ascii_sign(point)
+            end += 1
 
 
-def segmented(Tokens runs not None, split):
-    """Replace each token that starts with Han or kana by the words that `split` cuts it into."""
-    cdef Strings han = Strings.__new__(Strings)
-    cdef Tokens words = Tokens.__new__(Tokens)
-    cdef size_t done = 0, row, i, j
-    han.borrow(runs, runs.data, runs.size)
-    han.reserve_spans(runs.count)
-    for i in range(runs.count):
-        han.spans[han.count] = runs.spans[i]
-        han.count += is_cjk(runs, i)
-    if not han.count:
-        return runs
-    cdef Tokens parts = split(han)
-    words.borrow(runs, runs.data, runs.size)
-    words.reserve_rows(runs.rows)
-    words.reserve_spans(runs.count + parts.count)
-    for row in range(runs.rows):
-        for i in range(<size_t> runs.offsets[row], <size_t> runs.offsets[row + 1]):
-            if not is_cjk(runs, i):
-                words.spans[words.count] = runs.spans[i]
-                words.count += 1
-                continue
-            for j in range(<size_t> parts.offsets[done], <size_t> parts.offsets[done + 1]):
-                words.spans[words.count] = parts.spans[j]
-                words.count += 1
-            done += 1
-        words.offsets[row + 1] = words.count
-    words.rows = runs.rows
-    return words
+cdef inline uint8_t ascii_sign(uint32_t point) noexcept nogil:
+    """The sign of ASCII that a character is, at either width, or else a space."""
+    if FIRST_WIDE <= point < FIRST_WIDE + 94:
+        return point - FIRST_WIDE + 33
+    return point if point < 128 else 32
 
 
-cdef inline bint is_cjk(Tokens tokens, size_t index) noexcept:
-    cdef uint8_t lead = tokens.data[tokens.spans[index].start]
-    return starts_han(lead) or lead == KANA_LEAD
-
-
-cdef uint32_t load_page(uint32_t wanted, bint lowers) except 0 with gil:
+cdef uint32_t load_page(uint32_t wanted, Rules rules) except 0 with gil:
+    cdef uint32_t *table = tables[rules.folds][rules.lowers]
     cdef uint32_t point
     for point in range(wanted - wanted % PAGE, wanted - wanted % PAGE + PAGE):
-        if FIRST_UNIFIED <= point <= LAST_UNIFIED:  # these need no look-up
-            table[lowers][point] = UNSPACED << KIND_SHIFT | point
+        if not FIRST_UNIFIED <= point <= LAST_UNIFIED:
+            table[point] = entry_of(point, rules.lowers, rules.folds)
+        elif rules.folds:
+            table[point] = UNSPACED << KIND_SHIFT | ord(folded_form(chr(point)))
         else:
-            table[lowers][point] = entry_of(point, lowers)
-    return table[lowers][wanted]
+            table[point] = UNSPACED << KIND_SHIFT | point
+    return table[wanted]
 
 
-cdef uint32_t entry_of(uint32_t point, bint lowers) except 0:
+cdef uint32_t entry_of(uint32_t point, bint lowers, bint folds) except 0:
     character = chr(point)
     category, name = unicodedata.category(character), unicodedata.name(character, "")
     if point in (0xAD, 0x200C, 0x200D, 0x2060, 0xFEFF) or "VARIATION SELECTOR" in name:
         return INVISIBLE << KIND_SHIFT
     if category[0] == "M":
-        return MARK << KIND_SHIFT | COMPOSES | point
+        is_dropped = folds and not folded_form(character)
+        return (INVISIBLE if is_dropped else MARK) << KIND_SHIFT | COMPOSES | point
     if category[0] == "Z" or category in ("Cc", "Cf"):
         return GAP << KIND_SHIFT
     plain = unicodedata.normalize("NFKC", character)
@@ -278,4 +330,6 @@ cdef uint32_t entry_of(uint32_t point, bint lowers) except 0:
     is_unspaced = category != "Nd" and unicodedata.name(plain, "CJK").startswith(UNSPACED_NAMES)
     composes = point in LIGATURES or 0x1160 <= point < 0x1200  # the parts of a Hangul syllable
     cdef uint32_t kind = UNSPACED if is_unspaced else SPACED
-    return kind << KIND_SHIFT | (COMPOSES if composes else 0) | ord(plain)
+    plain = folded_form(plain) if folds else plain
+    point = ord(plain) if len(plain) == 1 else TWO_LETTERS | ord(plain[0]) << 8 | ord(plain[1])
+    return kind << KIND_SHIFT | (COMPOSES if composes else 0) | point

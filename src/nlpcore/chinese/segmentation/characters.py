@@ -39,6 +39,10 @@ class Characters(Storable):
     def fold(self, words: Strings) -> Ragged[np.uint32]:
         return spell(self.table, words, False)[0]
 
+    def form_of(self, character: str) -> str:
+        """The form that models see, which for a Traditional character is the Simplified one."""
+        return chr(ord(character) ^ int(self.table[ord(character)]) & 0xFFFF)
+
     def fold_tokens(self, tokens: Tokens) -> Tokens:
         return folded_tokens(self.table, tokens)
 
