@@ -11,7 +11,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from functools import partial
 from itertools import islice, pairwise
@@ -101,9 +101,11 @@ def _in_order(
         errors.clear()
 
 
-def shared_pool() -> AbstractContextManager[object]:
+@contextmanager
+def shared_pool() -> Iterator[None]:
     """Keep the threads between the calls within a block, for a job of many short passes."""
-    return closing(InOrder[None]())
+    with closing(InOrder[None]()):
+        yield
 
 
 def side_by_side(work: Callable[[Chunk], Result], jobs: Sequence[Chunk]) -> list[Result]:
@@ -192,10 +194,8 @@ class InOrder(Generic[Result]):
                 self._pool.submit(task, self._is_urgent)
 
     def due(self) -> Iterator[Result]:
-        """The results that must be taken before more is put, and in a job, any that are ready."""
-        while self._tasks and (
-            len(self._tasks) > self._room() or (self._job and self._tasks[0].is_finished)
-        ):
+        """The results that must be taken before more is put, and any others that are ready."""
+        while self._tasks and (len(self._tasks) > self._room() or self._tasks[0].is_finished):
             yield self._oldest_result()
 
     def rest(self) -> Iterator[Result]:

@@ -46,35 +46,40 @@ def count_rows(const int32_t[::1] ids, const int64_t[::1] lengths, Py_ssize_t id
 
 
 def renumber(
-    int32_t[::1] terms, uint32_t[::1] counts, int64_t[::1] offsets, const int32_t[::1] ids
+    int32_t[::1] terms, uint32_t[::1] counts, int64_t[::1] ends, Py_ssize_t first,
+    const int32_t[::1] ids,
 ):
-    """Renumber terms in place, dropping those whose id is negative, and return how many are left.
+    """Renumber in place the rows that start at cell `first` and have the given `ends`.
+
+    A term whose id is negative is dropped, and the cells after it move up.
     """
-    cdef Py_ssize_t row, at, first = 0, size = 0
+    cdef Py_ssize_t row, at, size = first
     with nogil:
-        for row in range(1, offsets.shape[0]):
-            for at in range(first, offsets[row]):
+        for row in range(ends.shape[0]):
+            for at in range(first, ends[row]):
                 terms[size], counts[size] = ids[terms[at]], counts[at]
                 size += terms[size] >= 0
-            first, offsets[row] = offsets[row], size
-    return size
+            first, ends[row] = ends[row], size
 
 
 def weigh(
-    rows, Frequency frequency, const double[::1] constants, const double[::1] term_factors,
-    const double[::1] row_factors, bint normalises, Real[::1] out,
+    rows, Py_ssize_t start, Py_ssize_t stop, Frequency frequency, const double[:] constants,
+    const double[::1] term_factors, const double[:] row_factors, bint normalises, Real[::1] out,
 ):
-    """Write frequency * term factor * row factor, normalising rows before the last if asked."""
+    """For rows `start` to `stop`, write frequency * term factor * row factor.
+
+    With `normalises`, a row is scaled to length 1 before the last factor is applied.
+    """
     cdef const int64_t[::1] offsets = rows.offsets
     cdef const int32_t[::1] terms = rows.terms
     cdef const uint32_t[::1] counts = rows.counts
     cdef Py_ssize_t row, at
-    cdef double weight, squares, factor
+    cdef double weight, squares, factor, constant
     with nogil:
-        for row in range(offsets.shape[0] - 1):
-            squares, factor = 0, row_factors[row]
+        for row in range(start, stop):
+            squares, factor, constant = 0, row_factors[row], constants[row]
             for at in range(offsets[row], offsets[row + 1]):
-                weight = value_of(frequency, counts[at], constants[row]) * term_factors[terms[at]]
+                weight = value_of(frequency, counts[at], constant) * term_factors[terms[at]]
                 out[at], squares = weight, squares + weight * weight
             if normalises and squares:
                 factor /= sqrt(squares)

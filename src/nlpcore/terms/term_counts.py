@@ -1,15 +1,18 @@
 """How often each text has each term."""
 
+import operator
 from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import partial, reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nlpcore.core import indexing
+from nlpcore.core.appending import Appender
 from nlpcore.core.arrays import (
     Float64s,
-    Growing,
     Int32s,
     Int64s,
     Mask,
@@ -19,18 +22,26 @@ from nlpcore.core.arrays import (
     joined,
     offsets_of,
 )
+from nlpcore.core.config import thread_count
 from nlpcore.core.strings import Strings
+from nlpcore.core.threads import map_chunks, row_slices, run_chunks, slices
 from nlpcore.terms import row_kernels
 from nlpcore.terms.row_kernels import Frequency
 from nlpcore.text.analyzer import Analyzer
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.encoder import row_lengths
+from nlpcore.text.merging import map_numbering
 from nlpcore.text.sources import Texts, chunks_of, map_rows
 from nlpcore.text.vocabulary import Vocabulary
 from nlpcore.text.word_table import WordTable
 
-# The terms of each chunk are merged on one thread, and a larger one has fewer for each token.
+# The distinct terms of each chunk are looked up again, and a larger one has fewer for each token.
 _CHUNK_BYTES = 3 << 17
+
+# A pass over this many cells takes about a millisecond.
+_CELLS_AT_A_TIME = 1 << 18
+# Each thread has a tally for every term. This keeps them all under a byte for each cell.
+_CELLS_PER_TALLY = 4
 
 
 class TermCounts(NamedTuple):
@@ -58,7 +69,21 @@ class TermCounts(NamedTuple):
 
     def renumber(self, ids: Int32s) -> Self:
         """Renumber the terms in place, and drop each one whose new id is negative."""
-        size = row_kernels.renumber(self.terms, self.counts, self.offsets, ids)
+        runs = self._runs()
+        starts = [int(self.offsets[rows.start]) for rows in runs]
+        ends = self.offsets[1:]
+        run_chunks(
+            lambda i: row_kernels.renumber(self.terms, self.counts, ends[runs[i]], starts[i], ids),
+            range(len(runs)),
+        )
+        size = 0
+        for rows, start in zip(runs, starts, strict=True):
+            stop = int(ends[rows.stop - 1])
+            if gap := start - size:  # Earlier runs have dropped terms.
+                for column in self.terms, self.counts:
+                    column[size : stop - gap] = column[start:stop]
+                ends[rows] -= gap
+            size = stop - gap
         return self._replace(terms=self.terms[:size], counts=self.counts[:size])
 
     def only(self, rows: Mask) -> Self:
@@ -69,9 +94,15 @@ class TermCounts(NamedTuple):
         )
 
     def document_frequencies(self, term_count: int) -> UInt32s:
-        found = np.zeros(term_count, np.uint32)
-        indexing.increment(found, self.terms.view(np.uint32))
-        return found
+        def tally(cells: slice) -> UInt32s:
+            found = np.zeros(term_count, np.uint32)
+            indexing.increment(found, self.terms[cells].view(np.uint32))
+            return found
+
+        step = max(
+            _CELLS_AT_A_TIME, _CELLS_PER_TALLY * term_count, len(self.terms) // thread_count() + 1
+        )
+        return reduce(operator.iadd, map_chunks(tally, slices(len(self.terms), step) or [slice(0)]))
 
     def weights(
         self,
@@ -84,16 +115,20 @@ class TermCounts(NamedTuple):
         out: NDArray[Any] | None = None,
     ) -> NDArray[Any]:
         """Weigh each count as ``row_kernels.weigh`` does. `out` may be the counts' own memory."""
-        ones = np.ones(len(self.lengths))
+        ones = np.broadcast_to(1.0, len(self.lengths))
         out = np.empty(len(self.terms), np.float32) if out is None else out
         constants, row_factors = (ones if x is None else x for x in (constants, row_factors))
-        row_kernels.weigh(self, frequency, constants, term_factors, row_factors, normalises, out)
+        how = frequency, constants, term_factors, row_factors, normalises, out
+        run_chunks(lambda rows: row_kernels.weigh(self, rows.start, rows.stop, *how), self._runs())
         return out
 
     def to_scipy(self, values: NDArray[Any], term_count: int) -> Any:
         from scipy.sparse import csr_matrix
 
         return csr_matrix((values, self.terms, self.offsets), (len(self.lengths), term_count))
+
+    def _runs(self) -> list[slice]:
+        return row_slices(self.offsets, _CELLS_AT_A_TIME)
 
 
 def count_terms(
@@ -104,32 +139,38 @@ def count_terms(
     on_chunk: Callable[[Strings], object] = lambda chunk: None,
 ) -> TermCounts:
     """A term that the vocabulary lacks is added if it `grows`, and otherwise dropped."""
-    table = vocabulary.table
 
-    def count(chunk: Strings) -> tuple[TermCounts, Strings, Strings]:
+    def count(chunk: Strings) -> tuple[tuple[TermCounts, Strings], Strings]:
         tokens, distinct = analyzer.terms_of(chunk), WordTable()
         lengths = row_lengths(tokens)
         terms, counts, sizes = row_kernels.count_rows(distinct.add(tokens), lengths, len(distinct))
-        part = TermCounts(offsets_of(sizes), terms, counts, lengths)
-        return (
-            part if grows else part.renumber(table.find(distinct.words, -1)),
-            distinct.words,
-            chunk,
-        )
+        return (TermCounts(offsets_of(sizes), terms, counts, lengths), chunk), distinct.words
 
-    sizes, lengths = Growing(np.int64), Growing(np.int64)
-    terms, counts = Growing(np.int32), Growing(np.uint32)
+    def count_known(chunk: Strings) -> tuple[tuple[TermCounts, Strings], None]:
+        (part, _), words = count(chunk)
+        return (part.renumber(vocabulary.table.find(words, -1)), chunk), None
+
     chunks = texts.chunks() if isinstance(texts, Corpus) else chunks_of(texts, _CHUNK_BYTES)
-    for part, words, chunk in map_rows(count, chunks, "Counting", texts):
-        part = part.renumber(table.add(words)) if grows else part
-        sizes.extend(np.diff(part.offsets))
-        terms.extend(part.terms)
-        counts.extend(part.counts)
-        lengths.extend(part.lengths)
-        on_chunk(chunk)
-    return TermCounts(
-        offsets_of(sizes.finished()), terms.finished(), counts.finished(), lengths.finished()
+    parts = (
+        map_numbering(count, chunks, "Counting", texts, vocabulary)
+        if grows
+        else map_rows(count_known, chunks, "Counting", texts)
     )
+    with closing(Appender(np.int64, np.int32, np.uint32, np.int64)) as whole:
+        whole.append(lambda offsets, *_: offsets.fill(0), 1, 0, 0, 0)
+        for (part, chunk), ids in parts:
+            rows, cells = len(part.lengths), len(part.terms)
+            whole.append(partial(_place, part, ids, whole.sizes[1]), rows, cells, cells, rows)
+            on_chunk(chunk)
+        return TermCounts(*whole.finished())
+
+
+def _place(part: TermCounts, ids: Int32s | None, first_cell: int, *out: NDArray[Any]) -> None:
+    """Copy a part to its place in the whole, with any new `ids` for its terms."""
+    ends, terms, counts, lengths = out
+    np.add(part.offsets[1:], first_cell, out=ends)
+    terms[:] = part.terms if ids is None else indexing.take(ids, part.terms.view(np.uint32))
+    counts[:], lengths[:] = part.counts, part.lengths
 
 
 def learn_terms(

@@ -12,7 +12,7 @@ from nlpcore.core.checks import check_choice, check_integer, check_number
 from nlpcore.core.errors import InputError
 from nlpcore.core.estimator import with_options
 from nlpcore.core.storable import State
-from nlpcore.core.threads import row_slices
+from nlpcore.core.threads import row_slices, shared_pool
 from nlpcore.terms.matrices import Sparse
 from nlpcore.terms.row_kernels import Frequency, heaviest
 from nlpcore.terms.term_counts import TermCounts, count_terms, learn_terms
@@ -65,11 +65,13 @@ class TfidfVectorizer(AnalyzingEstimator):
     max_features: int | None = None
     dtype: DTypeLike = "float32"
 
+    @shared_pool()
     def fit(self, texts: Texts, y: object = None) -> Self:
         """Learn the terms and their idf."""
         self._fit(texts)
         return self
 
+    @shared_pool()
     def fit_transform(self, texts: Texts, y: object = None) -> Any:
         """Learn the terms and return the matrix of the same texts, in one pass."""
         return self._matrix(self._fit(texts))
@@ -78,6 +80,7 @@ class TfidfVectorizer(AnalyzingEstimator):
         """The matrix of some texts. Terms that `fit` did not keep are ignored."""
         return self._matrix(count_terms(texts, self.analyzer_, self.vocabulary_, False))
 
+    @shared_pool()
     def fit_rows(self, texts: Texts) -> Sparse:
         """`fit_transform` for nlpcore's own models, which need no SciPy."""
         return self._rows(self._fit(texts))

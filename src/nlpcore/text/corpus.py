@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nlpcore.core import arrays
+from nlpcore.core import arrays, indexing
 from nlpcore.core.arrays import Int32s, Int64s
 from nlpcore.core.ragged import Ragged
 from nlpcore.core.storable import State, Storable
 from nlpcore.core.strings import Tokens, grouped
-from nlpcore.core.threads import row_slices, run_chunks
+from nlpcore.core.threads import map_chunks, row_slices, run_chunks
 from nlpcore.text.numbering import Piece, number_words
 from nlpcore.text.sentences import Splitter, noting_breaks
 from nlpcore.text.sources import Texts
@@ -167,9 +167,17 @@ def pieces_of(
 
 def count_words(pieces: Iterable[Piece], growing: Vocabulary) -> Int64s:
     """How often the pieces have each word of the vocabulary, as it is after the last of them."""
+
+    def tally(piece: Piece) -> tuple[Int32s, Int64s | int]:
+        if len(piece.global_ids) > len(piece.local_ids):  # A piece of a Corpus maps every word.
+            return piece.ids(), 1
+        local_counts = np.zeros(len(piece.global_ids), np.uint32)
+        indexing.increment(local_counts, piece.local_ids.view(np.uint32))
+        return piece.global_ids, local_counts.astype(np.int64)
+
     counts = np.zeros(len(growing), np.int64)
-    for piece in pieces:
+    for ids, amounts in map_chunks(tally, pieces):
         if len(counts) < len(growing):
             counts = np.pad(counts, (0, len(growing)))
-        np.add.at(counts, piece.ids(), 1)
+        np.add.at(counts, ids, amounts)
     return np.pad(counts, (0, len(growing)))[: len(growing)]

@@ -11,13 +11,14 @@ from nlpcore.text import unsegmented
 from nlpcore.text._line_breaks import line_offsets
 from nlpcore.text._unsegmented import find_unsegmented
 from nlpcore.text.encoder import row_lengths
+from nlpcore.text.merging import map_numbering
 from nlpcore.text.sentences import Splitter
-from nlpcore.text.sources import Texts, chunks_of, map_rows
+from nlpcore.text.sources import Texts, chunks_of
 from nlpcore.text.tokenizer import BaseTokenizer
 from nlpcore.text.vocabulary import Vocabulary
 from nlpcore.text.word_table import WordTable
 
-# Each chunk's words are merged on one thread, and a larger chunk has fewer of them per token.
+# The distinct words of each chunk are looked up again, and a larger one has fewer for each token.
 _CHUNK_BYTES = 1 << 20
 
 
@@ -57,25 +58,25 @@ def number_words(
 ) -> Iterator[Piece]:
     """Tokenize `texts`, and add their words to `growing` in order of first occurrence.
 
-    Threads number the words of each chunk on their own. Only the distinct ones are then merged.
     `split` takes the place of the tokenizer's own, to give the pieces their breaks.
     """
     cut = split or tokenizer.split
 
-    def number(chunk: Strings) -> tuple[Piece, Strings, tuple[str | None, int, int]]:
+    def number(chunk: Strings) -> tuple[tuple[Piece, tuple[str | None, int, int]], Strings]:
         tokens = chunk if isinstance(chunk, Tokens) else cut(chunk)
         is_checked = tokens is not chunk and tokenizer.splits_at_spaces
         run_on = find_unsegmented(tokens) if is_checked else (None, 0, chunk.size)
         table = WordTable()
         ids = table.add(tokens)
         piece = Piece(ids, ids, row_lengths(tokens), tokens is not chunk, tokens.breaks)
-        return piece, table.words, run_on
+        return (piece, run_on), table.words
 
     first_example, run_on_size, total_size = None, 0, 0
-    for piece, words, run_on in map_rows(number, chunks_of(texts, _CHUNK_BYTES), "Reading", texts):
+    chunks = chunks_of(texts, _CHUNK_BYTES)
+    for (piece, run_on), ids in map_numbering(number, chunks, "Reading", texts, growing):
         first_example = first_example or run_on[0]
         run_on_size += run_on[1]
         total_size += run_on[2]
-        yield piece._replace(global_ids=growing.table.add(words))
+        yield piece._replace(global_ids=ids)
     if first_example:
         unsegmented.report(first_example, run_on_size, total_size)

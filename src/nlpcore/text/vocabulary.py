@@ -1,16 +1,22 @@
 """The two-way map between words and ids."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from numbers import Integral
 from typing import Self
 
 import numpy as np
 
 from nlpcore.core.arrays import Int32s, Int64s, Mask
+from nlpcore.core.config import thread_count
 from nlpcore.core.storable import State, Storable
 from nlpcore.core.strings import Strings
+from nlpcore.core.threads import map_chunks, slices
 from nlpcore.text._rewriting import sort_keys
 from nlpcore.text.word_table import WordTable
+
+# Sorting fewer words than this is not worth a thread.
+_WORDS_PER_PART = 1 << 13
 
 
 class Vocabulary(Mapping[str, int], Storable):
@@ -88,7 +94,25 @@ class Vocabulary(Mapping[str, int], Storable):
 
 
 def alphabetical_order(words: Strings, indices: Int64s) -> Int64s:
-    """Some distinct words, sorted by code point. Each round sorts those that still tie."""
+    """Some distinct words, sorted by code point. Each thread sorts a range of the alphabet."""
+    parts = min(len(indices) // _WORDS_PER_PART, thread_count(), 256)
+    if parts < 2:
+        return _sorted(words, indices)
+    sample = np.sort(sort_keys(words, indices[:: _WORDS_PER_PART // 64].copy(), 0))
+    limits = sample[np.arange(1, parts) * len(sample) // parts]
+
+    def deal(chunk: slice) -> list[Int64s]:
+        ranges = limits.searchsorted(sort_keys(words, indices[chunk], 0)).astype(np.uint8)
+        ends = np.bincount(ranges, minlength=parts).cumsum().tolist()
+        dealt = indices[chunk][ranges.argsort(kind="stable")]
+        return [dealt[start:end] for start, end in pairwise([0, *ends])]
+
+    hands = zip(*map_chunks(deal, slices(len(indices), -(-len(indices) // parts))), strict=True)
+    return np.concatenate(list(map_chunks(lambda x: _sorted(words, np.concatenate(x)), hands)))
+
+
+def _sorted(words: Strings, indices: Int64s) -> Int64s:
+    """Each round sorts the words that still tie, by their next seven bytes."""
     order, tied = indices.copy(), np.arange(len(indices))
     groups, skipped = np.zeros(len(indices), np.int64), 0
     while len(tied):

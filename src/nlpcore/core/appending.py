@@ -1,0 +1,51 @@
+"""Arrays of unknown length that threads fill."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from nlpcore.core._resizing import resize
+from nlpcore.core.threads import InOrder
+
+
+class Appender:
+    """Arrays that grow in place. The caller only allots each new part, and any thread writes it.
+
+    Attributes:
+        sizes: The items that have been allotted in each array.
+    """
+
+    def __init__(self, *dtypes: DTypeLike) -> None:
+        self._dtypes = [np.dtype(dtype) for dtype in dtypes]
+        self._memories = [bytearray() for _ in dtypes]
+        self._writes = InOrder[None](is_urgent=True)  # A write that waits holds on to its source.
+        self.sizes = [0] * len(dtypes)
+
+    def append(self, write: Callable[..., None], *sizes: int) -> None:
+        """Add `sizes` items to the arrays. `write` gets a view of each new part, and keeps none."""
+        starts = self.sizes
+        stops = self.sizes = [start + size for start, size in zip(starts, sizes, strict=True)]
+        for memory, dtype, stop in zip(self._memories, self._dtypes, stops, strict=True):
+            if stop * dtype.itemsize > len(memory):
+                deque(self._writes.rest(), maxlen=0)  # The memory may move.
+                resize(memory, max(stop * dtype.itemsize, 2 * len(memory)))
+        self._writes.put(lambda: write(*self._views(starts, stops)))
+        deque(self._writes.due(), maxlen=0)
+
+    def finished(self) -> list[NDArray[Any]]:
+        deque(self._writes.rest(), maxlen=0)
+        return self._views([0] * len(self.sizes), self.sizes)
+
+    def close(self) -> None:
+        self._writes.close()
+
+    def _views(self, starts: list[int], stops: list[int]) -> list[NDArray[Any]]:
+        return [
+            np.frombuffer(memory, dtype, stop - start, start * dtype.itemsize)
+            for memory, dtype, start, stop in zip(
+                self._memories, self._dtypes, starts, stops, strict=True
+            )
+        ]
