@@ -53,7 +53,8 @@ class Task(Generic[Result]):
 
 
 class Pool:
-    """Up to `size` threads, or as many as the system will start. Each task starts one more.
+    """Up to `size` threads, or as many as the system will start. A task that finds none idle
+    starts one more.
 
     The threads end when its maker and all who came to `share` it have closed it.
     """
@@ -61,10 +62,11 @@ class Pool:
     def __init__(self, size: int) -> None:
         self._size, self._users, self._process = size, 1, os.getpid()
         self._urgent, self._ordinary = deque[Task[Any]](), deque[Task[Any]]()
-        self._calls = SimpleQueue[bool]()  # True announces a task, and False ends a thread.
         self._threads: list[threading.Thread] = []
+        # Each thread sleeps on an alarm of its own. On a shared one, each would wake the next.
+        self._idle: list[SimpleQueue[None]] = []
         # The garbage collector may close a stream on a thread that holds this lock, or `in_pool`.
-        self._lock, self._taking = threading.RLock(), threading.Lock()
+        self._lock = threading.RLock()
 
     @property
     def is_open(self) -> bool:
@@ -81,12 +83,14 @@ class Pool:
 
     def submit(self, task: Task[Any], is_urgent: bool = False) -> bool:
         """Returns False if there is no thread to take the task."""
-        with self._lock:
-            if len(self._threads) < self._size and self._users:
-                self._start_thread()
-        if self._threads:
-            (self._urgent if is_urgent else self._ordinary).append(task)
-            self._calls.put(True)
+        queue = self._urgent if is_urgent else self._ordinary
+        queue.append(task)
+        if not self._wake_one():
+            with self._lock:
+                if len(self._threads) < self._size and self._users:
+                    self._start_thread()
+                if not self._threads:
+                    queue.clear()
         return bool(self._threads)
 
     def withdraw(self, tasks: Collection[Task[Any]]) -> None:
@@ -106,7 +110,7 @@ class Pool:
             if self._users:
                 return
         for _ in self._threads:
-            self._calls.put(False)
+            self._wake_one()
         for thread in self._threads:
             thread.join()
 
@@ -121,14 +125,31 @@ class Pool:
             self._threads.append(thread)
 
     def _help(self) -> None:
-        while self._calls.get():
-            self._run(self._next_task())
+        alarm = SimpleQueue[None]()
+        while self._users:
+            if not self._run_next():
+                self._idle.append(alarm)
+                # A task or the end may have come just now, while no thread seemed idle.
+                if self._urgent or self._ordinary:
+                    self._wake_one()
+                if self._users:
+                    alarm.get()
 
-    def _next_task(self) -> Task[Any]:
-        with self._taking:
-            return (self._urgent or self._ordinary).popleft()
+    def _wake_one(self) -> bool:
+        """Returns False if no thread is idle."""
+        try:
+            self._idle.pop().put(None)
+        except IndexError:
+            return False
+        return True
 
-    def _run(self, task: Task[Any]) -> None:
+    def _run_next(self) -> bool:
+        """Returns False if no task was waiting."""
+        try:
+            task = (self._urgent or self._ordinary).popleft()
+        except IndexError:
+            return False
         with task.in_pool:
             if self._users:
                 task.run(BaseException)
+        return True
