@@ -41,7 +41,7 @@ def counting_options(command: Command) -> Command:
     @memory_options
     @wraps(command)
     def counting(vocabulary: str | None, **options: Any) -> None:
-        from nlpcore.lm.counting.word_lists import read_word_list
+        from nlpcore.text.word_lists import read_word_list
 
         if vocabulary is not None:
             encoding = options["texts"].encoding if "texts" in options else "utf-8"

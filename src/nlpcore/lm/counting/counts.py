@@ -19,7 +19,7 @@ from nlpcore.lm.counting import cutoffs
 from nlpcore.lm.counting._counts import CountLookup
 from nlpcore.lm.counting.count_trie import CountTrie, merge_tries
 from nlpcore.lm.counting.options import Counting
-from nlpcore.lm.counting.word_lists import WordList, for_storing
+from nlpcore.lm.counting.word_lists import for_storing
 from nlpcore.lm.results import size_summary
 from nlpcore.lm.symbols import END, MARKERS, MAX_ORDER, START, check_vocabulary
 from nlpcore.lm.trie import CountLevel
@@ -28,6 +28,7 @@ from nlpcore.text.encoding import TextEncoder
 from nlpcore.text.estimator import TextEstimator
 from nlpcore.text.sources import Text, Texts, each_text
 from nlpcore.text.tokenizer import WHITESPACE, TokenizerLike, as_tokenizer
+from nlpcore.text.word_lists import WordList
 
 
 @with_options

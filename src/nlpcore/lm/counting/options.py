@@ -28,7 +28,7 @@ class Counting(NamedTuple):
     def of(cls, options: dict[str, Any]) -> Self:
         order = check_integer("order", options["order"], 1, MAX_ORDER)
         min_count = check_integer("min_count", options["min_count"], 1)
-        words = WordChoice(word_lists.listed_words(options["vocabulary"]), min_count)
+        words = WordChoice(word_lists.with_markers(options["vocabulary"]), min_count)
         return cls(order, options["tokenizer"], words, options["memory"], options["temp_dir"])
 
     @contextmanager
