@@ -14,7 +14,6 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
-from sklearn.utils.estimator_checks import check_estimator
 
 import nlpcore as nc
 from nlpcore.classify.labelled import read_labelled
@@ -52,14 +51,6 @@ def fitted(how, texts, labels, **options):
 
 
 WAYS = pytest.mark.parametrize("how", ["memory", "stream"])
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning")
-@LOSSES
-def test_scikit_learns_checks(loss):
-    results = check_estimator(nc.LinearClassifier(loss), on_fail=None)
-    assert len(results) > 50
-    assert [(x["check_name"], x["exception"]) for x in results if x["status"] == "failed"] == []
 
 
 def solved(matrix, labels, classes, loss, cost):

@@ -11,7 +11,6 @@ from nlpcore.classify.base import Classifier
 from nlpcore.classify.labels import single_labels
 from nlpcore.core.arrays import Float32s, Float64s, Int32s, check_indices
 from nlpcore.core.checks import check_choice, check_integer
-from nlpcore.core.errors import InputError
 from nlpcore.core.estimator import with_options
 from nlpcore.core.storable import State
 from nlpcore.similarity.nearest import Nearest
@@ -25,8 +24,6 @@ class _CosineClassifier(Classifier):
     def fit(self, X: Any, y: Iterable[Hashable]) -> Self:
         """Train on a matrix or on texts, with a str or a number as the label of each."""
         rows, vectorizer = self._learn_features(X)
-        if not len(rows):
-            raise InputError("there is nothing to train on")
         labels, classes = single_labels(y, len(rows))
         learnt = self._learn(rows, labels)
         return self._keep(vectorizer=vectorizer, classes=classes.tolist(), **learnt)

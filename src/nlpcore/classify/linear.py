@@ -229,7 +229,6 @@ class LinearClassifier(Classifier):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
-        tags.input_tags.string = False  # That would mean a table of strs.
         return tags
 
     def _options(self) -> TrainingOptions:
@@ -263,8 +262,6 @@ class LinearClassifier(Classifier):
             results = list(chain.from_iterable(found))
         elif ngrams:
             raise TypeError("a model of hashed n-grams takes texts, not a matrix")
-        elif getattr(X, "ndim", 2) < 2:
-            raise ValueError("Reshape your data into rows: one example is [X], not X")
         else:
             rows = as_kind(self._features(X), Sparse)
             results = list(map_chunks(partial(on_rows, rows), slices(len(rows), _ROWS_AT_A_TIME)))

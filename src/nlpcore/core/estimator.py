@@ -76,7 +76,12 @@ class Estimator(Storable):
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, Tags, TargetTags  # only scikit-learn calls this
 
-        return Tags(None, TargetTags(required=False), input_tags=InputTags(string=True))
+        texts = InputTags(two_d_array=False, string=True)
+        return Tags(None, TargetTags(required=False), input_tags=texts)
+
+    def __sklearn_clone__(self) -> Self:
+        """An option that is a trained model, such as a segmenter, stays trained in the clone."""
+        return type(self)(**self.get_params(deep=False))
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._is_fitted
@@ -98,7 +103,7 @@ class Estimator(Storable):
         for name in list(vars(self)):
             if isinstance(getattr(type(self), name, None), cached_property):
                 delattr(self, name)
-        self._is_fitted, self._options_at_fit = True, self.get_params()
+        self._is_fitted, self._options_at_fit = True, self.get_params(deep=False)
         return self
 
     def _check_fitted(self) -> None:
@@ -106,7 +111,7 @@ class Estimator(Storable):
             raise not_fitted(f"this {type(self).__name__} is not trained: {self._how_to_fit}")
 
     def _attributes_set(self) -> dict[str, Any]:
-        at_fit = self._options_at_fit if self._is_fitted else self.get_params()
+        at_fit = self._options_at_fit if self._is_fitted else self.get_params(deep=False)
         return {
             name: value
             for name, value in vars(self).copy().items()
@@ -115,11 +120,11 @@ class Estimator(Storable):
 
     def _stored_params(self) -> State:
         """The options of a trained model, in types that a `State` can hold."""
-        return self.get_params()
+        return self.get_params(deep=False)
 
     def _state(self) -> State:
         if not self._is_fitted:
-            return {"params": self.get_params(), "fitted": None}
+            return {"params": self.get_params(deep=False), "fitted": None}
         return {"params": self._stored_params(), "fitted": self._fitted_state()}
 
     @classmethod

@@ -12,6 +12,7 @@ from nlpcore.core.estimator import with_options
 from nlpcore.core.key_table import KeyTable, pair_keys, split_keys
 from nlpcore.core.locks import cached_property
 from nlpcore.core.storable import State
+from nlpcore.core.transformer import Transformer
 from nlpcore.info.entropy_sums import x_log_x
 from nlpcore.text.corpus import Corpus, choose_tokenizer, count_words, pieces_of
 from nlpcore.text.estimator import TextEstimator
@@ -32,7 +33,7 @@ class Collocation(NamedTuple):
 
 
 @with_options
-class Collocations(TextEstimator):
+class Collocations(TextEstimator, Transformer):
     """Scores pairs of adjacent words, and joins the best into phrases.
 
     Args:

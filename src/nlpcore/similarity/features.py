@@ -2,6 +2,8 @@
 
 from typing import Any, Self
 
+import numpy as np
+
 from nlpcore.core.errors import InputError
 from nlpcore.core.estimator import Estimator
 from nlpcore.core.sparse import is_sparse
@@ -18,6 +20,13 @@ class VectorEstimator(Estimator):
     vectorizer: TfidfVectorizer | None
     vectorizer_: TfidfVectorizer | None
     n_features_in_: int
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The options by name, and with `deep` those of a vectorizer as ``vectorizer__name``."""
+        params = super().get_params()
+        vectorizer = params.get("vectorizer")
+        inner = vectorizer.get_params() if deep and isinstance(vectorizer, Estimator) else {}
+        return params | {f"vectorizer__{name}": value for name, value in inner.items()}
 
     def set_params(self, **params: Any) -> Self:
         """Change options, and as ``vectorizer__name`` those of the vectorizer."""
@@ -36,7 +45,9 @@ class VectorEstimator(Estimator):
         if is_matrix(data):
             if is_sparse(data) and data.shape[-1] > MAX_EMPTY_COLUMNS:
                 check_width(data.shape[-1], data.nnz)
-            return as_matrix(data), None
+            if not len(rows := _as_rows(data)):
+                raise InputError("there is nothing to train on: the matrix has no rows")
+            return rows, None
         vectorizer = self._new_vectorizer()
         return vectorizer.fit_rows(data), vectorizer
 
@@ -45,7 +56,7 @@ class VectorEstimator(Estimator):
 
     def _features(self, data: Any) -> Matrix:
         if is_matrix(data):
-            if (rows := as_matrix(data)).width != self.n_features_in_:
+            if (rows := _as_rows(data)).width != self.n_features_in_:
                 raise InputError(
                     f"X has {rows.width} features, but {type(self).__name__} is expecting "
                     f"{self.n_features_in_} features as input: the columns that it was trained on"
@@ -55,10 +66,30 @@ class VectorEstimator(Estimator):
             raise TypeError("this model was trained on a matrix, so it takes one of numbers")
         return self.vectorizer_.rows(data)
 
+    def _query_features(self, query: Any) -> Matrix:
+        """`_features`, which also takes a single str or vector."""
+        if is_vector(query):
+            query = query.reshape(1, -1) if is_sparse(query) else np.asarray(query)[None]
+        return self._features([query] if isinstance(query, str) else query)
+
     def _stored_params(self) -> State:
-        return self.get_params() | {"vectorizer": self.vectorizer and self.vectorizer_}
+        return self.get_params(deep=False) | {"vectorizer": self.vectorizer and self.vectorizer_}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.two_d_array = tags.input_tags.sparse = True
+        tags.input_tags.string = False  # That would mean a table of strs.
         return tags
+
+
+def is_vector(data: Any) -> bool:
+    """Whether `data` is one flat row of numbers."""
+    if isinstance(data, list | tuple):
+        return is_matrix(data) and np.ndim(data[0]) == 0
+    return is_matrix(data) and len(getattr(data, "shape", ())) == 1
+
+
+def _as_rows(data: Any) -> Matrix:
+    if is_vector(data):
+        raise InputError("Reshape your data into rows: one example is [X], not X")
+    return as_matrix(data)

@@ -1,10 +1,11 @@
 """k-means, on the sphere or not."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nlpcore.core.arrays import Float32s, Int64s
 from nlpcore.core.checks import check_choice, check_integer, check_seed
@@ -12,6 +13,7 @@ from nlpcore.core.errors import InputError
 from nlpcore.core.estimator import with_options
 from nlpcore.core.progress import Progress
 from nlpcore.core.storable import State
+from nlpcore.core.transformer import Transformer, numbered_names
 from nlpcore.similarity.centers import Space
 from nlpcore.similarity.features import METRICS, VectorEstimator
 from nlpcore.terms.matrices import Dense, padded
@@ -19,7 +21,7 @@ from nlpcore.terms.tfidf import TfidfVectorizer
 
 
 @with_options
-class KMeans(VectorEstimator):
+class KMeans(VectorEstimator, Transformer):
     """Clusters sparse or dense rows, or texts, around `n_clusters` centres. None ends up empty.
 
     Args:
@@ -67,7 +69,7 @@ class KMeans(VectorEstimator):
         """`fit`, and the cluster of each row."""
         return self.fit(X).labels_
 
-    def fit_transform(self, X: Any, y: object = None) -> Float32s:
+    def fit_transform(self, X: Any, y: object = None) -> Any:
         """`fit`, and the distance of each row to each centre."""
         X = list(X) if isinstance(X, Iterator) else X
         return self.fit(X).transform(X)
@@ -75,17 +77,19 @@ class KMeans(VectorEstimator):
     def score(self, X: Any, y: object = None) -> float:
         """Minus the inertia of these rows."""
         power = 1 if self._fitted["is_spherical"] else 2
-        return -float(np.sum(self.transform(X).min(1) ** power, dtype=np.float64))
+        return -float(np.sum(self._distances(X).min(1) ** power, dtype=np.float64))
 
-    def transform(self, X: Any) -> Float32s:
+    def transform(self, X: Any) -> Any:
         """The distance to each centre: 1 - cosine, or Euclidean."""
-        space = Space(self._features(X), self._fitted["origin"], self._fitted["is_spherical"])
-        costs = space.costs(self._columns, np.ones(len(self.cluster_centers_), np.int64)).clip(0)
-        return costs if space.is_spherical else np.sqrt(costs)
+        return self._as_output(self._distances(X), X)
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """A name for each column of `transform`: ``kmeans0`` and so on."""
+        return numbered_names(self, len(self.cluster_centers_))
 
     def predict(self, X: Any) -> Int64s:
         """The index of each row's nearest centre."""
-        return np.asarray(self.transform(X).argmin(1))
+        return np.asarray(self._distances(X).argmin(1))
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -93,6 +97,14 @@ class KMeans(VectorEstimator):
             "inertia": self.inertia_,
             "iterations": self.n_iter_,
         }
+
+    def __sklearn_tags__(self) -> Any:
+        return replace(super().__sklearn_tags__(), estimator_type="clusterer")
+
+    def _distances(self, X: Any) -> Float32s:
+        space = Space(self._features(X), self._fitted["origin"], self._fitted["is_spherical"])
+        costs = space.costs(self._columns, np.ones(len(self.cluster_centers_), np.int64)).clip(0)
+        return costs if space.is_spherical else np.sqrt(costs)
 
     def _restore(self, fitted: State) -> None:
         self.cluster_centers_: Float32s = fitted["centers"] + fitted["origin"]

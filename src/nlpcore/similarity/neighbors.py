@@ -2,15 +2,12 @@
 
 from typing import Any, Self
 
-import numpy as np
-
 from nlpcore.core.arrays import Float32s, Int64s
 from nlpcore.core.checks import check_choice, check_integer, check_number
 from nlpcore.core.estimator import with_options
 from nlpcore.core.storable import State
-from nlpcore.similarity.features import METRICS, VectorEstimator
+from nlpcore.similarity.features import METRICS, VectorEstimator, is_vector
 from nlpcore.similarity.nearest import Nearest
-from nlpcore.terms.matrices import is_matrix
 from nlpcore.terms.tfidf import TfidfVectorizer
 
 
@@ -45,8 +42,8 @@ class CosineNeighbors(VectorEstimator):
         k = check_integer("k", k, 1)
         if Q is None:
             return self._nearest.top_of_each(k)
-        is_one = isinstance(Q, str) or (is_matrix(Q) and np.ndim(Q) == 1)
-        indices, scores = self._nearest.top(self._features([Q] if isinstance(Q, str) else Q), k)
+        is_one = isinstance(Q, str) or is_vector(Q)
+        indices, scores = self._nearest.top(self._query_features(Q), k)
         return (indices[0], scores[0]) if is_one else (indices, scores)
 
     def pairs(self, threshold: float) -> tuple[Int64s, Float32s]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -74,6 +75,9 @@ class ThresholdClustering(VectorEstimator):
 
     def summary(self) -> dict[str, Any]:
         return {"levels": len(self.levels_), "clusters": int(self.labels_.max()) + 1}
+
+    def __sklearn_tags__(self) -> Any:
+        return replace(super().__sklearn_tags__(), estimator_type="clusterer")
 
     def _cap(self, rows: int) -> int:
         if self.max_size is None:

@@ -167,6 +167,8 @@ def is_matrix(data: Any) -> bool:
 
 def as_matrix(data: Any, width: int | None = None) -> Matrix:
     """Check and convert a sparse or dense matrix. A flat array is taken as one row."""
+    if hasattr(data, "columns") and hasattr(data, "sparse"):  # a pandas table of sparse columns
+        data = data.sparse.to_coo()
     if hasattr(data, "iloc") and is_matrix(data) and np.asarray(data.iloc[:1]).dtype == object:
         data = data.to_numpy(np.float64, na_value=np.nan)
     matrix = (

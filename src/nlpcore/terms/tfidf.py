@@ -1,5 +1,6 @@
 """From raw text to a sparse matrix."""
 
+from collections import Counter
 from dataclasses import KW_ONLY
 from numbers import Integral
 from typing import Any, Self
@@ -7,12 +8,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from nlpcore.core.arrays import Float64s, Int64s, split_rows
+from nlpcore.core.arrays import Float64s, Int64s, UInt32s, split_rows
 from nlpcore.core.checks import check_choice, check_integer, check_number
-from nlpcore.core.errors import InputError
+from nlpcore.core.errors import InputError, warn
 from nlpcore.core.estimator import with_options
 from nlpcore.core.storable import State
+from nlpcore.core.strings import Strings, Tokens
 from nlpcore.core.threads import row_slices, shared_pool
+from nlpcore.core.transformer import Transformer
 from nlpcore.terms.matrices import Sparse
 from nlpcore.terms.row_kernels import Frequency, heaviest
 from nlpcore.terms.term_counts import TermCounts, count_terms, learn_terms
@@ -23,12 +26,13 @@ from nlpcore.text.sources import Text, Texts
 from nlpcore.text.stop_lists import StopWords
 from nlpcore.text.tokenizer import TokenizerLike
 from nlpcore.text.vocabulary import Vocabulary, alphabetical_order
+from nlpcore.text.word_lists import WordList, listed_words
 
 _RANKED_AT_A_TIME = 1 << 17  # terms
 
 
 @with_options
-class TfidfVectorizer(AnalyzingEstimator):
+class TfidfVectorizer(AnalyzingEstimator, Transformer):
     """Makes a SciPy CSR matrix with a row for each text and a column for each term.
 
     The options from `tokenizer` to `ngram_range` are those of `Analyzer`.
@@ -44,10 +48,12 @@ class TfidfVectorizer(AnalyzingEstimator):
         min_df: Terms in fewer texts are dropped. An int is a number of texts, and a float a share.
         max_df: Terms in more texts are dropped.
         max_features: Only this many of the most frequent terms are kept.
+        vocabulary: The terms in the order of their columns, a map from term to column, or a file
+            with a term on each line. By default they are learnt.
         dtype: float32 or float64.
 
     Attributes:
-        vocabulary_: Each term's column, in alphabetical order.
+        vocabulary_: Each term's column. Learnt terms are in alphabetical order.
         idf_: For each column.
     """
 
@@ -63,6 +69,7 @@ class TfidfVectorizer(AnalyzingEstimator):
     min_df: float = 1
     max_df: float = 1.0
     max_features: int | None = None
+    vocabulary: WordList | None = None
     dtype: DTypeLike = "float32"
 
     @shared_pool()
@@ -74,11 +81,12 @@ class TfidfVectorizer(AnalyzingEstimator):
     @shared_pool()
     def fit_transform(self, texts: Texts, y: object = None) -> Any:
         """Learn the terms and return the matrix of the same texts, in one pass."""
-        return self._matrix(self._fit(texts))
+        return self._as_output(self._matrix(self._fit(texts)), texts)
 
     def transform(self, texts: Texts) -> Any:
         """The matrix of some texts. Terms that `fit` did not keep are ignored."""
-        return self._matrix(count_terms(texts, self.analyzer_, self.vocabulary_, False))
+        counts = count_terms(texts, self.analyzer_, self.vocabulary_, False)
+        return self._as_output(self._matrix(counts), texts)
 
     @shared_pool()
     def fit_rows(self, texts: Texts) -> Sparse:
@@ -115,31 +123,55 @@ class TfidfVectorizer(AnalyzingEstimator):
         return {"terms": len(self.vocabulary_), "weighting": self.weighting}
 
     def _fit(self, texts: Texts) -> TermCounts:
-        weighting = self._checked_weighting()
-        counts, found, analyzer = learn_terms(texts, self._analyzer())
+        weighting, analyzer = self._checked_weighting(), self._analyzer()
+        given = None if self.vocabulary is None else self._given_terms(self.vocabulary, analyzer)
+        counts, found, analyzer = learn_terms(texts, analyzer)
         df, size = counts.document_frequencies(len(found)), len(counts.lengths)
         if not size:
             raise InputError("there are no texts, and so no terms")
+        if given is None:
+            words = found.strings
+            del found  # Its table is the larger part.
+            kept = self._kept_terms(words, counts, df)
+            vocabulary = Vocabulary.from_strings(words.take(kept.astype(np.int32)))
+            ids, df = np.full(len(words), -1, np.int32), df[kept]
+            ids[kept] = np.arange(len(kept))
+        else:
+            vocabulary, ids = given, given.ids(found)
+            df = np.append(df, df.dtype.type(0))[found.ids(given)]
+            _mention_impossible(given.only(df == 0), analyzer)
+        self._adopt(analyzer, vocabulary, weighting.idf(df, size))
+        return counts.renumber(ids)
+
+    def _given_terms(self, word_list: WordList, analyzer: Analyzer) -> Vocabulary:
+        if (self.min_df, self.max_df, self.max_features) != (1, 1.0, None):
+            raise ValueError("a fixed vocabulary= leaves nothing to min_df, max_df or max_features")
+        words = listed_words(word_list).tolist()
+        in_own_case = analyzer.changed(stop_words=None, stemmer=None, ngram_range=(1, 1))
+        terms = in_own_case.terms_of(Tokens([words])).tolist()
+        if len(vocabulary := Vocabulary(terms)) < len(terms):
+            repeated = Counter(terms).most_common(1)[0][0]
+            spellings = [word for word, term in zip(words, terms, strict=True) if term == repeated]
+            raise InputError(f"the vocabulary has a term more than once: {spellings[:3]}")
+        return vocabulary
+
+    def _kept_terms(self, words: Strings, counts: TermCounts, df: UInt32s) -> Int64s:
+        """The terms that are within the limits, in alphabetical order."""
+        size = len(counts.lengths)
         least, most = _as_count("min_df", self.min_df, size), _as_count("max_df", self.max_df, size)
         kept: Int64s = np.flatnonzero((df >= least) & (df <= most))
         if not len(kept):
             limits = f"at least {least:g} of them (min_df)" + (
                 f" and at most {most:g} (max_df)" if most < size else ""
             )
-            cause = f"none is in {limits}" if found else "they are empty or all stop words"
+            cause = f"none is in {limits}" if len(words) else "they are empty or all stop words"
             raise InputError(f"the {size:,} texts have no terms: {cause}")
-        words = found.strings
-        del found  # its table is the larger part
         kept = alphabetical_order(words, kept)
         if self.max_features is not None:
             totals = np.bincount(counts.terms, counts.counts)[kept]
             limit = check_integer("max_features", self.max_features, 1)
             kept = kept[np.sort(np.argsort(-totals, kind="stable")[:limit])]
-        ids = np.full(len(words), -1, np.int32)
-        ids[kept] = np.arange(len(kept))
-        vocabulary = Vocabulary.from_strings(words.take(kept.astype(np.int32)))
-        self._adopt(analyzer, vocabulary, weighting.idf(df[kept], size))
-        return counts.renumber(ids)
+        return kept
 
     def _matrix(self, counts: TermCounts) -> Any:
         """Weigh the counts into a matrix, overwriting them to save memory."""
@@ -163,7 +195,8 @@ class TfidfVectorizer(AnalyzingEstimator):
             raise ValueError("its idf does not fit its vocabulary")
         self._weighting, self._dtype = self._checked_weighting(), np.dtype(self.dtype)
         options = {name: getattr(self, name) for name in ("weighting", "binary", "norm")}
-        self._fitted_options = options | {"dtype": self._dtype.name}
+        given = None if self.vocabulary is None else vocabulary
+        self._fitted_options = options | {"dtype": self._dtype.name, "vocabulary": given}
         self.analyzer_, self.vocabulary_, self.idf_ = analyzer, vocabulary, idf
         self._set_fitted()
 
@@ -181,3 +214,13 @@ def _as_count(name: str, limit: float, texts: int) -> float:
     if isinstance(limit, Integral):
         return check_integer(name, limit, 0)
     return check_number(name, limit, 0, 1) * texts
+
+
+def _mention_impossible(unseen: Vocabulary, analyzer: Analyzer) -> None:
+    """Warn of given terms that not even their own spelling would give."""
+    possible = Vocabulary.from_strings(analyzer.terms_of(unseen.strings))
+    if impossible := list(unseen.only(possible.ids(unseen) < 0)):
+        warn(
+            f"{len(impossible):,} terms of the vocabulary are in no text, and the other options "
+            f"drop or change them: {impossible[0]!r} gives {analyzer.tokenize(impossible[0])}"
+        )

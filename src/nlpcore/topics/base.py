@@ -4,12 +4,14 @@ from abc import abstractmethod
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nlpcore.core.arrays import Float32s, Int64s
 from nlpcore.core.checks import check_integer, check_seed
 from nlpcore.core.errors import InputError
 from nlpcore.core.locks import cached_property
 from nlpcore.core.storable import State
+from nlpcore.core.transformer import Transformer, numbered_names
 from nlpcore.similarity.features import VectorEstimator
 from nlpcore.similarity.nearest import Nearest
 from nlpcore.terms.matrices import Matrix, as_matrix, padded
@@ -21,7 +23,7 @@ from nlpcore.text.vocabulary import Vocabulary
 MAX_TOPICS = 32_768
 
 
-class TopicModel(VectorEstimator):
+class TopicModel(VectorEstimator, Transformer):
     """A factorisation of documents by words into documents by topics and topics by words.
 
     Attributes:
@@ -41,20 +43,20 @@ class TopicModel(VectorEstimator):
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Train on texts, lists of tokens, or a matrix with a row for each document."""
-        topics = check_integer("n_components", self.n_components, 1, MAX_TOPICS)
-        random = np.random.default_rng(check_seed(self.random_state))
-        rows, vectorizer = self._learn_features(X)
-        if not rows.norms().any():
-            raise InputError("there is nothing to train on: the matrix is empty or all zeros")
-        return self._keep(**self._learn(rows, topics, random), vectorizer=vectorizer)
+        self._fit(X)
+        return self
 
-    def fit_transform(self, X: Any, y: object = None) -> Float32s:
-        """Train, and return the row of topics that training gave each document."""
-        return self.fit(X)._documents.copy()
+    def fit_transform(self, X: Any, y: object = None) -> Any:
+        """`fit` and `transform`, with one reading of the documents."""
+        return self._as_output(self._infer(self._fit(X)), X)
 
-    def transform(self, X: Any) -> Float32s:
-        """A row of topics for each new document. Unknown words are ignored."""
-        return self._infer(self._features(X))
+    def transform(self, X: Any) -> Any:
+        """A row of topics for each document. Unknown words are ignored."""
+        return self._as_output(self._infer(self._features(X)), X)
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """A name for each column of `transform`, such as ``lda0``."""
+        return numbered_names(self, len(self.components_))
 
     def top_words(self, k: int = 10) -> list[list[tuple[Any, float]]]:
         """Each topic's heaviest words with their weights; columns, if trained on a matrix."""
@@ -79,7 +81,7 @@ class TopicModel(VectorEstimator):
             own = check_integer("the document", query, 0, len(self._documents) - 1)
             topics = self._documents[own : own + 1]
         else:
-            row = self._features([query] if isinstance(query, str | list | tuple) else query)
+            row = self._query_features([query] if isinstance(query, list | tuple) else query)
             if not row.norms().any():
                 return []
             topics = self._infer(row)
@@ -90,6 +92,15 @@ class TopicModel(VectorEstimator):
     def summary(self) -> dict[str, Any]:
         topics, words = self.components_.shape
         return {"topics": topics, "words": words, "documents": len(self._documents)}
+
+    def _fit(self, X: Any) -> Matrix:
+        topics = check_integer("n_components", self.n_components, 1, MAX_TOPICS)
+        random = np.random.default_rng(check_seed(self.random_state))
+        rows, vectorizer = self._learn_features(X)
+        if not rows.norms().any():
+            raise InputError("there is nothing to train on: the matrix is empty or all zeros")
+        self._keep(**self._learn(rows, topics, random), vectorizer=vectorizer)
+        return rows
 
     @abstractmethod
     def _learn(self, rows: Matrix, topics: int, random: np.random.Generator) -> State:
@@ -105,10 +116,6 @@ class TopicModel(VectorEstimator):
             heavy = np.flatnonzero(row >= np.partition(row, -k)[-k])
             best.append(heavy[np.argsort(-row[heavy], kind="stable")[:k]])
         return np.array(best)
-
-    @cached_property
-    def _by_word(self) -> Float32s:
-        return padded(self.components_.T)
 
     @cached_property
     def _nearest(self) -> Nearest:
@@ -134,7 +141,7 @@ class TopicModel(VectorEstimator):
         self._documents: Float32s = fitted["documents"]
         self.vectorizer_, self.n_features_in_ = fitted["vectorizer"], self.components_.shape[1]
         self.vocabulary_: Vocabulary | None = self.vectorizer_ and self.vectorizer_.vocabulary_
-        self._fitted = fitted
+        self._fitted, self._by_word = fitted, padded(self.components_.T)
         if self._documents.shape[1] != len(self.components_) or (
             self.vocabulary_ and len(self.vocabulary_) != self.n_features_in_
         ):

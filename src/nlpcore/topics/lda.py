@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
+from typing import Any
 
 import numpy as np
 
@@ -56,6 +57,11 @@ class LDA(MixtureModel):
     stop_words: StopWords = None
     min_df: float = 1
     max_df: float = 1.0
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = True  # This is scikit-learn's only tag for whole numbers.
+        return tags
 
     def _learn(self, rows: Matrix, topics: int, random: np.random.Generator) -> State:
         sweeps, limits = check_integer("max_iter", self.max_iter, 1), (LEAST_PRIOR, MOST_PRIOR)

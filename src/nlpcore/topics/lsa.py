@@ -5,7 +5,6 @@ from dataclasses import KW_ONLY
 import numpy as np
 
 from nlpcore.core.arrays import Float32s, Float64s, Int64s
-from nlpcore.core.errors import InputError
 from nlpcore.core.estimator import with_options
 from nlpcore.core.locks import cached_property
 from nlpcore.core.storable import State
@@ -22,7 +21,7 @@ class LSA(TopicModel):
     """The truncated SVD, U S V', of the TF-IDF matrix of texts, or of a matrix as it is given.
 
     Args:
-        n_components: The rank.
+        n_components: The rank. It is cut to the number of documents or of words, if that is less.
         random_state: The seed of the starting vectors.
         tokenizer: By default ``"words"``, which cuts the words of any script, Chinese too.
         lowercase: Whether words are put in lower case, those in lists of tokens too.
@@ -60,12 +59,7 @@ class LSA(TopicModel):
         return clusters.predict(self.word_vectors_), documents
 
     def _learn(self, rows: Matrix, topics: int, random: np.random.Generator) -> State:
-        if topics > (most := min(len(rows), rows.width)):
-            raise InputError(
-                f"{len(rows):,} documents of {rows.width:,} words give at most {most:,} "
-                f"components, not {topics:,}"
-            )
-        documents, values, words = truncated_svd(rows, topics, random)
+        documents, values, words = truncated_svd(rows, min(topics, len(rows), rows.width), random)
         signs = np.where(words.max(0) >= -words.min(0), 1, -1).astype(np.float32)
         documents *= signs * values.astype(np.float32)
         words *= signs

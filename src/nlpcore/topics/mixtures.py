@@ -32,6 +32,8 @@ class MixtureModel(TopicModel):
         document_topics_: The mix of each training document. Rows sum to 1, as in `components_`.
     """
 
+    max_iter: int
+
     def perplexity(self, X: Any) -> float:
         """The perplexity of held-out documents, each cut at random into halves that predict each
         other.
@@ -71,6 +73,11 @@ class MixtureModel(TopicModel):
                 npmi = np.log(each[firsts] * each[seconds]) / np.log(both) - 1
             means.append(np.select([both == 0, both == 1], [-1, 1], npmi).mean())
         return np.array(means)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = True
+        return tags
 
     def _infer(self, rows: Matrix) -> Float32s:
         """EM with the topics fixed, which gives a document the same mix every time."""
@@ -113,12 +120,14 @@ class MixtureModel(TopicModel):
 
     def _restore(self, fitted: State) -> None:
         super()._restore(fitted)
-        self.document_topics_ = self._documents
+        self.document_topics_, self.n_iter_ = self._documents, self.max_iter
 
 
 def as_counts(rows: Matrix, are_whole: bool = False) -> Sparse:
     counts: Sparse = as_kind(rows, Sparse)
-    if not 0 <= counts.weights.min(initial=0) <= counts.weights.max(initial=0) <= MAX_COUNT:
+    if counts.weights.min(initial=0) < 0:
+        raise InputError("Negative values in data: expected a matrix of counts")
+    if counts.weights.max(initial=0) > MAX_COUNT:
         raise InputError(f"expected a matrix of counts from 0 to {MAX_COUNT:,}")
     if are_whole and (np.rint(counts.weights) != counts.weights).any():
         raise InputError("expected a matrix of whole counts, not of weights such as TF-IDF")
