@@ -33,7 +33,7 @@ class TrainingOptions(NamedTuple):
     cost: float
     has_bayes: bool
     class_weight: str | Mapping[Any, float] | None
-    random: np.random.Generator
+    random: "np.random.Generator"
 
 
 class Trained(NamedTuple):

@@ -57,10 +57,8 @@ def write(path: PathLike, metadata: Any, arrays: list[Column]) -> None:
 
 def fingerprint(metadata: Any, arrays: list[Column]) -> str:
     """A hash of what `write` would store, which identifies a model by its content."""
-    hasher = xxhash.xxh3_128()
-    for piece in _body(metadata, arrays):
-        hasher.update(piece)
-    return hasher.hexdigest()
+    digests = map_chunks(xxhash.xxh3_128_digest, _body(metadata, arrays))
+    return xxhash.xxh3_128_hexdigest(b"".join(digests))
 
 
 def _body(metadata: Any, arrays: list[Column]) -> Iterator[memoryview]:

@@ -57,7 +57,7 @@ class Examples(NamedTuple):
 
 
 def train(
-    examples: Examples, is_hinge: bool, cost: float, has_bayes: bool, random: np.random.Generator
+    examples: Examples, is_hinge: bool, cost: float, has_bayes: bool, random: "np.random.Generator"
 ) -> tuple[Float32s, Float64s]:
     """Return a row of weights for each feature, and the intercepts. Their scores are calibrated."""
     targets, everything = examples.targets, np.arange(examples.targets.size)
@@ -85,7 +85,7 @@ def train(
     return weights, intercepts + factors[0] * solver.intercepts
 
 
-def _folds(targets: Targets, random: np.random.Generator) -> list[Int64s]:
+def _folds(targets: Targets, random: "np.random.Generator") -> list[Int64s]:
     """As many of five folds as give enough examples to calibrate on. Each has its share of a class.
 
     The only example of a class is never held out, as no model could get it right.
@@ -120,7 +120,7 @@ class _Solver:
     def scores(self, chosen: Int64s) -> Float32s:
         return self._examples.times(chosen, self._table)[:, : self._classes] + self.intercepts
 
-    def solve(self, chosen: Int64s, tolerance: float, random: np.random.Generator) -> None:
+    def solve(self, chosen: Int64s, tolerance: float, random: "np.random.Generator") -> None:
         settings = self._loss, self._cost, _BIAS, _LEAST_CHANGE * self._cost
         watched = random.permutation(chosen)[:_WATCHED_EXAMPLES]
         before = self.scores(watched)

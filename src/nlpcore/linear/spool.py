@@ -60,7 +60,7 @@ class Spool:
         self._lines.append(np.frombuffer(lines.data, np.uint8))
         self._labels.append(labels)
 
-    def samples(self, random: np.random.Generator) -> Iterator[list[int]]:
+    def samples(self, random: "np.random.Generator") -> Iterator[list[int]]:
         """The runs of each chunk of one pass. A step that is coprime to their number meets all."""
         runs = len(self._run_ends) // 2 - 1
         step, start = round(runs * GOLDEN_SHARE), int(random.integers(runs))

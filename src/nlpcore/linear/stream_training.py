@@ -58,7 +58,7 @@ class StreamTrainer:
         label_sets: Targets,
         hashing: Hashing,
         is_hinge: bool,
-        random: np.random.Generator,
+        random: "np.random.Generator",
     ) -> None:
         self._spool, self._label_sets, self._hashing = spool, label_sets, hashing
         self._loss, self._random = label_sets.loss(is_hinge), random

@@ -11,6 +11,6 @@ class Kind(IntFlag):
 
 class Normalizer:
     def __init__(
-        self, rule: Callable[[str], tuple[str, int]], settle: Callable[[str], str]
+        self, rules: Callable[[str], dict[str, tuple[str, int]]], settle: Callable[[str], str]
     ) -> None: ...
     def apply(self, texts: Strings) -> Strings: ...

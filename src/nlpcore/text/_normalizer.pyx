@@ -50,17 +50,17 @@ cdef enum Number:
 
 @cython.final
 cdef class Normalizer:
-    """`rule` gives a character's replacement and `Kind`. `settle` rewrites a text so that each of
-    its characters can then be replaced alone.
+    """`rules` takes a page of characters, and gives the replacement and the `Kind` of any that may
+    change. `settle` rewrites a text so that each of its characters can then be replaced alone.
     """
 
     cdef const void *pages[PAGES]
     cdef Shortcut shortcuts[256]
     cdef list page_owners
-    cdef object rule, settle
+    cdef object rules, settle
 
-    def __cinit__(self, rule, settle):
-        self.rule, self.settle, self.page_owners = rule, settle, []
+    def __cinit__(self, rules, settle):
+        self.rules, self.settle, self.page_owners = rules, settle, []
         cdef const Entry *entry
         cdef int byte
         for byte in range(256):
@@ -169,14 +169,14 @@ cdef class Normalizer:
         return <const Entry *> page + (0 if page == &UNCHANGED else code % PAGE)
 
     cdef fill_page(self, uint32_t number):
-        characters = list(map(chr, range(number * PAGE, (number + 1) * PAGE)))
-        is_text = not 0xD800 <= number * PAGE <= 0xDFFF
-        rules = [self.rule(each if is_text else "\N{REPLACEMENT CHARACTER}") for each in characters]
-        if rules == [(each, 0) for each in characters]:
+        characters = "".join([chr(code) for code in range(number * PAGE, (number + 1) * PAGE)])
+        rules = {} if 0xD800 <= number * PAGE <= 0xDFFF else self.rules(characters)
+        if all(rule == (each, 0) for each, rule in rules.items()):
             publish(&self.pages[number], &UNCHANGED)
             return
         cdef bytearray page = bytearray()
-        for text, kind in rules:
+        for each in characters:
+            text, kind = rules.get(each, (each, 0))
             replacement = text.encode()
             page += replacement.ljust(LONGEST) + bytes([len(replacement), kind])
         self.page_owners.append(page)

@@ -44,6 +44,10 @@ _LAST_STEP = dict.fromkeys(_CONTROLS, "") | {
 
 _DECIMAL_POINTS = ".,\u060c\u066b\u2396\u2397\u2398"
 
+# No preset changes a character of these categories, unless it has case or accents or is listed.
+_PLAIN_CATEGORIES = {"Lo", "Ll", "So", "Sm", "Cn", "Co"}
+_PUNCTUATION = frozenset("".join(_ASCII_FOR.values()) + _DECIMAL_POINTS)
+
 
 def _ccnet(character: str) -> tuple[str, int]:
     plain = "".join("0" if part.isdecimal() else part for part in _unaccented(character))
@@ -83,11 +87,20 @@ def _settle_context(text: str) -> str:
     return unicodedata.normalize("NFD", text.lower())
 
 
-def _rule(preset: Callable[[str], tuple[str, int]], character: str) -> tuple[str, int]:
-    # Letters without case or accents, such as Han, are most of Unicode and stay as they are.
-    if unicodedata.category(character) == "Lo" and unicodedata.is_normalized("NFD", character):
-        return character, 0
-    return preset(character)
+def _rules(preset: Callable[[str], tuple[str, int]], page: str) -> dict[str, tuple[str, int]]:
+    # Letters without case or accents, such as Han, and symbols are most of Unicode.
+    if set(map(unicodedata.category, page)) <= _PLAIN_CATEGORIES and _has_plain_form(page):
+        return {}
+    return {
+        character: preset(character)
+        for character in page
+        if not (unicodedata.category(character) in _PLAIN_CATEGORIES and _has_plain_form(character))
+    }
+
+
+def _has_plain_form(text: str) -> bool:
+    is_plain = text == text.lower() and unicodedata.is_normalized("NFD", text)
+    return is_plain and _PUNCTUATION.isdisjoint(text)
 
 
 # Data-Juicer changes no character. Like the others, it takes a whole document as one sentence.
@@ -103,9 +116,9 @@ _PRESETS = {
 @cache
 def normalizer(preset: str) -> Normalizer | None:
     rule = _PRESETS[check_choice("normalize", preset, _PRESETS)]
-    return None if rule is None else Normalizer(partial(_rule, rule), _settle_context)
+    return None if rule is None else Normalizer(partial(_rules, rule), _settle_context)
 
 
 def by_character(replace: Callable[[str], str]) -> Callable[[Strings], Strings]:
     """A kernel that replaces each character of texts, which may grow up to threefold."""
-    return Normalizer(lambda character: (replace(character), 0), str).apply
+    return Normalizer(lambda page: {each: (replace(each), 0) for each in page}, str).apply

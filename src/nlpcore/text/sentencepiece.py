@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Self
+from typing import Self, cast
+from weakref import WeakValueDictionary
 
 import numpy as np
 import xxhash
@@ -15,6 +16,9 @@ from nlpcore.text.pieces.library import LibraryModel
 from nlpcore.text.pieces.model_file import parse_model
 from nlpcore.text.pieces.unigram import UnigramModel
 from nlpcore.text.tokenizer import BaseTokenizer
+
+# A model's file has its tokenizer twice, as an option and as what it was trained with.
+_restored: WeakValueDictionary[object, BaseTokenizer] = WeakValueDictionary()
 
 
 class SentencePiece(BaseTokenizer):
@@ -61,4 +65,7 @@ class SentencePiece(BaseTokenizer):
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        return cls(state["model"].tobytes(), state["normalize"])
+        key = cls, state["model"].tobytes(), state["normalize"]
+        if (tokenizer := _restored.get(key)) is None:
+            tokenizer = _restored[key] = cls(*key[1:])
+        return cast(Self, tokenizer)

@@ -13,14 +13,6 @@ from nlpcore.chinese.segmentation._granularity import GRANULARITIES
 from nlpcore.chinese.segmentation._strs import spell_rows
 from nlpcore.chinese.segmentation.character_model import CharacterModel
 from nlpcore.chinese.segmentation.characters import Characters
-from nlpcore.chinese.segmentation.dictionaries import (
-    DictionaryLike,
-    as_entries,
-    check_count,
-    check_word,
-    has_mostly_zeros,
-)
-from nlpcore.chinese.segmentation.gold import SegmentationScores, measure, sentences_of
 from nlpcore.chinese.segmentation.methods import DictionaryMethod, LanguageModelMethod, Method
 from nlpcore.chinese.segmentation.snapshot import (
     FORCED,
@@ -35,11 +27,14 @@ from nlpcore.core.estimator import Estimator, with_options
 from nlpcore.core.locks import Lock, no_fork
 from nlpcore.core.ragged import Ragged
 from nlpcore.core.storable import State
-from nlpcore.text.sources import Texts, map_texts
 from nlpcore.text.tokenizer import SEGMENTER_RELEASE
 
+# Readers of files are imported where they are used, as a first `segment` needs none of them.
 if TYPE_CHECKING:
+    from nlpcore.chinese.segmentation.dictionaries import DictionaryLike
+    from nlpcore.chinese.segmentation.gold import SegmentationScores
     from nlpcore.lm.model import NgramModel
+    from nlpcore.text.sources import Texts
 
 
 # Up to this many words are compiled apart from the earlier ones, which takes about 1 ms.
@@ -70,7 +65,7 @@ class Segmenter(Estimator):
 
     _how_to_fit = "call fit, or start from pretrained, from_dictionary or load"
 
-    dictionary: DictionaryLike | None = None
+    dictionary: "DictionaryLike | None" = None
     _: KW_ONLY
     epochs: int = 10
     random_state: int | None = 0
@@ -85,11 +80,13 @@ class Segmenter(Estimator):
         return cls()._adopt(CharacterModel.pretrained(release))
 
     @classmethod
-    def from_dictionary(cls, dictionary: DictionaryLike, encoding: str = "utf-8") -> Self:
+    def from_dictionary(cls, dictionary: "DictionaryLike", encoding: str = "utf-8") -> Self:
         """Make a segmenter that takes the most probable sequence of a dictionary's words.
 
         Words with a count of 0 are left out, unless they are most of the dictionary.
         """
+        from nlpcore.chinese.segmentation.dictionaries import as_entries, has_mostly_zeros
+
         entries = as_entries(dictionary, encoding)
         keeps_zeros = has_mostly_zeros(entries)
         counts = {word: n or 1 for word, (n, _) in entries.items() if n != 0 or keeps_zeros}
@@ -102,8 +99,10 @@ class Segmenter(Estimator):
 
         return cls()._adopt(LanguageModelMethod(Characters.shipped(), copy_of(model)))
 
-    def fit(self, texts: Texts, y: object = None) -> Self:
+    def fit(self, texts: "Texts", y: object = None) -> Self:
         """Train a character model on lists of words, or on texts with spaces between words."""
+        from nlpcore.chinese.segmentation.dictionaries import as_entries
+        from nlpcore.chinese.segmentation.gold import sentences_of
         from nlpcore.chinese.segmentation.training import train
 
         epochs = check_integer("epochs", self.epochs, 1)
@@ -116,11 +115,11 @@ class Segmenter(Estimator):
         """Return the tokens of a text. Each white space character is one, as is CRLF."""
         return self._cutter.cut(text, _code_of(granularity))
 
-    def cut_batch(self, texts: Texts, granularity: str = "coarse") -> list[list[str]]:
+    def cut_batch(self, texts: "Texts", granularity: str = "coarse") -> list[list[str]]:
         """Cut many texts, on threads."""
         return list(self.cut_stream(texts, granularity))
 
-    def cut_stream(self, texts: Texts, granularity: str = "coarse") -> Iterator[list[str]]:
+    def cut_stream(self, texts: "Texts", granularity: str = "coarse") -> Iterator[list[str]]:
         """Cut many texts in constant memory, and yield the tokens of each."""
         chunks = self._chunks(texts, granularity, True)
         return (tokens for chunk in chunks for tokens in spell_rows(*chunk))
@@ -129,7 +128,7 @@ class Segmenter(Estimator):
         """Return a row ``(start, end)`` for each token, which is ``text[start:end]``."""
         return self._cutter.spans(text, _code_of(granularity))
 
-    def spans_batch(self, texts: Texts, granularity: str = "coarse") -> Ragged[np.int32]:
+    def spans_batch(self, texts: "Texts", granularity: str = "coarse") -> Ragged[np.int32]:
         """Return the `spans` of many texts, which are cut on threads."""
         chunks = list(self._chunks(texts, granularity, False))
         spans = joined([chunk[0] for chunk in chunks], np.int32).reshape(-1, 2)
@@ -164,15 +163,19 @@ class Segmenter(Estimator):
                 the one that it was added with before, if any.
             force: Keep it whole wherever it occurs, whatever else is known.
         """
+        from nlpcore.chinese.segmentation.dictionaries import check_count, check_word
+
         self._update({check_word(word): _added(check_count(count), tag, force)})
 
     def del_word(self, word: str) -> None:
         """Never give this token, unless it cannot be cut."""
+        from nlpcore.chinese.segmentation.dictionaries import check_word
+
         self._update({check_word(word): AddedWord(0)})
 
     def load_dictionary(
         self,
-        dictionary: DictionaryLike,
+        dictionary: "DictionaryLike",
         encoding: str = "utf-8",
         *,
         force: bool = False,
@@ -188,12 +191,14 @@ class Segmenter(Estimator):
             zero_counts: Whether to ``"delete"`` or ``"keep"`` a word whose count is 0. By default
                 it is deleted, but a file in which most counts are 0 is refused.
         """
+        from nlpcore.chinese.segmentation.dictionaries import as_entries
+
         entries = as_entries(dictionary, encoding, zero_counts).items()
         self._update({word: _added(count, tag, force) for word, (count, tag) in entries})
 
     def evaluate(
-        self, gold: Texts, vocabulary: DictionaryLike | None = None, granularity: str = "coarse"
-    ) -> SegmentationScores:
+        self, gold: "Texts", vocabulary: "DictionaryLike | None" = None, granularity: str = "coarse"
+    ) -> "SegmentationScores":
         """Cut each text of `gold` with its spaces removed, and compare.
 
         Args:
@@ -201,6 +206,8 @@ class Segmenter(Estimator):
             vocabulary: The words that do not count towards `oov_recall`, or a file of them.
             granularity: ``"coarse"`` or ``"fine"``.
         """
+        from nlpcore.chinese.segmentation.gold import measure
+
         check_choice("granularity", granularity, ("coarse", "fine"))
         return measure(partial(self.spans_batch, granularity=granularity), gold, vocabulary)
 
@@ -228,8 +235,10 @@ class Segmenter(Estimator):
         return self._method.summary() | {"added words": len(self._words)}
 
     def _chunks(
-        self, texts: Texts, granularity: str, keeps_characters: bool
+        self, texts: "Texts", granularity: str, keeps_characters: bool
     ) -> Iterator[tuple[Int32s, Int64s, bytes, Int64s]]:
+        from nlpcore.text.sources import map_texts
+
         cut, code = self._cutter.spans_chunk, _code_of(granularity)
         return map_texts(lambda chunk: cut(chunk, code, keeps_characters), texts, "Segmenting")
 
