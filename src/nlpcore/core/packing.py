@@ -12,8 +12,6 @@ from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any, BinaryIO, cast
 
-from xopen import xopen
-
 from nlpcore.core.threads import InOrder
 
 if sys.version_info >= (3, 14):
@@ -46,34 +44,36 @@ class _Packer(io.BufferedIOBase):
     ) -> None:
         self._raw, self._pieces, self._pack, self._piece_bytes = raw, pieces, pack, size
         self._writes: list[bytes] = []
-        self._size = 0
+        self._size, self._was_cut = 0, False
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: Any) -> int:
-        # A piece is cut only when more follows it, so the last is empty only if it is the first.
-        if (data := bytes(data)) and self._size >= self._piece_bytes:
-            self._cut()
-            self._raw.writelines(self._pieces.due())
-        if data:
+        if data := bytes(data):
             self._writes.append(data)
             self._size += len(data)
+        if self._size >= self._piece_bytes:
+            self._cut()
+            self._raw.writelines(self._pieces.due())
         return len(data)
 
     def finish(self) -> None:
-        self._cut()
+        if self._writes or not self._was_cut:  # Even no content needs a stream.
+            self._cut()
         self._raw.writelines(self._pieces.rest())
 
     def _cut(self) -> None:
         self._pieces.put(partial(self._pack, self._writes))
-        self._writes, self._size = [], 0
+        self._writes, self._size, self._was_cut = [], 0, True
 
 
 def _as_stream(format: str, writes: list[bytes]) -> bytes:
     if format == "zst":
         # One call is quicker than a stream, which would also leave an empty frame unfinished.
         return zstd.compress(b"".join(writes), options={zstd.CompressionParameter.checksum_flag: 1})
+    from xopen import xopen
+
     packed = io.BytesIO()
     with xopen(packed, "wb", threads=0, format=format) as stream:
         stream.write(b"".join(writes))

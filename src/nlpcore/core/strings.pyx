@@ -101,6 +101,20 @@ cdef class Strings:
         part.spans, part.count = self.spans + start, stop - start
         return part
 
+    def only(self, kept):
+        """The strings that a mask marks, sharing the bytes."""
+        cdef const uint8_t[::1] marks = kept.view(np.uint8)
+        cdef Strings found = Strings.__new__(Strings)
+        cdef size_t i
+        if <size_t> marks.shape[0] != self.count:
+            raise ValueError("expected one mark for each string")
+        found.borrow(self, self.data, self.size)
+        found.reserve_spans(self.count)
+        for i in range(self.count):
+            found.spans[found.count] = self.spans[i]
+            found.count += marks[i] != 0
+        return found
+
     def take(self, const int32_t[::1] indices not None):
         """A copy of the strings at `indices`."""
         cdef Strings taken = Strings.__new__(Strings)
@@ -429,12 +443,13 @@ def split_lines(bytes text not None, bint is_last, bint drops_marks=False):
             for i in range(lines.count):
                 line = lines.spans + i
                 line.end -= line.end > line.start and data[line.end - 1] == b"\r"
-    if is_last and start < size:
-        lines.spans[lines.count] = Span(start, size)
-        lines.count += 1
-        start = size
-    for i in range(lines.count if drops_marks and memchr(data, 0xEF, size) else 0):
-        end = lines.spans[i].start + 3
-        if end <= lines.spans[i].end and not memcmp(data + end - 3, b"\xef\xbb\xbf", 3):
-            lines.spans[i].start = end
+        if is_last and start < size:
+            lines.spans[lines.count] = Span(start, size)
+            lines.count += 1
+            start = size
+        for i in range(lines.count if drops_marks and memchr(data, 0xEF, size) else 0):
+            end = lines.spans[i].start + 3
+            if end <= lines.spans[i].end and not memcmp(data + end - 3, b"\xef\xbb\xbf", 3):
+                lines.spans[i].start = end
+    lines.size = start  # What is left over may end inside a character.
     return lines, text[start:]

@@ -7,7 +7,6 @@ ends with the last of them, so that no threads are left over for a ``fork`` to l
 """
 
 import math
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -35,20 +34,16 @@ _CHUNKS_PER_THREAD = 3
 _CHUNKS_PER_SPARE_THREAD = 2
 # A job that may have this many chunks in hand gets a thread that reads ahead, by a few items.
 _AMPLE_CHUNKS, _ITEMS_READ_AHEAD = 6, 3
-# Preparing a chunk, as by parsing it, takes at most about this share of a job's time.
-_PREPARING_SHARE = 1 / 4
+# Urgent work, such as parsing the chunks, takes at most about this share of a job's time.
+_URGENT_SHARE = 1 / 4
 
 
-def map_chunks(
-    work: Callable[[Chunk], Result], chunks: Iterable[Chunk], most_ahead: int = sys.maxsize
-) -> Iterator[Result]:
+def map_chunks(work: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
     """Yield ``work(chunk)`` for each chunk, in order.
 
     `chunks` is read lazily and only on the calling thread, as database cursors require. That
     thread is one of those that work, so a short job does not wait for it to be woken. An error in
     reading comes in its turn, after the results and the errors of the chunks before it.
-
-    `most_ahead` limits the chunks in hand, for work too quick to keep all the threads busy.
     """
 
     def checked_work(chunk: Chunk) -> Result:
@@ -60,7 +55,7 @@ def map_chunks(
     if _threads() == 1:
         yield from map(checked_work, chunks)
     else:
-        yield from _in_order(InOrder(most_ahead), checked_work, chunks)
+        yield from _in_order(InOrder(), checked_work, chunks)
 
 
 def map_ahead(
@@ -71,8 +66,7 @@ def map_ahead(
     That call's threads do it before their other tasks. Without such a call, no thread is started.
     """
     if _is_within_call():
-        most_ahead = math.ceil(_PREPARING_SHARE * _threads())
-        yield from _in_order(InOrder(most_ahead, is_urgent=True), work, items)
+        yield from _in_order(InOrder(is_urgent=True), work, items)
     else:
         yield from map(work, items)
 
@@ -173,10 +167,14 @@ def read_ahead(items: Iterator[Chunk]) -> Generator[Chunk, None, None]:
 
 
 class InOrder(Generic[Result]):
-    """Work that is handed to threads, and whose results are taken in the order of the work."""
+    """Work that is handed to threads, and whose results are taken in the order of the work.
 
-    def __init__(self, most_ahead: int = sys.maxsize, is_urgent: bool = False) -> None:
-        self._threads, self._most_ahead, self._is_urgent = _threads(), most_ahead, is_urgent
+    Args:
+        is_urgent: Whether it is quick work that other tasks wait for. It then goes before them.
+    """
+
+    def __init__(self, is_urgent: bool = False) -> None:
+        self._threads, self._is_urgent = _threads(), is_urgent
         self._job = _job.get() if self._threads > 1 else None
         self._pool = self._job.crew.pool if self._job else _pools.shared(self._threads)
         self._tasks = deque[Task[Result]]()  # those whose results have not been taken
@@ -214,8 +212,10 @@ class InOrder(Generic[Result]):
     def _room(self) -> int:
         """How many results may be left untaken."""
         if self._job:
-            return min(self._job.crew.chunks_per_job(), self._most_ahead)
-        return min(_CHUNKS_PER_THREAD * self._threads, self._most_ahead) if self._threads > 1 else 0
+            room = self._job.crew.chunks_per_job()
+        else:
+            room = _CHUNKS_PER_THREAD * self._threads if self._threads > 1 else 0
+        return min(room, math.ceil(_URGENT_SHARE * self._threads)) if self._is_urgent else room
 
     def _oldest_result(self) -> Result:
         """Return the oldest task's result. Meanwhile, run tasks that no thread has begun."""

@@ -23,7 +23,7 @@ from nlpcore.formats.runner import Task, Verdict
 from nlpcore.formats.shards import Shards
 
 # Raise this when the same recipe comes to give other results, so that a rerun skips nothing.
-_VERSION = 4
+_VERSION = 5
 _SAMPLED_FILES = 16
 
 

@@ -75,7 +75,9 @@ class Rows:
     def texts(self) -> Strings:
         # Records only ever leave, so an equal number means the same records.
         if len(self._alive_texts) != len(self.alive):
-            self._alive_texts = self.all_texts.take(self.alive)
+            is_alive = np.zeros(self.size, np.bool_)
+            is_alive[self.alive] = True
+            self._alive_texts = self.all_texts.only(is_alive)
         return self._alive_texts
 
     @property

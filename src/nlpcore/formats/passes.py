@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -10,7 +9,7 @@ from nlpcore.core import files
 from nlpcore.core.errors import InputError
 from nlpcore.core.progress import Progress
 from nlpcore.core.strings import Strings
-from nlpcore.core.threads import map_chunks, side_by_side
+from nlpcore.core.threads import side_by_side
 from nlpcore.formats.readers import FirstTexts
 from nlpcore.formats.records.base import Batch, Needs, Records
 from nlpcore.formats.shards import Shard
@@ -20,9 +19,6 @@ Result = TypeVar("Result")
 # A recipe holds the GIL for about 2 ms a batch, whatever its size, and works without it for 15 ms
 # a megabyte or more. So it takes this much to keep 32 threads busy.
 BATCH_BYTES = 4 << 20
-
-# Parsing is about as quick as unpacking, so a few threads keep up with the shard's own.
-_map_parsers = partial(map_chunks, most_ahead=3)
 
 
 class Part(NamedTuple):
@@ -54,7 +50,7 @@ class Reading:
         for source in self.shard.sources:
             records, is_empty = source.records(needs), True
             reject = self._skip if source.skips else None
-            for batch in source.checked(records, BATCH_BYTES, _map_parsers, reject):
+            for batch in source.checked(records, BATCH_BYTES, reject):
                 if expected is not None and self.records + batch.size > expected:
                     raise self._changed()
                 for texts in batch.texts:

@@ -19,6 +19,7 @@ from nlpcore.core.checks import check_choice
 from nlpcore.core.errors import DamagedFileError, InputError
 from nlpcore.core.files import PathLike, Place
 from nlpcore.core.strings import Strings
+from nlpcore.core.threads import map_ahead
 from nlpcore.core.urls import Url
 from nlpcore.formats.folders import FORMATS, format_of, names_many, text_files_in
 from nlpcore.formats.lines import LineFile
@@ -115,19 +116,17 @@ class TextFile:
         self,
         records: Records,
         chunk_bytes: int,
-        mapper: Callable[..., Iterable[Batch]] = map,
         reject: Callable[[InputError], None] | None = None,
     ) -> Iterator[Batch]:
         """The batches of one file. Each bad record, and any damage, is raised or else counted.
 
         Args:
-            mapper: Runs the parsers, as `map` or `map_chunks` does.
             reject: Takes the place of the method of that name.
         """
         reject = reject or self.reject
         first_bad, bad_count, has_good = None, 0, False
         try:
-            for batch in mapper(call, records.parsers(chunk_bytes)):
+            for batch in map_ahead(call, records.parsers(chunk_bytes)):
                 for bad in batch.bad:
                     reject(bad.error)
                     first_bad = first_bad or bad.error

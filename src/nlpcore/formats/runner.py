@@ -242,6 +242,7 @@ def _write(reading: Reading, task: Task, shape: shapes.Shape) -> list[Any]:
                 written += int(np.count_nonzero(judged.verdict.kept))
                 if tally:
                     tally.add(judged.verdict.tally)
+            del judged  # Its memory then serves the next batch.
         if headed is None:
             if not shard.resumes:
                 raise InputError("no record could be read, so nothing is written")

@@ -3,17 +3,21 @@
 import bz2
 import gzip
 import lzma
+import os
 import re
 import sys
 from collections.abc import Callable, Generator, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from functools import partial
 from io import BufferedReader
-from typing import BinaryIO, Protocol, cast
+from typing import BinaryIO, Protocol, TypeAlias, cast
 
 from nlpcore.core.errors import DamagedFileError, InputError, StorageError
-from nlpcore.core.files import PathLike, display_name, is_standard_stream, reading
-from nlpcore.core.threads import read_ahead
+from nlpcore.core.files import PathLike, display_name, is_standard_stream, is_url, reading
+from nlpcore.core.threads import map_ahead, read_ahead
+
+if sys.platform == "linux":
+    import fcntl
 
 
 class _Decompressor(Protocol):
@@ -34,15 +38,34 @@ _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame, or 
 # Damage loses the step in which it is met. Steps are of one size whatever blocks are asked for,
 # so that each pass finds the same records.
 _STEP = 64 << 10
-# The thread that unpacks waits for the GIL a few times a step, which shows in the fast formats.
-_LONG_STEP = 4 << 20
+# The fast formats take the GIL a few times a step, and zstd holds it to copy the step's bytes. That
+# is cheap while they are still in the cache.
+_LONG_STEP = 1 << 20
+# This is the most that Linux lets any process ask for.
+_PIPE_BYTES = 1 << 20
+
+# A block is given as its pieces, none of them empty, so that any thread can join them.
+Pieces: TypeAlias = list[bytes]
 
 
 def read_blocks(path: PathLike, size: int) -> Generator[bytes, None, None]:
-    """The decompressed content, in blocks of under twice `size`. A pipe gives what it has."""
-    with _open_input(path) as raw:
+    """The decompressed content, in blocks of up to about twice `size`. A pipe gives what it has."""
+    with closing(read_pieces(path, size)) as blocks:
+        yield from map(b"".join, blocks)
+
+
+def read_pieces(path: PathLike, size: int) -> Generator[Pieces, None, None]:
+    """`read_blocks`, before the blocks are joined."""
+    with _open_input(path) as stream:
+        raw = cast(BufferedReader, stream)
         try:
-            yield from _unpacked(cast(BufferedReader, raw), size)
+            start = raw.peek(10)
+            if start.startswith((_GZIP, _XZ)) or _BZIP2.match(start) or _ZSTD.match(start):
+                yield from _unpacked(raw, start, size)
+            elif raw.seekable():
+                yield from _to_line_ends(raw, size, is_local=not is_url(path))
+            else:
+                yield from _piped(raw, size)
         except (MemoryError, StorageError):
             raise
         except Exception as error:  # each decompressor has error classes of its own
@@ -56,10 +79,37 @@ def _open_input(path: PathLike) -> AbstractContextManager[BinaryIO]:
     return nullcontext(sys.stdin.buffer) if is_standard_stream(path) else reading(path)
 
 
-def _unpacked(raw: BufferedReader, size: int) -> Iterator[bytes]:
-    start = raw.peek(10)
-    if not (start.startswith((_GZIP, _XZ)) or _BZIP2.match(start) or _ZSTD.match(start)):
-        return iter(partial(raw.read1, size), b"")
+def _piped(raw: BufferedReader, size: int) -> Iterator[Pieces]:
+    if sys.platform == "linux":
+        with suppress(OSError):  # A pipe of the usual size would make every block tiny.
+            fcntl.fcntl(raw, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    while block := raw.read1(size):
+        yield [block]
+
+
+def _to_line_ends(raw: BufferedReader, size: int, is_local: bool) -> Iterator[Pieces]:
+    """Each block goes on to the end of a line, if that is near, so lines need no second copy."""
+
+    def spans() -> Iterator[range]:
+        start = raw.tell()
+        raw.seek(start + size)
+        while ending := raw.readline(size):
+            yield range(start, start := start + size + len(ending))
+            raw.seek(start + size)
+        raw.seek(start)
+
+    def read(span: range) -> Pieces:
+        if len(block := os.pread(raw.fileno(), len(span), span.start)) < len(span):
+            raise EOFError("it shrank while it was being read")
+        return [block]
+
+    if is_local and sys.platform != "win32":
+        yield from map_ahead(read, spans())
+    while block := raw.read(size):
+        yield [block, ending] if (ending := raw.readline(size)) else [block]
+
+
+def _unpacked(raw: BufferedReader, start: bytes, size: int) -> Iterator[Pieces]:
     from xopen import xopen
 
     from nlpcore.core.packing import zstd
@@ -77,7 +127,7 @@ def _unpacked(raw: BufferedReader, size: int) -> Iterator[bytes]:
         steps = iter(partial(xopen(raw, "rb", threads=0).read, _STEP), b"")
     # A thread that waited on a pipe could not be stopped.
     groups = _grouped(steps, size)
-    return _in_blocks(read_ahead(groups) if raw.seekable() else groups, size)
+    return read_ahead(groups) if raw.seekable() else groups
 
 
 def _with_last_bytes(steps: Iterator[bytes], raw: BufferedReader) -> Iterator[bytes]:
@@ -97,28 +147,22 @@ def _with_last_bytes(steps: Iterator[bytes], raw: BufferedReader) -> Iterator[by
         raise
 
 
-def _grouped(steps: Iterator[bytes], size: int) -> Iterator[list[bytes]]:
+def _grouped(steps: Iterator[bytes], size: int) -> Iterator[Pieces]:
     """Yield all that was unpacked before any damage, so that each pass finds the same records."""
-    held, damage = list[bytes](), None
+    held, damage = Pieces(), None
     try:
         for step in steps:
-            held.append(step)
-            if sum(map(len, held)) >= size:
-                yield held
-                held = []
+            for start in range(0, len(step), size):
+                held.append(step[start : start + size])
+                if sum(map(len, held)) >= size:
+                    yield held
+                    held = []
     except Exception as error:
         damage = error
-    yield held
+    if held:
+        yield held
     if damage:
         raise damage
-
-
-def _in_blocks(groups: Iterator[list[bytes]], size: int) -> Iterator[bytes]:
-    for data in map(b"".join, groups):
-        parts = max(len(data) // size, bool(data))
-        yield from (
-            data[i * len(data) // parts : (i + 1) * len(data) // parts] for i in range(parts)
-        )
 
 
 def _every_stream(

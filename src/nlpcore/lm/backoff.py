@@ -24,7 +24,7 @@ from nlpcore.text.vocabulary import Vocabulary
 
 # The forms that a text takes on its way to a score need ten times its size. For this much text
 # that is memory which malloc has at hand, and not fresh pages.
-_PART_BYTES = 384 << 10
+_PART_BYTES = 1 << 20
 
 
 class BackoffModel:

@@ -64,12 +64,6 @@ def between(Strings strings not None, const int64_t[:] starts, const int64_t[:] 
     return found
 
 
-def only(Strings strings not None, kept):
-    """The strings that a mask marks, sharing the bytes."""
-    starts, ends = spans(strings)
-    return between(strings, starts[kept], ends[kept])
-
-
 def endings(Strings lines not None):
     """The CRLF or LF that follows each line of `split_lines`. A last line without one gets LF."""
     cdef Strings found = whole(b"\r\n")

@@ -16,7 +16,7 @@ from nlpcore.formats.json import dumps, loads
 from nlpcore.formats.lines import LineFile
 from nlpcore.formats.records import nesting
 from nlpcore.formats.records._json_tree import MAX_DEPTH, Tree
-from nlpcore.formats.records._splicing import between, endings, only, spans, spliced, whole
+from nlpcore.formats.records._splicing import between, endings, spans, spliced, whole
 from nlpcore.formats.records.base import BadRecord, Batch, Changes, Columns, Needs, Parser
 from nlpcore.formats.records.textual import TextualRecords
 
@@ -68,8 +68,8 @@ class JsonLines(TextualRecords):
                 bad.append(BadRecord(self._error(line, first + row, lone), line))
         objects = between(lines, starts[is_good], tree.spans(tree.roots[is_good])[1])
         others = self._others(tree, {x: nodes[x][is_good] for x in self.needs.others}, objects)
-        records = Objects(objects, only(endings(lines), is_good))
-        return Batch([only(found[self.field][0], is_good)], records, bad, others)
+        records = Objects(objects, endings(lines).only(is_good))
+        return Batch([found[self.field][0].only(is_good)], records, bad, others)
 
     def _check_room(self, tree: Tree, is_good: Mask, first: int) -> None:
         for name in self.added:

@@ -12,7 +12,7 @@ from nlpcore.core.errors import InputError
 from nlpcore.core.strings import Strings
 from nlpcore.formats import values
 from nlpcore.formats.lines import LineFile
-from nlpcore.formats.records._splicing import endings, only, spliced
+from nlpcore.formats.records._splicing import endings, spliced
 from nlpcore.formats.records.base import BadRecord, Batch, Changes, Needs, Parser, Records, Writer
 
 
@@ -70,4 +70,4 @@ class Lines(TextualRecords):
             return Batch([lines], lines)
         raw, good = lines.to_lines(), np.delete(np.arange(len(lines), dtype=np.int32), wrong)
         bad = [BadRecord(self.file.undecodable(first + index), raw[index]) for index in wrong]
-        return Batch([lines.take(good)], only(lines, np.isin(range(len(lines)), good)), bad)
+        return Batch([lines.take(good)], lines.only(np.isin(range(len(lines)), good)), bad)

@@ -18,7 +18,7 @@ from nlpcore.core.errors import DamagedFileError, InputError
 from nlpcore.core.files import PathLike
 from nlpcore.core.strings import MAX_TEXT_BYTES, Strings
 from nlpcore.formats import values
-from nlpcore.formats.records._splicing import between, from_bytes, only, spliced, whole
+from nlpcore.formats.records._splicing import between, from_bytes, spliced, whole
 from nlpcore.formats.records._warc import frames, header
 from nlpcore.formats.records.base import (
     BadRecord,
@@ -104,7 +104,7 @@ class Wet(Records):
                 bad.append(BadRecord(InputError(f"{where}: {_problem(head, kinds[row])}"), record))
             elif count + row == 0:
                 self._description = record
-        pages = Pages(only(heads, is_good), only(bodies, is_good))
+        pages = Pages(heads.only(is_good), bodies.only(is_good))
         taken = (name for name in self.added if _has(pages.heads, name.lower().encode()))
         self._check_new(self.name, taken)
         return Batch([pages.bodies], pages, bad, self._others(pages))
