@@ -124,7 +124,7 @@ def query(
         from nlpcore.plot import save, word_map
 
         near = [word for scored in found.values() for word, _ in scored]
-        save(word_map(table, list(dict.fromkeys([*words, *near]))), plot)
+        save(word_map(table, [*words, *near]), plot)
     _print_scored(found)
 
 

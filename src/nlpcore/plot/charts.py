@@ -30,6 +30,7 @@ def topic_words(model: TopicModel, words: int = 10, topics: int = 12) -> Any:
         axes.barh(range(len(names)), weights)
         axes.set_yticks(range(len(names)), names, **label_style(names))
         axes.set_title(f"Topic {topic.number}, {topic.share:.1%}")
+    figure.supxlabel("a word's weight in its topic; each title has the topic's share of the texts")
     return figure
 
 
@@ -50,12 +51,17 @@ def zipf_curve(texts: Texts, tokenizer: TokenizerLike = None) -> Any:
 
 
 def surprisal(model: NgramModel, text: Text, bos: bool = True, eos: bool = True) -> Any:
-    """Draw the bits that each of the first 60 words costs. Unknown words are orange."""
+    """Draw the bits that each of the first 60 words costs. Unknown words have their own colour."""
     scores = model.token_scores(text, bos, eos)[:_MOST_BARS]
-    words, figure = [score.word for score in scores], new_figure(2 + 0.45 * len(scores), 4)
+    words, figure = [score.word for score in scores], new_figure(3.5 + 0.4 * len(scores), 4)
     axes = figure.subplots()
-    bits = [-score.logprob / math.log10(2) for score in scores]
-    axes.bar(range(len(bits)), bits, color=["C1" if score.unknown else "C0" for score in scores])
+    bits = np.array([-score.logprob / math.log10(2) for score in scores])
+    is_unknown = np.array([score.unknown for score in scores], np.bool_)
+    for color, name, is_shown in ("C0", "known", ~is_unknown), ("C1", "unknown", is_unknown):
+        if is_shown.any():
+            axes.bar(np.flatnonzero(is_shown), bits[is_shown], color=color, label=f"{name} word")
+    if scores:
+        figure.legend(loc="outside upper center", ncols=2)
     axes.set_xticks(range(len(bits)), words, rotation=45, ha="right", **label_style(words))
     axes.set_ylabel("surprisal, bits")
     return figure
