@@ -1,5 +1,6 @@
 import copy
 import pickle
+import re
 import sys
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 
 from nlpcore.interop import kenlm
 
-from support import train
+from support import ROOT, train
 
 
 @pytest.fixture
@@ -79,7 +80,7 @@ def test_pyctcdecode_decodes_to_the_same_text(monkeypatch, prose, tmp_path):
     lines = [
         " ".join(w for w in line.lower().split() if w.isascii() and w.isalpha()) for line in prose
     ]
-    train(lines[:4000], 4).save(path := tmp_path / "m.arpa")
+    (model := train(lines[:4000], 4)).save(path := tmp_path / "m.arpa")
     labels, rng = ["", *" abcdefghijklmnopqrstuvwxyz"], np.random.default_rng(0)
     sounds = []
     for line in [line for line in lines[4000:] if len(line) > 30][:8]:
@@ -88,11 +89,18 @@ def test_pyctcdecode_decodes_to_the_same_text(monkeypatch, prose, tmp_path):
             rng.normal(0, 1.4, (len(frames), len(labels))) + 6 * np.eye(len(labels))[frames]
         )
 
-    def decode(model):
-        decoder = package.build_ctcdecoder(labels, model)
+    def decode(decoder):
         return [decoder.decode(sound, beam_width=20) for sound in sounds]
 
-    expected = decode(str(path))
+    expected = decode(package.build_ctcdecoder(labels, str(path)))
     for name in ("pyctcdecode.decoder", "pyctcdecode.language_model"):
         monkeypatch.setattr(sys.modules[name], "kenlm", kenlm)
-    assert decode(str(path)) == expected != decode(None)
+    assert decode(package.build_ctcdecoder(labels, str(path))) == expected
+    assert decode(package.build_ctcdecoder(labels)) != expected
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "kenlm", sys.modules["kenlm"])  # The example replaces it.
+    model.save("model.nlpc")
+    page = (ROOT / "docs/switching.md").read_text("utf-8")
+    exec(re.findall(r"# speech.py\n(.*?)```", page, re.S)[0], names := {})
+    assert decode(names["decoder"]) == expected
