@@ -6,12 +6,12 @@ import shutil
 import subprocess
 from functools import cache, cached_property
 
-import generated
 import pytest
-from cache import cached, cached_lines, digest, our_code
 
 import nlpcore as nc
 
+import generated
+from cache import cached, cached_lines, digest, our_code
 from corpora import OWN, cases, is_chinese, own_texts
 from harness import NLPCORE, Command, program
 from support import data, data_lines, quietly

@@ -4,8 +4,8 @@ import shutil
 
 import numpy as np
 import pytest
-from generated import write_generated
 
+from generated import write_generated
 from harness import NLPCORE, Command, program
 
 

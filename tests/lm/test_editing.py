@@ -39,6 +39,37 @@ def test_a_mixture_has_the_average_of_every_ngram_and_sums_to_one(tmp_path, seed
     assert_normalised(mixture, corpora[0] + corpora[1])
 
 
+def test_restricting_by_hand():
+    model = nc.NgramModel(2, "mle").fit(["a b", "a c", "a c", "a a d"]).restrict(["a", "b"])
+    assert list(model.vocabulary_) == ["<unk>", "<s>", "</s>", "a", "b"]
+    assert [10 ** model.logprob(word, "a") for word in "ab"] == pytest.approx([0.5, 0.5])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_restricted_model_is_the_old_one_given_a_listed_word(seed):
+    rng = random.Random(seed)
+    corpus = random_corpus(seed, 150, 25)
+    model = train(corpus, seed % 5 + 1, rng.choice(["katz", "kneser-ney", "witten-bell"]))
+    model = model.entropy_prune(1e-3) if seed > 6 else model
+    words = rng.sample(list(model.vocabulary_)[3:], rng.choice([2, 12]))
+    restricted = model.restrict([*words, "unheard"])
+    assert list(restricted.vocabulary_)[3:] == [x for x in model.vocabulary_ if x in words]
+    ids = model.vocabulary_.ids(restricted.vocabulary_)
+    for sentence in corpus[:40]:
+        kept = [word for word in sentence.split() if word in words]
+        for context in (["<s>", *kept[:end]] for end in range(len(kept) + 1)):
+            before = model.distribution(context)[ids]
+            assert restricted.distribution(context) == pytest.approx(before / before.sum(), 1e-4)
+
+
+def test_a_list_that_the_model_hardly_knows_is_named():
+    model = train(["the cat sat"], 2)
+    with pytest.raises(nc.InputError, match="none of the listed words, such as 'THE'"):
+        model.restrict(["THE", "CAT"])
+    with pytest.warns(nc.DataWarning, match="lacks 2 of the 3 listed words, such as 'CAT'"):
+        model.restrict(["the", "CAT", "SAT"])
+
+
 def test_learnt_weights_recover_the_source_of_the_text():
     backwards = [
         " ".join(f"w{29 - int(w[1:])}" for w in s.split()) for s in random_corpus(1, 900, 30)

@@ -262,6 +262,17 @@ class NgramModel(TextEstimator):
         pruned = entropy_prune(self.backoff_, threshold, size)
         return self._derived(pruned, f"{self._origin}, pruned")
 
+    def restrict(self, vocabulary: WordList) -> Self:
+        """A model of only some words, which keep their odds against each other in every context.
+
+        Args:
+            vocabulary: The words, or a file with one on each line. The others become ``<unk>``.
+        """
+        from nlpcore.lm.editing.restriction import restrict
+
+        trie, kept = restrict(self.backoff_, vocabulary)
+        return self._derived(trie, f"{self._origin}, restricted", kept)
+
     def compact(self, bits: int | None = None) -> Self:
         """The model in a third of the memory, with the same scores, but slower.
 
@@ -349,10 +360,14 @@ class NgramModel(TextEstimator):
     def _predictor(self) -> Predictor:
         return Predictor(self.backoff_)
 
-    def _derived(self, ngrams: BackoffTrie | Ngrams, origin: str) -> Self:
+    def _derived(
+        self, ngrams: BackoffTrie | Ngrams, origin: str, vocabulary: Vocabulary | None = None
+    ) -> Self:
         model = type(self)(**self.get_params())
         learnt = (self.discounts_, self.weights_)
-        return model._adopt(ngrams, self.vocabulary_, self.tokenizer_, origin, *learnt)
+        return model._adopt(
+            ngrams, vocabulary or self.vocabulary_, self.tokenizer_, origin, *learnt
+        )
 
     def _adopt(
         self,

@@ -86,6 +86,27 @@ def prune(
 
 
 @click.command()
+@model_input
+@model_output
+@file_option("--vocabulary", required=True, help="The words to keep, one on each line.")
+@encoding_option("that list")
+@runtime_options
+def restrict(model: ModelFile, output: str, notes: bool, vocabulary: str, encoding: str) -> None:
+    """Keep only some words, and renormalise.
+
+    \b
+    Example:
+      nlpcore lm restrict model.arpa --vocabulary lexicon.txt -o small.arpa
+    """
+    from nlpcore.text.word_lists import read_word_list
+
+    check_output(output, [vocabulary])
+    check_model_output(output)
+    words = read_word_list(vocabulary, encoding)
+    model.load().restrict(words).save(output, notes=notes)
+
+
+@click.command()
 @click.argument("models", nargs=-1, required=True)
 @model_output
 @click.option(

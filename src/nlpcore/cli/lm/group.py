@@ -7,7 +7,7 @@ _COMMANDS = Commands(
     | dict.fromkeys(["score", "perplexity", "rerank"], "lm.scoring")
     | dict.fromkeys(["filter", "select"], "lm.filtering")
     | dict.fromkeys(["predict", "sample"], "lm.prediction")
-    | dict.fromkeys(["convert", "compact", "prune", "mix"], "lm.editing")
+    | dict.fromkeys(["convert", "compact", "prune", "restrict", "mix"], "lm.editing")
 )
 
 
