@@ -42,7 +42,7 @@ typedef struct {
                         bool controls, nc_span *tokens, int64_t *offsets);
 
     /* Copies letters, digits and the bytes from `first_kept` to `last_kept`, and writes a space for
-     * any other. Returns whether the text is ASCII, or else leaves `out` unfinished. */
+     * any other. Returns whether the text is ASCII, or else may stop after 32 bytes. */
     bool (*fold_ascii)(const uint8_t *text, size_t size, bool lowers, uint8_t first_kept,
                        uint8_t last_kept, uint8_t *out);
 

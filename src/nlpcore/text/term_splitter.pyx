@@ -6,7 +6,7 @@ pair of neighbours is one. What a code point is comes from `unicodedata`, a page
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
-from nlpcore.core._native cimport Span, load64, reserve
+from nlpcore.core._native cimport Span, load64, lowest_bit, reserve
 from nlpcore.core._simd cimport simd
 from nlpcore.core.strings cimport Strings, Tokens, next_code_point
 from nlpcore.text.scripts cimport FIRST_UNIFIED, LAST_UNIFIED
@@ -29,7 +29,8 @@ cdef enum:
     PAGE = 128
     FIRST_WIDE = 0xFF01  # the full-width form of "!"
     ASCII_BATCH = 64  # the most texts that are split in one call
-    LEAST_ASCII_RUN = 16  # Fewer bytes are split as quickly one at a time.
+    WINDOW = 32  # `simd().fold_ascii` finishes this many bytes even if they are not ASCII.
+    PAUSE = 256  # Where `fold_spaced` takes hardly a character, it rests for this many bytes.
 
 # By `folds`, `lowers` and code point: ``kind << KIND_SHIFT | flags | the code point to write``.
 cdef uint32_t tables[2][2][0x110000]
@@ -174,7 +175,8 @@ cdef int split_ascii(
     if rules.keeps_signs:
         for row in range(count):
             text = <const uint8_t *> texts.data + texts.spans[first + row].start
-            restore_signs(text, folded[row], rules, terms)
+            start, size = folded[row].start, folded[row].end - folded[row].start
+            restore_signs(text, size, <uint8_t *> terms.own_data.data + start)
     return count
 
 
@@ -187,39 +189,92 @@ cdef inline bint fold_ascii(
     return simd().fold_ascii(text, size, rules.lowers, first_kept, last_kept, out)
 
 
-cdef inline void restore_signs(
-    const uint8_t *text, Span folded, Rules rules, Tokens terms
-) noexcept nogil:
-    """Fold ASCII again once it is split, this time without blanking its punctuation."""
-    rules.unspaced = CHARACTERS_AND_SIGNS
-    cdef uint8_t *out = <uint8_t *> terms.own_data.data + folded.start
-    fold_ascii(text, folded.end - folded.start, rules, out)
+cdef inline void restore_signs(const uint8_t *text, size_t size, uint8_t *folded) noexcept nogil:
+    """Put back the punctuation of ASCII that was blanked, once the folded bytes are split."""
+    cdef size_t at
+    for at in range(size):
+        folded[at] = text[at] if (folded[at] == b" ") & (b" " < text[at] <= b"~") else folded[at]
 
 
 cdef inline bint joins_underscores(Rules rules) noexcept nogil:
     return rules.unspaced == RUNS and not rules.keeps_signs
 
 
-cdef inline size_t ascii_end(const uint8_t *text, size_t at, size_t size) noexcept nogil:
-    """Where the ASCII from `at` on ends, or up to seven bytes before that."""
-    while at + 8 <= size and not load64(text + at) & <uint64_t> 0x8080808080808080u:
-        at += 8
+cdef inline uint32_t entry_for(uint32_t point, Rules rules) except 0 nogil:
+    """A code point's entry in the table, where a sign has become a letter or a gap."""
+    cdef uint32_t entry = tables[rules.folds][rules.lowers][point] or load_page(point, rules)
+    if entry >> KIND_SHIFT != SIGN:
+        return entry
+    if rules.unspaced == CHARACTERS_AND_SIGNS or (point == b"_" and joins_underscores(rules)):
+        return SPACED << KIND_SHIFT | entry & POINT
+    return GAP << KIND_SHIFT
+
+
+cdef inline size_t write(uint32_t entry, uint8_t *out) noexcept nogil:
+    if not entry & TWO_LETTERS:
+        return encode_utf8(entry & POINT, out)
+    out[0], out[1] = <uint8_t> (entry >> 8), <uint8_t> entry
+    return 2
+
+
+cdef inline uint64_t lead_bits(const uint8_t *window) noexcept nogil:
+    """A bit for each byte that starts a character of several bytes."""
+    cdef uint64_t bits = 0, word
+    cdef size_t at
+    for at in range(0, <size_t> WINDOW, 8):
+        word = load64(window + at)
+        word &= word << 1 & <uint64_t> 0x8080808080808080u
+        bits |= (word * <uint64_t> 0x0002040810204081u >> 56) << at
+    return bits
+
+
+cdef Py_ssize_t fold_spaced(
+    const uint8_t *text, size_t size, Rules rules, uint8_t *out, size_t *written
+) except -1 nogil:
+    """Fold the start of a text, with spaces for gaps, and return how many of its bytes that took.
+
+    It stops at a mark, at a ligature, at a character of a script without spaces, or near the end.
+    Each window is folded as ASCII, and its other characters are then written over their places.
+    If signs are to be restored, it also stops before any byte could move.
+    """
+    cdef const uint32_t *entries = tables[rules.folds][rules.lowers]
+    cdef size_t at = 0, end = 0, whole, step, width, lead, after
+    cdef uint32_t entry, first
+    cdef uint64_t leads
+    while at + WINDOW < size:
+        leads = 0 if fold_ascii(text + at, WINDOW, rules, out + end) else lead_bits(text + at)
+        step = width = whole = WINDOW + (leads >> WINDOW - 1)  # bytes read, and bytes written
+        while leads:
+            lead, leads = lowest_bit(leads), leads & leads - 1
+            # Most are letters of two bytes that stay so, as in Greek, Cyrillic and accented Latin.
+            first = text[at + lead]
+            entry = entries[(first & 31) << 6 | text[at + lead + 1] & 63]
+            if first < 0xE0 and entry - <uint32_t> (SPACED << KIND_SHIFT | 0x80) < 0x780:
+                out[end + lead], out[end + lead + 1] = 0xC0 | entry >> 6, 0x80 | entry & 63
+                continue
+            after = at + lead
+            entry = entry_for(next_code_point(text, &after, size), rules)
+            if entry & COMPOSES or entry >> KIND_SHIFT == UNSPACED or rules.keeps_signs:
+                step, width, size = lead, lead, 0
+                break
+            step, width = after - at, lead + (entry >> KIND_SHIFT == GAP)
+            if entry >> KIND_SHIFT == SPACED:
+                width += write(entry, out + end + lead)
+            if step != width:  # The rest of the window has moved, and so is folded again.
+                break
+            step = width = max(whole, step)
+        at, end = at + step, end + width
+    written[0] = end
     return at
 
 
-cdef Py_ssize_t split_run(
-    const uint8_t *text, size_t size, Rules rules, Tokens terms, size_t end, size_t count
-) except -1 nogil:
-    """Add whole words of ASCII after `end` bytes and `count` terms, and return their number."""
-    cdef Span folded = Span(end, end + size)
+cdef Py_ssize_t split_folded(Span folded, Tokens terms, size_t count) except -1 nogil:
+    """Add the words of some folded bytes after `count` terms, and return their number."""
     cdef int64_t offsets[2]
-    fold_ascii(text, size, rules, <uint8_t *> terms.own_data.data + end)
-    terms.reserve_spans(count + size // 2 + 1)
+    terms.reserve_spans(count + (folded.end - folded.start) // 2 + 1)
     simd().split_words(
         terms.data, terms.own_data.capacity, &folded, 1, False, terms.spans + count, offsets
     )
-    if rules.keeps_signs:
-        restore_signs(text, folded, rules, terms)
     return offsets[1]
 
 
@@ -233,38 +288,33 @@ cdef int split_any(
     # The starts of the open term and of the character before it.
     cdef size_t start = end, previous = end
     cdef uint32_t open_kind = GAP, entry, kind, point = 0
-    cdef uint32_t kind_of_signs = SPACED if rules.unspaced == CHARACTERS_AND_SIGNS else GAP
     cdef bint follows_unspaced = False
-    cdef const uint32_t *table = tables[rules.folds][rules.lowers]
-    cdef size_t scanned = 0, stop, traced = 0
+    cdef size_t next_try = 0, taken, written, traced = 0
     cdef int32_t characters = 0
     while True:
         if rules.origins:
             for traced in range(traced, end):
                 rules.origins[traced] = characters - 1
             traced, characters = end, characters + 1
-        # Most pages in a Latin script have long runs of ASCII between their other characters.
-        elif open_kind == GAP and at >= scanned:
-            stop = scanned = ascii_end(text, at, size)
-            while stop > at and text[stop - 1] != b" ":
-                stop -= 1
-            if stop - at >= LEAST_ASCII_RUN:
-                count += split_run(text + at, stop - at, rules, terms, end, count)
-                at, end = stop, end + stop - at
+        elif open_kind == GAP and next_try <= at < size:
+            taken = fold_spaced(text + at, size - at, rules, data + end, &written)
+            count += split_folded(Span(end, end + written), terms, count)
+            if written and data[end + written - 1] != b" ":  # The last word may go on.
+                count -= 1
+                start, open_kind = terms.spans[count].start, SPACED
+            if rules.keeps_signs:
+                restore_signs(text + at, taken, data + end)
+            at, end = at + taken, end + written
+            next_try = at if taken > 3 else at + PAUSE
         entry = GAP << KIND_SHIFT
         if at < size:
             point = next_code_point(text, &at, size)
-            if not (entry := table[point]):
-                entry = load_page(point, rules)
-            if point == b"_" and joins_underscores(rules):
-                entry = SPACED << KIND_SHIFT | point
+            entry = entry_for(point, rules)
             if entry & COMPOSES and not is_composed:
                 return False
         else:
             at += 1
         kind = entry >> KIND_SHIFT
-        if kind == SIGN:
-            kind = kind_of_signs
         if kind == INVISIBLE or (kind == MARK and open_kind == GAP):
             continue
         if kind != MARK and not (kind == open_kind and (kind == SPACED or rules.unspaced == RUNS)):
@@ -281,11 +331,8 @@ cdef int split_any(
             data[end] = b" "
             terms.size, terms.count = end + 1, count
             return True
-        if entry & TWO_LETTERS:
-            data[end], data[end + 1] = <uint8_t> (entry >> 8), <uint8_t> entry
-            end += 2
-        elif kind != GAP:
-            end += encode_utf8(entry & POINT, data + end)
+        if kind != GAP:
+            end += write(entry, data + end)
         elif rules.keeps_signs:
             data[end] = ascii_sign(point)
             end += 1
