@@ -15,7 +15,8 @@ cdef struct HashSet:
 
 
 cdef inline int clear(HashSet *items, size_t count) except -1 nogil:
-    items.shift = 61 - highest_bit(count | 1)
+    # Each collision is a mispredicted branch, so a table that fits the cache is left emptier.
+    items.shift = (60 if count < 4096 else 61) - highest_bit(count | 1)
     items.mask = (~<uint64_t> 0) >> items.shift
     memset(reserve(&items.memory, 8 * (items.mask + 1)), 0, 8 * (items.mask + 1))
     return 0

@@ -44,6 +44,8 @@ cdef inline uint64_t hash_of(
         return hashes[left > 8]
     while left > 8:
         hash, at, left = stir(hash, load64(data + at)), at + 8, left - 8
+    if at > span.start:
+        return stir(hash, load64(data + span.end - 8) >> 64 - 8 * left)
     memcpy(&last, data + at, left)
     return stir(hash, last)
 
