@@ -65,6 +65,14 @@ def test_case_spacing_and_punctuation_do_not_matter(change):
     assert matched(items, items=list(map(change, items)), min_words=1)[1] == "1"
 
 
+def test_letters_whose_capitals_are_other_letters_match():
+    items = ["die große Straße", "kırmızı bir İnci", "τῷ λόγῳ ᾄδω", "ԵՒ ուրիշ բան"]
+    for change in str.upper, str.lower:
+        texts = [change(item).replace("i\u0307", "i") for item in items]
+        assert matched(texts, items=items, n=3) == ["0", "1", "2", "3"]
+    assert matched(["DIE GROẞE STRAẞE", "die grose Strase"], items=items, n=3) == ["0", None]
+
+
 def test_a_chinese_character_is_a_word_and_a_thai_letter_a_third():
     found = recipe(items=[CHINESE]).apply(
         ["题：个苹果 他给了小红五个 请问他。", "个苹果他给了小红五个请问"]

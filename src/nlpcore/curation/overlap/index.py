@@ -1,6 +1,7 @@
 """The phrases by which the items of benchmarks are recognised."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -11,6 +12,7 @@ from nlpcore.core.arrays import Int32s, Int64s
 from nlpcore.core.errors import InputError
 from nlpcore.core.strings import Strings
 from nlpcore.curation.overlap._matching import Phrases, Words
+from nlpcore.text.normalization import by_character
 from nlpcore.text.term_splitter import CHARACTERS, split_terms
 
 # Thai and its like are cut into letters, as Chinese is into characters, but those say far less.
@@ -82,4 +84,10 @@ def _phrases(words: Words, item_offsets: Int64s, n: int, min_words: int) -> tupl
 
 
 def _words_of(texts: Strings) -> Words:
-    return Words(split_terms(texts, True, CHARACTERS))
+    return Words(split_terms(_case_folding()(texts), True, CHARACTERS))
+
+
+@cache
+def _case_folding() -> Callable[[Strings], Strings]:
+    """Lower case is not enough, as the capitals of ß are SS, and Turkish has two letters i."""
+    return by_character(lambda letter: "i" if letter == "İ" else letter.upper().casefold())
