@@ -14,6 +14,9 @@
 /* Rows whose bytes are interleaved four at a time. */
 #define NC_PANEL_ROWS 64
 
+/* Short sums of products are widened after this many columns. */
+#define NC_STRETCH 128
+
 #define NC_MIN_HASHES 128
 
 /* The width of a matrix of floats is a multiple of this. */
@@ -29,9 +32,24 @@ typedef struct {
     size_t count, readable;
 } nc_rows;
 
+/* Rows of codes, as bytes [panel][quad][row][4]. A byte has 1, 2 or 4 fields, and field f of quad
+ * i holds the four columns from 4 (i x fields + f) on. */
+typedef struct {
+    const uint8_t *codes;
+    size_t count, quads, fields;
+} nc_panels;
+
+typedef struct {
+    uint16_t row, query;
+    int32_t product;
+} nc_passed;
+
 typedef struct {
     const char *name;
-    int query_limit; /* the largest magnitude of a query's byte in screen_rows */
+
+    /* If so, screen_rows needs codes below 128, and within each stretch, the sums over the first
+     * and over the last two columns of every four must each fit in 16 bits. */
+    bool has_short_sums;
 
     /* Writes the index of each `byte` in data[0, size) and returns their number. */
     size_t (*find_byte)(const char *data, size_t size, char byte, uint32_t *indices);
@@ -79,10 +97,10 @@ typedef struct {
     size_t (*scan_impacts)(const nc_impact_block *block, size_t first, size_t end, int least,
                            uint64_t *marks, int16_t *group);
 
-    /* Lists `query << 16 | row` for each dot product of bytes that reaches its query's threshold,
-     * and returns their number. Rows and queries have `quads` times four bytes. */
-    size_t (*screen_rows)(const uint8_t *codes, size_t panels, size_t quads, const int8_t *queries,
-                          const int32_t *thresholds, size_t query_count, uint32_t *passed);
+    /* Lists each product of a row and a query that reaches the query's threshold, and returns their
+     * number. Queries lie `stride` bytes apart. */
+    size_t (*screen_rows)(const nc_panels *panels, const int8_t *queries, size_t stride,
+                          const int32_t *thresholds, size_t query_count, nc_passed *passed);
 
     double (*precise_dot)(const float *a, const float *b, size_t size);
     double (*squared_distance)(const float *a, const float *b, size_t size);

@@ -1,54 +1,5 @@
 /* Products of vectors and matrices. */
-#include "byte_products.h"
 #include "floats.h"
-
-/* Sums start at minus the threshold, so a row passes if its sum is not negative. */
-NC_INLINE size_t screen_tile(int queries, const uint8_t *codes, size_t quads, const int8_t *query,
-                             const int32_t *thresholds, uint32_t tag, uint32_t *passed) {
-    enum { LANES = (1u << NC_WORDS) - 1 };
-    nc_words sums[NC_TILE_QUERIES][NC_TILE_VECTORS];
-    for (int q = 0; q < queries; q++)
-        for (int v = 0; v < NC_TILE_VECTORS; v++)
-            sums[q][v] = nc_splat32s(-thresholds[q]);
-    for (size_t quad = 0; quad < quads; quad++, codes += 4 * NC_PANEL_ROWS) {
-        nc_words rows[NC_TILE_VECTORS];
-        for (int v = 0; v < NC_TILE_VECTORS; v++)
-            rows[v] = nc_load32s(codes + v * sizeof(nc_words));
-        for (int q = 0; q < queries; q++) {
-            nc_words part = nc_splat32s((int32_t)nc_load32(query + 4 * (q * quads + quad)));
-            for (int v = 0; v < NC_TILE_VECTORS; v++)
-                sums[q][v] = nc_add_products(sums[q][v], rows[v], part);
-        }
-    }
-    uint64_t marks[NC_TILE_QUERIES], any = 0;
-    for (int q = 0; q < queries; q++) {
-        marks[q] = 0;
-        for (int v = 0; v < NC_TILE_VECTORS; v++)
-            marks[q] |= (uint64_t)(nc_signs32(sums[q][v]) ^ LANES) << v * NC_WORDS;
-        any |= marks[q];
-    }
-    size_t count = 0;
-    for (int q = 0; any && q < queries; q++)
-        for (uint64_t left = marks[q]; left; left &= left - 1)
-            passed[count++] = tag + ((uint32_t)q << 16) + nc_lowest_bit(left);
-    return count;
-}
-
-static size_t screen_rows(const uint8_t *codes, size_t panels, size_t quads, const int8_t *queries,
-                          const int32_t *thresholds, size_t query_count, uint32_t *passed) {
-    size_t count = 0;
-    for (uint32_t row = 0; row < panels * NC_PANEL_ROWS; row += NC_TILE_VECTORS * NC_WORDS) {
-        uint32_t within = row % NC_PANEL_ROWS, q = 0;
-        const uint8_t *tile = codes + 4 * ((row - within) * quads + within);
-#define TILES(size)                                                                      \
-    for (; q + (size) <= query_count; q += (size))                                       \
-        count += screen_tile(size, tile, quads, queries + 4 * q * quads, thresholds + q, \
-                             q << 16 | row, passed + count);
-        TILES(NC_TILE_QUERIES) TILES(1)
-#undef TILES
-    }
-    return count;
-}
 
 NC_INLINE double sum_of_terms(bool of_differences, const float *a, const float *b, size_t size) {
     double sums[8] = {0};

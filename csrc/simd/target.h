@@ -11,6 +11,7 @@
 #include "probe.h"
 #include "products.h"
 #include "scan.h"
+#include "screening.h"
 #include "survey.h"
 #include "subwords.h"
 #include "topics.h"
@@ -19,7 +20,7 @@
 
 const nc_kernels NC_KERNELS = {
     .name = NC_TARGET_NAME,
-    .query_limit = NC_QUERY_LIMIT,
+    .has_short_sums = NC_SHORT_SUMS,
     .find_byte = find_byte,
     .split_words = split_words,
     .fold_ascii = fold_ascii,

@@ -13,7 +13,7 @@ NC_INLINE void sum_topics(const nc_topic_counts *counts, size_t width, size_t si
         sums[i] = nc_splat_ps(0);
     for (size_t at = 0; at < width; at += NC_FLOATS) {
         nc_floats alpha = nc_load_ps(counts->alpha + at), bound = nc_load_ps(bounds + at);
-        for (size_t i = 0; size > 1 && at % (2 * NC_FLOATS) == 0 && i < size; i++)
+        for (size_t i = 0; size > 1 && at % (2 * NC_FLOATS) == 0 && i < 2 * size; i++)
             nc_prefetch(next[i] + at);
         for (size_t i = 0; i < size; i++) {
             nc_floats in_document = nc_add_ps(nc_load_ps(documents[i] + at), alpha);
@@ -66,9 +66,9 @@ NC_INLINE size_t bound_totals(const nc_topic_counts *counts, size_t first, float
  * are drawn together, with bounds in place of the totals, and then accepted in turn with
  * probability truth / bound. That is exactly what drawing one after the other would give. */
 NC_INLINE void resample_group(const nc_topic_counts *counts, size_t width, nc_token *tokens,
-                              size_t size, nc_random *random) {
+                              size_t size, size_t left, nc_random *random) {
     float *documents[NC_TOKEN_GROUP], *words[NC_TOKEN_GROUP];
-    const float *next[NC_TOKEN_GROUP];
+    const float *next[2 * NC_TOKEN_GROUP];
     float *bounds = counts->scratch, *partial = bounds + width;
     uint64_t bits[NC_TOKEN_GROUP];
     size_t topics[NC_TOKEN_GROUP];
@@ -78,8 +78,9 @@ NC_INLINE void resample_group(const nc_topic_counts *counts, size_t width, nc_to
         documents[i][tokens[i].topic] -= 1, words[i][tokens[i].topic] -= 1;
     }
     for (size_t i = 0; i < size; i++) {
-        /* The caller ensures that a full group has another after it. */
-        next[i] = counts->word_counts + (size_t)tokens[size > 1 ? size + i : i].word * width;
+        const nc_token *later = tokens + (size > 1 && left >= 3 * size ? 2 * size + i : i);
+        next[2 * i] = counts->word_counts + (size_t)later->word * width;
+        next[2 * i + 1] = counts->document_counts + (size_t)later->document * width;
         bits[i] = nc_next_bits(random);
     }
     sum_topics(counts, width, size, documents, words, next, bounds, partial);
@@ -112,10 +113,10 @@ NC_INLINE void resample(const nc_topic_counts *shared, size_t width, nc_token *t
     for (size_t i = 0, valid = 0, size; i < count; i += size, valid -= size) {
         if (valid < NC_TOKEN_GROUP)
             valid = bound_totals(&counts, (size_t)tokens[i].topic, counts.scratch);
-        if (valid >= NC_TOKEN_GROUP && i + 2 * NC_TOKEN_GROUP <= count && is_independent(tokens + i))
-            resample_group(&counts, width, tokens + i, size = NC_TOKEN_GROUP, &random);
+        if (valid >= NC_TOKEN_GROUP && i + NC_TOKEN_GROUP <= count && is_independent(tokens + i))
+            resample_group(&counts, width, tokens + i, size = NC_TOKEN_GROUP, count - i, &random);
         else
-            resample_group(&counts, width, tokens + i, size = 1, &random);
+            resample_group(&counts, width, tokens + i, size = 1, count - i, &random);
     }
 }
 

@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 import nlpcore as nc
+from nlpcore.similarity import _dense_search
 
 from support import data_lines
 
@@ -53,6 +54,35 @@ def test_cosines_agree_with_brute_force(size, width, kind, form):
     np.testing.assert_allclose(scores, table[tuple(pairs.T)], atol=3e-7)
     np.fill_diagonal(table, -9)
     assert_best(model.query(k=4), table, 4)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+@pytest.mark.parametrize(("width", "noise"), [(2, 1), (15, 0.3), (64, 0.5), (259, 1)])
+def test_one_query_finds_what_a_batch_does(width, noise, metric, monkeypatch):
+    """Close neighbours among far rows let the codes of 2 and of 4 bits serve."""
+    monkeypatch.setattr(_dense_search, "CACHED_CELLS", 0)
+    rng = np.random.default_rng(width)
+    rows = np.tile(rng.normal(size=(300, width)), (20, 1)) + noise * rng.normal(size=(6000, width))
+    model = nc.CosineNeighbors(metric).fit(rows[100:])
+    alone = [model.query(row, 5) for row in rows[:100]]
+    np.testing.assert_array_equal(np.stack(alone, 1), model.query(rows[:100], 5))
+
+
+@pytest.mark.parametrize("width", [3, 40, 300])
+def test_rows_in_a_plane_are_told_apart(width):
+    """Their cosines differ by far less than the rounding, and their products are the largest."""
+    rng = np.random.default_rng(width)
+    rows = (rng.normal(size=(400, 2)) @ rng.normal(size=(2, width))).astype(np.float32)
+    table, model = cosines(rows, rows), nc.CosineNeighbors().fit(rows)
+    assert_best(model.query(rows, 3), table, 3)
+    for row, products in zip(rows[:50], table, strict=False):
+        assert_best(model.query(row[None], 3), products[None], 3)
+
+
+def test_more_ties_than_can_wait():
+    rows = np.tile(np.eye(4), (5000, 1))
+    for queries in np.ones((1, 4)), np.ones((7, 4)):
+        assert (nc.CosineNeighbors().fit(rows).query(queries, 3)[0] == [0, 1, 2]).all()
 
 
 @pytest.mark.parametrize("kind", KINDS)

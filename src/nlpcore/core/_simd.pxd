@@ -95,6 +95,7 @@ cdef extern from "simd/kernels.h" nogil:
     enum:
         GROUP "NC_GROUP"
         PANEL_ROWS "NC_PANEL_ROWS"
+        STRETCH "NC_STRETCH"
         MIN_HASHES "NC_MIN_HASHES"
         FLOAT_LANES "NC_FLOAT_LANES"
 
@@ -105,9 +106,20 @@ cdef extern from "simd/kernels.h" nogil:
         size_t row_count
         int most_from_rows
 
+    ctypedef struct Panels "nc_panels":
+        const uint8_t *codes
+        size_t count
+        size_t quads
+        size_t fields
+
+    ctypedef struct Passed "nc_passed":
+        uint16_t row
+        uint16_t query
+        int32_t product
+
     ctypedef struct Kernels "nc_kernels":
         const char *name
-        int query_limit
+        c_bool has_short_sums
         size_t (*find_byte)(const char *, size_t, char, uint32_t *) noexcept nogil
         size_t (*read_integer_pairs)(
             const char *, size_t, const Span *, size_t, char, int32_t *, int32_t *
@@ -133,7 +145,7 @@ cdef extern from "simd/kernels.h" nogil:
             const ImpactBlock *, size_t, size_t, int, uint64_t *, int16_t *
         ) noexcept nogil
         size_t (*screen_rows)(
-            const uint8_t *, size_t, size_t, const int8_t *, const int32_t *, size_t, uint32_t *
+            const Panels *, const int8_t *, size_t, const int32_t *, size_t, Passed *
         ) noexcept nogil
         double (*precise_dot)(const float *, const float *, size_t) noexcept nogil
         double (*squared_distance)(const float *, const float *, size_t) noexcept nogil
