@@ -161,7 +161,7 @@ def _new_draft(target: Path, is_exclusive: bool) -> tuple[Path, BinaryIO]:
 def _create_locked(draft: Path) -> BinaryIO | None:
     """Create and lock a draft. Returns None if another writer has its name or got to it first."""
     try:
-        stream = draft.open("xb")
+        stream = draft.open("x+b")  # Only what is open for reading too can be mapped.
     except FileExistsError:
         return None
     # On Windows, to have a file open is to hold its lock.

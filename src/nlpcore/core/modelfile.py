@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 
 from nlpcore.core import files
 from nlpcore.core.arrays import CACHE_LINE
+from nlpcore.core.blocks import Block, write_blocks
 from nlpcore.core.columns import Column, DiskArray
 from nlpcore.core.errors import ModelFileError
 from nlpcore.core.files import PathLike
@@ -52,7 +53,7 @@ def write(path: PathLike, metadata: Any, arrays: list[Column]) -> None:
     check_name(path)
     check_unspoilt()
     with files.writing(path) as stream:
-        stream.write(b"".join(_write_body(stream, _body(metadata, arrays))))
+        _write_checksummed(stream, _body(metadata, arrays))
 
 
 def fingerprint(metadata: Any, arrays: list[Column]) -> str:
@@ -74,7 +75,7 @@ def _body(metadata: Any, arrays: list[Column]) -> Iterator[memoryview]:
     for padding, array in zip(paddings, arrays, strict=True):
         yield memoryview(padding)
         flat = array if isinstance(array, DiskArray) else array.ravel()
-        for chunk in slices(len(flat), _BLOCK):
+        for chunk in slices(len(flat), _BLOCK // flat.dtype.itemsize):
             yield flat[chunk].view(np.uint8).data
 
 
@@ -122,20 +123,15 @@ def read(path: PathLike) -> Contents:
         raise ModelFileError(f"{name} has an invalid header: {error}") from error
 
 
-def _write_body(stream: BinaryIO, pieces: Iterable[memoryview]) -> Iterator[bytes]:
-    """Write the pieces end to end, and yield the checksum of each block."""
-    hasher, filled = xxhash.xxh3_64(), 0
-    for piece in pieces:
-        while piece:
-            part, piece = piece[: _BLOCK - filled], piece[_BLOCK - filled :]
-            hasher.update(part)
-            stream.write(part)
-            filled = (filled + len(part)) % _BLOCK
-            if not filled:
-                yield hasher.digest()
-                hasher.reset()
-    if filled:
-        yield hasher.digest()
+def _write_checksummed(stream: BinaryIO, body: Iterable[memoryview]) -> None:
+    stream.write(write_blocks(stream, body, _BLOCK, _checksum))
+
+
+def _checksum(block: Block) -> bytes:
+    hasher = xxhash.xxh3_64()
+    for piece in block:
+        hasher.update(piece)
+    return hasher.digest()
 
 
 def _view_arrays(body: memoryview, offset: int, layout: Any) -> Iterator[NDArray[Any]]:

@@ -1,11 +1,13 @@
 """Writing ARPA files that KenLM reads, with numbers that read back exactly."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from nlpcore.core import columns, files
+from nlpcore.core.blocks import write_blocks
 from nlpcore.core.errors import InputError, warn
 from nlpcore.core.files import PathLike
 from nlpcore.core.progress import Progress
@@ -41,19 +43,29 @@ def write_arpa(
     header += "\\data\\\n" + "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1))
 
     with files.writing(path) as stream, Progress("Writing", "n-grams", sum(sizes)) as progress:
-        stream.write(header.encode())
-        cuts: list[int] = []
-        for order, size in enumerate(sizes, 1):
-            stream.write(f"\n\\{order}-grams:\n".encode())
-            # Cut where the order below was cut, now and then, so that a chunk's ancestors are few.
-            inherited = columns.search(levels[order - 1].parents, cuts).tolist() if size else []
-            cuts = sorted({*range(0, size, _CHUNK_LINES), *inherited[::4]})
-            chunks = slices_between([*cuts, size])
-            texts = map_chunks(partial(_format, levels[:order], vocabulary), chunks)
-            for chunk, text in zip(chunks, texts, strict=True):
-                stream.write(text)
-                progress.advance(chunk.stop - chunk.start)
-        stream.write(b"\n\\end\\\n")
+        write_blocks(stream, _text(header, levels, sizes, vocabulary, progress))
+
+
+def _text(
+    header: str,
+    levels: list[BackoffLevel],
+    sizes: list[int],
+    vocabulary: Vocabulary,
+    progress: Progress,
+) -> Iterator[memoryview]:
+    yield memoryview(header.encode())
+    cuts: list[int] = []
+    for order, size in enumerate(sizes, 1):
+        yield memoryview(f"\n\\{order}-grams:\n".encode())
+        # Cut where the order below was cut, now and then, so that a chunk's ancestors are few.
+        inherited = columns.search(levels[order - 1].parents, cuts).tolist() if size else []
+        cuts = sorted({*range(0, size, _CHUNK_LINES), *inherited[::4]})
+        chunks = slices_between([*cuts, size])
+        texts = map_chunks(partial(_format, levels[:order], vocabulary), chunks)
+        for chunk, text in zip(chunks, texts, strict=True):
+            yield text
+            progress.advance(chunk.stop - chunk.start)
+    yield memoryview(b"\n\\end\\\n")
 
 
 def _format(levels: list[BackoffLevel], vocabulary: Vocabulary, chunk: slice) -> memoryview:

@@ -1,0 +1,97 @@
+"""Writing a long file on many threads.
+
+A file system takes one write to a file at a time, and copies 2 to 5 GB a second. Page faults do not
+wait for each other, so threads copy their blocks into mappings of the file instead, as linkers do.
+"""
+
+import io
+import mmap
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
+from typing import BinaryIO, TypeAlias
+
+import numpy as np
+
+from nlpcore.core.config import thread_count
+from nlpcore.core.threads import map_ahead, shared_pool
+
+# Bytes that are consecutive in the file, and may lie anywhere in memory.
+Block: TypeAlias = list[memoryview]
+
+_HUGE_PAGE = 2 << 20
+
+# Without huge pages, one thread that writes is as fast as two or three that map.
+_FEWEST_MAPPING_THREADS = 4
+
+
+def write_blocks(
+    stream: BinaryIO,
+    pieces: Iterable[memoryview],
+    block_size: int = _HUGE_PAGE,
+    digest: Callable[[Block], bytes] = lambda block: b"",
+) -> bytes:
+    """Write bytes to a new stream, and return the digests of its blocks, end to end.
+
+    `block_size` is a multiple of a huge page.
+    """
+    is_mappable = thread_count() >= _FEWEST_MAPPING_THREADS and _is_on_local_disk(stream)
+
+    def placed() -> Iterator[tuple[Block, int | None]]:
+        for number, block in enumerate(_regrouped(pieces, block_size)):
+            if is_mappable and sum(map(len, block)) == block_size:
+                # A full disk is an error now, where in a mapping it would kill the process.
+                os.posix_fallocate(stream.fileno(), number * block_size, block_size)
+                stream.seek(block_size, os.SEEK_CUR)
+                yield block, number * block_size
+            else:
+                yield block, None
+
+    def work(placed_block: tuple[Block, int | None]) -> tuple[bytes, Block]:
+        block, offset = placed_block
+        if offset is None:
+            return digest(block), block
+        for number, page in enumerate(_regrouped(block, _HUGE_PAGE)):
+            _copy_to_mapping(stream, page, offset + number * _HUGE_PAGE)
+        return digest(block), []
+
+    digests = []
+    with shared_pool(), closing(map_ahead(work, placed())) as results:
+        for found, unwritten in results:
+            digests.append(found)
+            stream.writelines(unwritten)
+    return b"".join(digests)
+
+
+def _is_on_local_disk(stream: BinaryIO) -> bool:
+    """Whether the stream is a draft that lies right on a block device.
+
+    Network file systems are slow to map, and those that copy on write may reserve no space.
+    Neither kind has a device number of its own.
+    """
+    is_draft = sys.platform == "linux" and isinstance(stream, io.BufferedRandom)
+    return is_draft and os.major(os.fstat(stream.fileno()).st_dev) != 0
+
+
+def _copy_to_mapping(stream: BinaryIO, page: Block, offset: int) -> None:
+    mapping = mmap.mmap(stream.fileno(), _HUGE_PAGE, offset=offset)
+    with suppress(OSError):  # The kernel may have no huge pages.
+        mapping.madvise(mmap.MADV_HUGEPAGE)
+    # NumPy copies without the GIL.
+    sources = [np.frombuffer(piece, np.uint8) for piece in page]
+    np.concatenate(sources, out=np.frombuffer(mapping, np.uint8))
+
+
+def _regrouped(pieces: Iterable[memoryview], size: int) -> Iterator[Block]:
+    """The same bytes in blocks of `size`, of which only the last may be shorter."""
+    block, room = [], size
+    for piece in pieces:
+        while piece:
+            block.append(piece[:room])
+            piece, room = piece[room:], room - len(block[-1])
+            if not room:
+                yield block
+                block, room = [], size
+    if block:
+        yield block
