@@ -32,7 +32,8 @@ def test_counts_match_a_counter(monkeypatch, order, seed):
     monkeypatch.setattr(sorting, "CHUNK_NGRAMS", 10**seed)
     corpus = random_corpus(seed, sentences=200, words=3 + 10 * seed, longest=25)
     expected = reference.count_ngrams(corpus, order)
-    counts = nc.NgramCounts(order).fit(corpus)
+    with nc.config(threads=1 + 3 * seed):
+        counts = nc.NgramCounts(order).fit(corpus)
     assert as_dict(counts) == expected
     assert counts.count_batch(list(expected)).tolist() == list(expected.values())
     assert counts.counts_of_counts() == Counter(c for g, c in expected.items() if len(g) == order)

@@ -1,6 +1,5 @@
 """Arrays of unknown length that threads fill."""
 
-from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from nlpcore.core._resizing import resize
-from nlpcore.core.threads import InOrder
+from nlpcore.core.threads import Errands
 
 
 class Appender:
@@ -21,7 +20,7 @@ class Appender:
     def __init__(self, *dtypes: DTypeLike) -> None:
         self._dtypes = [np.dtype(dtype) for dtype in dtypes]
         self._memories = [bytearray() for _ in dtypes]
-        self._writes = InOrder[None](is_urgent=True)  # A write that waits holds on to its source.
+        self._writes = Errands()
         self.sizes = [0] * len(dtypes)
 
     def append(self, write: Callable[..., None], *sizes: int) -> None:
@@ -30,13 +29,12 @@ class Appender:
         stops = self.sizes = [start + size for start, size in zip(starts, sizes, strict=True)]
         for memory, dtype, stop in zip(self._memories, self._dtypes, stops, strict=True):
             if stop * dtype.itemsize > len(memory):
-                deque(self._writes.rest(), maxlen=0)  # The memory may move.
+                self._writes.finish()  # The memory may move.
                 resize(memory, max(stop * dtype.itemsize, 2 * len(memory)))
-        self._writes.put(lambda: write(*self._views(starts, stops)))
-        deque(self._writes.due(), maxlen=0)
+        self._writes.do(lambda: write(*self._views(starts, stops)))
 
     def finished(self) -> list[NDArray[Any]]:
-        deque(self._writes.rest(), maxlen=0)
+        self._writes.finish()
         return self._views([0] * len(self.sizes), self.sizes)
 
     def close(self) -> None:

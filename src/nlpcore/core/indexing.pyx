@@ -6,6 +6,17 @@ from nlpcore.core._native cimport prefetch
 
 import numpy as np
 
+cdef extern from * nogil:
+    """
+    #ifdef _MSC_VER
+    #include <intrin.h>
+    #define nc_increment_atomically(cell) _InterlockedIncrement((volatile long *)(cell))
+    #else
+    #define nc_increment_atomically(cell) __atomic_fetch_add(cell, 1, __ATOMIC_RELAXED)
+    #endif
+    """
+    void increment_atomically "nc_increment_atomically"(uint32_t *cell)
+
 ctypedef fused Item:
     uint32_t
     uint64_t
@@ -32,12 +43,16 @@ cdef take_items(const Item[::1] values, const uint32_t[::1] indices, Item[::1] o
             out[i] = values[indices[i]]
 
 
-def increment(uint32_t[::1] counts, const uint32_t[::1] indices):
+def increment(uint32_t[::1] counts, const uint32_t[::1] indices, bint is_shared=False):
+    """Add 1 at each index. With `is_shared`, other threads may be adding to the same `counts`."""
     cdef Py_ssize_t size = indices.shape[0], i
     with nogil:
         for i in range(size):
             prefetch(&counts[indices[min(i + AHEAD, size - 1)]])
-            counts[indices[i]] += 1
+            if is_shared:
+                increment_atomically(&counts[indices[i]])
+            else:
+                counts[indices[i]] += 1
 
 
 def group_by_window(const uint32_t[::1] indices, int window_bits, Py_ssize_t windows):

@@ -38,7 +38,9 @@ _AMPLE_CHUNKS, _ITEMS_READ_AHEAD = 6, 3
 _URGENT_SHARE = 1 / 4
 
 
-def map_chunks(work: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
+def map_chunks(
+    work: Callable[[Chunk], Result], chunks: Iterable[Chunk]
+) -> Generator[Result, None, None]:
     """Yield ``work(chunk)`` for each chunk, in order.
 
     `chunks` is read lazily and only on the calling thread, as database cursors require. That
@@ -228,6 +230,20 @@ class InOrder(Generic[Result]):
         return result
 
 
+class Errands(InOrder[None]):
+    """Work that stores a job's results in place. It is urgent, as it holds them until then."""
+
+    def __init__(self) -> None:
+        super().__init__(is_urgent=True)
+
+    def do(self, work: Callable[[], None]) -> None:
+        self.put(work)
+        deque(self.due(), maxlen=0)
+
+    def finish(self) -> None:
+        deque(self.rest(), maxlen=0)
+
+
 def _threads() -> int:
     return min(thread_count(), most_threads())
 
@@ -308,6 +324,16 @@ def run_chunks(work: Callable[[Chunk], object], chunks: Iterable[Chunk]) -> None
 def slices(size: int, step: int) -> list[slice]:
     """Cut ``range(size)`` into pieces of at most `step`."""
     return slices_between([*range(0, size, step), size])
+
+
+def even_slices(size: int, most: int, least: int) -> list[slice]:
+    """Equal pieces of at most `most`, of which each thread gets as many if they can be of `least`.
+
+    This is for work whose result does not depend on where it is cut.
+    """
+    count, threads = math.ceil(size / most), _threads()
+    count = max(count, min(threads * math.ceil(count / threads), size // least), 1)
+    return slices_between(size * piece // count for piece in range(count + 1))
 
 
 def row_slices(offsets: "Int64s", step: int) -> list[slice]:

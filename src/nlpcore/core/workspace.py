@@ -129,9 +129,8 @@ def loaded(column: Column) -> NDArray[Any]:
 
 
 def _tally(size: int, indices: Column, pieces: list[slice]) -> UInt32s:
-    counts = np.zeros(size, np.uint32)
-    for piece in pieces:
-        indexing.increment(counts, indices[piece])
+    counts, is_shared = np.zeros(size, np.uint32), thread_count() > 1
+    run_chunks(lambda piece: indexing.increment(counts, indices[piece], is_shared), pieces)
     return counts
 
 

@@ -82,6 +82,7 @@ def train(
       nlpcore lm train corpus.txt.gz --order 5 --prune 0,0,1 --memory 4G -o model.nlpc
     """
     from nlpcore.core.modelfile import is_model_file
+    from nlpcore.core.threads import shared_pool
 
     is_arpa_possible = options.get("smoothing") != "stupid-backoff"
     check_model_output(output, is_arpa_possible)
@@ -92,9 +93,9 @@ def train(
         and isinstance(saved := nc.load(texts.path), nc.NgramCounts)
     ):
         source, options = saved, {"order": len(saved.sizes_), **options}
-    nc.NgramModel(**options).fit(
-        source, held_out=read_alike(texts, held_out) if held_out else None
-    ).save(output, notes=notes)
+    tuning = read_alike(texts, held_out) if held_out else None
+    with shared_pool():
+        nc.NgramModel(**options).fit(source, held_out=tuning).save(output, notes=notes)
 
 
 @click.command()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from nlpcore.core.checks import check_integer
 from nlpcore.core.files import PathLike
+from nlpcore.core.threads import shared_pool
 from nlpcore.core.workspace import Workspace
 from nlpcore.lm.counting import word_lists
 from nlpcore.lm.counting.count_trie import CountTrie, WordChoice, count_texts
@@ -34,7 +35,7 @@ class Counting(NamedTuple):
     @contextmanager
     def workspace(self) -> Iterator[Workspace]:
         workspace = Workspace(self.memory, self.temp_dir)
-        with workspace.limited_threads():
+        with workspace.limited_threads(), shared_pool():
             yield workspace
 
     def of_texts(self, texts: Texts, workspace: Workspace) -> CountTrie:

@@ -1,6 +1,7 @@
 """From training text to one column of word ids, with a marker around each sentence."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from functools import partial
 
 import numpy as np
@@ -11,8 +12,8 @@ from nlpcore.core.bad_records import is_skipping, reject
 from nlpcore.core.columns import Column
 from nlpcore.core.errors import InputError
 from nlpcore.core.strings import Strings, pack
-from nlpcore.core.threads import map_chunks, slices
-from nlpcore.core.workspace import Workspace
+from nlpcore.core.threads import Errands, map_chunks, slices
+from nlpcore.core.workspace import Workspace, fill
 from nlpcore.formats.readers import Chunked, TextFile
 from nlpcore.lm.counting import _sorting
 from nlpcore.lm.symbols import END, MARKERS, MAX_SHARD_TOKENS, START
@@ -47,7 +48,7 @@ def read_sentences(
         if sum(map(len, held)) > most:
             break
     else:
-        return np.concatenate(held), seen
+        return _joined(held), seen
     workspace.on_disk = True
     tokens = workspace.growing(np.int32)
     while held:
@@ -127,13 +128,27 @@ def _without_markers(texts: Texts, tokenizer: BaseTokenizer, chunk_bytes: int) -
 def _marked(pieces: Iterable[Piece], slab_size: int) -> Iterator[Int32s]:
     """The sentences with their markers, in slabs."""
     slab, filled = np.empty(0, np.int32), 0
-    for piece in pieces:
-        lengths = piece.line_lengths()
-        size = len(piece.local_ids) + 2 * len(lengths)
-        if filled + size > len(slab):
-            if filled:
-                yield slab[:filled]
-            slab, filled = np.empty(max(size, slab_size), np.int32), 0
-        _sorting.mark_sentences(*piece[:2], lengths, slab[filled : filled + size])
-        filled += size
+    with closing(Errands()) as marking:
+        for piece in pieces:
+            lengths = piece.line_lengths()
+            size = len(piece.local_ids) + 2 * len(lengths)
+            if filled + size > len(slab):
+                if filled:
+                    marking.finish()
+                    yield slab[:filled]
+                slab, filled = np.empty(max(size, slab_size), np.int32), 0
+            marking.do(partial(_sorting.mark_sentences, *piece[:2], lengths, slab[filled:][:size]))
+            filled += size
+        marking.finish()
     yield slab[:filled]
+
+
+def _joined(slabs: list[Int32s]) -> Column:
+    """Copy the slabs end to end on threads, and free each in turn."""
+    tokens = np.empty(sum(map(len, slabs)), np.int32)
+    rest = tokens
+    while slabs:
+        slab = slabs.pop(0)
+        fill(rest[: len(slab)], slab.__getitem__)
+        rest = rest[len(slab) :]
+    return tokens
