@@ -80,14 +80,14 @@ def test_counts_serve_any_order_up_to_their_own(model, corpus, queries):
 
 def test_files_do_not_depend_on_the_thread_count(tmp_path):
     corpus = random_corpus(0, sentences=60_000, words=3000, longest=40)
-    for threads in (1, 3):
+    for threads in (1, 5):
         with nc.config(threads=threads):
             model = train(corpus, 3)
             model.save(tmp_path / f"{threads}.arpa")
             model.save(tmp_path / f"{threads}.nlpc")
             nc.NgramModel.load(tmp_path / "1.arpa").save(tmp_path / f"{threads}.converted")
     for suffix in ("arpa", "nlpc", "converted"):
-        assert (tmp_path / f"1.{suffix}").read_bytes() == (tmp_path / f"3.{suffix}").read_bytes()
+        assert (tmp_path / f"1.{suffix}").read_bytes() == (tmp_path / f"5.{suffix}").read_bytes()
     assert (tmp_path / "1.nlpc").stat().st_size < 20 * sum(model.sizes_)
 
 

@@ -9,10 +9,11 @@ from nlpcore.core.arrays import Float32s, Int32s, UInt32s, UInt64s
 from nlpcore.core.errors import ModelFileError
 from nlpcore.core.progress import Progress
 from nlpcore.core.storable import State
-from nlpcore.core.threads import map_chunks, run_chunks, slices
+from nlpcore.core.threads import map_chunks, run_chunks, shared_pool, slices
 from nlpcore.lm import trie
 from nlpcore.lm._scoring import score_last_words
 from nlpcore.lm.storage._hashed import HashTables
+from nlpcore.lm.storage.filling import fill_table
 from nlpcore.lm.storage.ngrams import Ngrams, word_nodes
 from nlpcore.lm.trie import CHUNK_NGRAMS, NO_BACKOFFS, BackoffLevel, BackoffTrie
 
@@ -33,9 +34,12 @@ class HashedNgrams(Ngrams):
     def from_trie(cls, source: BackoffTrie) -> Self:
         hashed = cls(len(source.levels), source.unigrams(), source.has_suffixes, source.penalty)
         nodes = word_nodes(source.levels[0].words[:])
-        with Progress("Indexing", "n-grams", sum(source.sizes[1:])) as progress:
+        with shared_pool(), Progress("Indexing", "n-grams", sum(source.sizes[1:])) as progress:
             for level in source.levels[1:]:
-                nodes = hashed._add_level(level, nodes, progress)
+                hashed.add_table(len(level))
+                is_top = level is source.levels[-1]
+                nodes = fill_table(hashed.lookup.buckets[-1], level, is_top, nodes)
+                progress.advance(len(level))
         return hashed
 
     @property
@@ -70,24 +74,6 @@ class HashedNgrams(Ngrams):
                 progress.advance(len(level))
         levels[-1].backoffs = NO_BACKOFFS
         return BackoffTrie(levels, lookup.has_suffixes, lookup.penalty)
-
-    def _add_level(self, level: BackoffLevel, parent_nodes: UInt32s, progress: Progress) -> UInt32s:
-        self.add_table(len(level))
-        order = len(self.sizes)
-        nodes = np.empty(len(level.backoffs), np.uint32)
-        chunks = slices(len(level), CHUNK_NGRAMS)
-        # One thread inserts, so that the layout is the same on every run.
-        prefixes = map_chunks(
-            lambda chunk: indexing.take(parent_nodes, level.parents[chunk]), chunks
-        )
-        for chunk, prefix in zip(chunks, prefixes, strict=True):
-            placed = self.lookup.insert(
-                order, prefix, level.words[chunk], level.logprobs[chunk], level.backoffs[chunk]
-            )
-            if len(nodes):
-                nodes[chunk] = placed
-            progress.advance(len(placed))
-        return nodes
 
     def _read_level(self, order: int, parent_nodes: UInt32s) -> tuple[BackoffLevel, UInt32s]:
         keys = self._sorted_keys(order, parent_nodes)
