@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import nlpcore as nc
-from nlpcore.cli._numbers import format_lines
+from nlpcore.cli._printing import format_lines
 
 from support import COMMAND, posix_only, quietly, run, train
 

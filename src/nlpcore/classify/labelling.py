@@ -31,7 +31,7 @@ class Labeller:
     def columns(self, name: str, score_name: str) -> dict[str, type]:
         """The names and types of the columns. Those of the second label end in ``_2``."""
         classes = self.classifier.classes_
-        kind = str if self._lists_labels else _TYPES.get(classes.dtype.kind, str)
+        kind = str if self.lists_labels else _TYPES.get(classes.dtype.kind, str)
         ends = ["", *(f"_{rank}" for rank in range(2, min(self.top, len(classes)) + 1))]
         return {x + end: type for end in ends for x, type in ((name, kind), (score_name, float))}
 
@@ -39,12 +39,12 @@ class Labeller:
         labels, scores = (
             table.T.tolist() for table in self.classifier.predict_top(texts, self.top)
         )
-        if self._lists_labels:
+        if self.lists_labels:
             labels = [[", ".join(map(str, x)) for x in self.classifier.predict_lists(texts)]]
         return [column for pair in zip(labels, scores, strict=True) for column in pair]
 
     @property
-    def _lists_labels(self) -> bool:
+    def lists_labels(self) -> bool:
         return self.top == 1 and not self.classifier.gives_one_label
 
     def add_to(self, texts: TextFile, target: PathLike, field: str) -> None:

@@ -1,6 +1,8 @@
 """``nlpcore classify``."""
 
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, reduce
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,7 @@ from nlpcore.cli.options import (
     add_field_option,
     analyzer_options,
     check_mode,
+    in_long_chunks,
     json_option,
     print_blocks,
     print_facts,
@@ -172,19 +175,44 @@ def _write_labels(
 
     types = labeller.columns("label", "score")
     types = types if has_scores else {"label": types["label"]}
-    chunks = (columns[: len(types)] for columns in map_texts(labeller, texts, "Classifying"))
     if table and table != "-":
-        rows = (row for columns in chunks for row in zip(*columns, strict=True))
+        chunks = map_texts(labeller, texts, "Classifying")
+        rows = (row for columns in chunks for row in zip(*columns[: len(types)], strict=True))
         numbered = ((number, *row) for number, row in enumerate(rows, 1))
         return write_table(table, {"record": int} | types, numbered)
-    form, shown = "\t".join((["{}", "{:.6g}"] * len(types))[: len(types)]) + "\n", cache(printable)
-
-    def lines(columns: list[Any]) -> bytes:
-        columns[::2] = [map(shown, labels) for labels in columns[::2]]
-        return "".join(map(form.format, *columns)).encode()
-
     with streaming(texts.path):
-        return print_blocks(map(lines, chunks))
+        return print_blocks(_labelled_lines(labeller, texts, len(types)))
+
+
+def _labelled_lines(labeller: "Labeller", texts: "TextFile", width: int) -> Iterator[bytes]:
+    """The first `width` of the labeller's columns. A linear model's make no Python objects."""
+    import numpy as np
+
+    from nlpcore.cli._printing import paired, six_digits
+    from nlpcore.core.strings import Strings, grouped
+    from nlpcore.text.sources import map_texts
+
+    model, shown = labeller.classifier, cache(printable)
+    names = Strings(map(shown, model.classes_.tolist()))
+    is_linear = isinstance(model, nc.LinearClassifier)
+
+    def ranks(chunk: Strings) -> Iterable[tuple[Strings, Any]]:
+        if isinstance(model, nc.LinearClassifier) and not labeller.lists_labels:
+            best, scores = model.rank(chunk, labeller.top)
+            return zip(map(names.take, best.T.copy()), scores.T, strict=True)
+        columns = labeller(chunk)
+        return zip((Strings(map(shown, x)) for x in columns[::2]), columns[1::2], strict=True)
+
+    def cells(chunk: Strings) -> Iterator[Strings]:
+        for labels, scores in ranks(chunk):
+            yield labels
+            yield six_digits(np.asarray(scores, np.float64))
+
+    def lines(chunk: Strings) -> bytes:
+        rows = reduce(lambda left, right: paired(left, b"\t", right), islice(cells(chunk), width))
+        return grouped(rows, np.arange(len(rows) + 1)).joined(b"")
+
+    return map_texts(lines, in_long_chunks(texts) if is_linear else texts, "Classifying")
 
 
 def _print_evaluation(facts: dict[str, Any], as_json: bool) -> None:

@@ -13,7 +13,7 @@ import nlpcore as nc
 
 if TYPE_CHECKING:
     from nlpcore.core.files import PathLike
-    from nlpcore.formats.readers import TextFile
+    from nlpcore.formats.readers import Chunked, TextFile
 
 Command: TypeAlias = Callable[..., None]
 Decorator: TypeAlias = Callable[[Command], Command]
@@ -21,6 +21,9 @@ Decorator: TypeAlias = Callable[[Command], Command]
 FIELD_HELP = "The field of each record that holds its text, such as doc.body."
 _OUTPUTS = "output", "html", "plot", "report", "save"
 _NAMES_OR_FILES = "stop_words", "tokenizer"
+
+# A chunk holds the GIL for about 0.3 ms, and the quickest kernels take 4 ms a megabyte.
+_LONG_CHUNK_BYTES = 2 << 20
 
 file_option = partial(click.option, metavar="FILE")
 count_option = partial(click.option, type=click.IntRange(min=1))
@@ -242,6 +245,13 @@ def streaming(path: "PathLike") -> AbstractContextManager[None]:
     return nc.config(
         threads=1 if is_typed else None, progress=False if sys.stdout.isatty() else None
     )
+
+
+def in_long_chunks(texts: "TextFile") -> "Chunked":
+    """The texts in chunks that keep 32 threads busy even with quick work."""
+    from nlpcore.formats.readers import Chunked
+
+    return Chunked(lambda _: texts.chunks(_LONG_CHUNK_BYTES))
 
 
 def print_blocks(blocks: Iterable[bytes]) -> None:

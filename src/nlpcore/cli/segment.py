@@ -9,6 +9,7 @@ from nlpcore.cli.messages import encoding_named
 from nlpcore.cli.options import (
     check_training,
     file_option,
+    in_long_chunks,
     print_blocks,
     print_facts,
     refuse_given,
@@ -117,8 +118,9 @@ def segment(
             print_blocks(json.dumps(row) + b"\n" for row in rows)
     else:
         split, between = segmenter.as_tokenizer(granularity).split, delimiter.encode()
+        lines = in_long_chunks(texts)
         with streaming(texts.path):
-            print_blocks(map_texts(lambda chunk: split(chunk).joined(between), texts, "Segmenting"))
+            print_blocks(map_texts(lambda chunk: split(chunk).joined(between), lines, "Segmenting"))
 
 
 def _load(path: str) -> "nc.Segmenter":

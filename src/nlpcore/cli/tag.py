@@ -1,5 +1,6 @@
 """``nlpcore tag``."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,8 @@ import nlpcore as nc
 from nlpcore.cli.options import (
     check_training,
     file_option,
+    in_long_chunks,
+    print_blocks,
     print_facts,
     print_line,
     refuse_given,
@@ -69,8 +72,6 @@ def tag(
       nlpcore tag --model tagger.nlpc text.txt
       nlpcore tag --model tagger.nlpc --evaluate test.conllu --column xpos
     """
-    from nlpcore.formats import json
-
     check_training(train, output)
     if train and (model or evaluate):
         raise click.UsageError("--train goes with neither --model nor --evaluate")
@@ -102,11 +103,26 @@ def tag(
     if layout == "conllu":
         raise click.UsageError("output is written in the layout slash or columns")
     with streaming(texts.path):
-        for pairs in tagger.tag_stream(texts):
-            if as_json:
+        if as_json:
+            from nlpcore.formats import json
+
+            for pairs in tagger.tag_stream(texts):
                 print_line(json.dumps(pairs).decode())
-            elif layout == "columns":
-                for pair in [*pairs, ()]:
-                    print_line(*pair)
-            else:
-                print_line(" ".join(map("/".join, pairs)))
+        else:
+            print_blocks(_tagged_lines(tagger, texts, in_columns=layout == "columns"))
+
+
+def _tagged_lines(tagger: "nc.Tagger", texts: "TextFile", in_columns: bool) -> Iterator[bytes]:
+    from nlpcore.cli._printing import paired
+    from nlpcore.core.arrays import offsets_of
+    from nlpcore.core.strings import Strings, Tokens, grouped
+    from nlpcore.formats.values import on_one_line
+    from nlpcore.text.encoder import row_lengths
+
+    between, ending, separator = (b"\t", "\n", b"") if in_columns else (b"/", "", b" ")
+
+    def lines(words: Tokens, tags: Strings) -> bytes:
+        offsets = offsets_of(row_lengths(words))
+        return grouped(paired(words, between, tags), offsets).joined(separator)
+
+    return tagger.map_tagged(lines, in_long_chunks(texts), lambda tag: on_one_line(tag) + ending)

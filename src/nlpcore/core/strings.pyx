@@ -252,24 +252,26 @@ cdef class Tokens(Strings):
         """A line for each row, as bytes."""
         cdef const char *between = separator
         cdef size_t gap = len(separator), size = self.rows, row, i
-        for i in range(self.count):
-            size += self.spans[i].end - self.spans[i].start + gap
+        with nogil:
+            for row in range(self.rows):
+                for i in range(<size_t> self.offsets[row], <size_t> self.offsets[row + 1]):
+                    size += self.spans[i].end - self.spans[i].start + gap
+                size -= gap * (self.offsets[row] < self.offsets[row + 1])
         cdef bytes lines = PyBytes_FromStringAndSize(NULL, size)
-        cdef char *start = lines
-        cdef char *out = start
+        cdef char *out = lines
         cdef Span span
         with nogil:
             for row in range(self.rows):
                 for i in range(<size_t> self.offsets[row], <size_t> self.offsets[row + 1]):
+                    if i > <size_t> self.offsets[row]:
+                        memcpy(out, between, gap)
+                        out += gap
                     span = self.spans[i]
                     memcpy(out, self.data + span.start, span.end - span.start)
                     out += span.end - span.start
-                    memcpy(out, between, gap)
-                    out += gap
-                out -= gap * (self.offsets[row] < self.offsets[row + 1])
                 out[0] = b"\n"
                 out += 1
-        return lines[:out - start]
+        return lines
 
     cdef int reserve_rows(self, size_t rows) except -1:
         self.offsets = <int64_t *> reserve(&self.own_offsets, (rows + 1) * sizeof(int64_t))

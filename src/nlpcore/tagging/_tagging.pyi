@@ -1,3 +1,4 @@
+from nlpcore.core.arrays import Int32s
 from nlpcore.tagging._features import FeatureFinder
 from nlpcore.tagging.tagger_tables import TaggerTables
 from nlpcore.text.encoder import Encoded
@@ -11,3 +12,4 @@ class Decoder:
         self, tables: TaggerTables, finder: FeatureFinder, features: WordTable
     ) -> None: ...
     def tag(self, words: Encoded, names: tuple[str, ...]) -> list[str]: ...
+    def tag_ids(self, words: Encoded) -> Int32s: ...

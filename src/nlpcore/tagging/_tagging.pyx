@@ -7,10 +7,13 @@ from libc.stdlib cimport free
 
 from nlpcore.core._native cimport Memory, Span, reserve, select
 from nlpcore.core._topk cimport TopK, topk_entry, topk_index, topk_offer, topk_score
+from nlpcore.core._views cimport start_of
 from nlpcore.linear.softmax cimport score_classes
 from nlpcore.tagging._features cimport MAX_FEATURES, FeatureFinder, Features
 from nlpcore.text.encoder cimport Encoded
 from nlpcore.text.word_table cimport WordTable
+
+import numpy as np
 
 from nlpcore.core.errors import InputError
 
@@ -66,6 +69,18 @@ cdef class Decoder:
         finally:
             free(columns.data)
             free(found.data)
+
+    def tag_ids(self, Encoded words not None):
+        """As `tag`, with the index of each name."""
+        cdef Memory columns = Memory(NULL, 0)
+        result = np.empty(words.count, np.int32)
+        cdef int32_t[::1] tags = result
+        try:
+            with nogil:
+                self.tag_rows(words, &columns, start_of(tags))
+        finally:
+            free(columns.data)
+        return result
 
     cdef int tag_rows(self, Encoded words, Memory *memory, int32_t *tags) except -1 nogil:
         cdef size_t row, first, count

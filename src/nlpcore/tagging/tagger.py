@@ -1,7 +1,8 @@
 """A part-of-speech tagger."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import chain, islice
 from typing import Any, NamedTuple, Protocol, Self, TypeAlias, runtime_checkable
 
@@ -13,7 +14,7 @@ from nlpcore.core.errors import InputError
 from nlpcore.core.estimator import with_options
 from nlpcore.core.files import PathLike
 from nlpcore.core.storable import State
-from nlpcore.core.strings import Tokens
+from nlpcore.core.strings import Strings, Tokens
 from nlpcore.tagging._features import FeatureFinder
 from nlpcore.tagging._tagging import MAX_TAGS, Decoder
 from nlpcore.tagging.tagger_tables import TaggerTables, estimate
@@ -117,6 +118,19 @@ class Tagger(TextEstimator):
             pairs = zip(words.tokens.tolist(), tags, strict=True)
             yield from (list(islice(pairs, length)) for length in words.row_lengths().tolist())
 
+    def map_tagged(
+        self, work: Callable[[Tokens, Strings], bytes], texts: Texts, spell: Callable[[str], str]
+    ) -> Iterator[bytes]:
+        """The quick path under ``nlpcore tag``: `work` gets packed words and their spelt tags."""
+        names = Strings(map(spell, self.tags_))
+
+        def tagged(words: Encoded) -> bytes:
+            if self.tokenizer_.gives_tags:
+                return work(words.tokens, Strings(map(cache(spell), self._tags_of(words))))
+            return work(words.tokens, names.take(self._decoder.tag_ids(self._forms_of(words))))
+
+        return self._encoder.map(tagged, texts, "Tagging")
+
     def evaluate(self, sentences: TaggedSentences) -> TaggingScores:
         """The share of words that get the tag that they are given with."""
         words, wanted = _unzipped(sentences)
@@ -145,9 +159,12 @@ class Tagger(TextEstimator):
         return self._encoder.map(lambda words: (words, self._tags_of(words)), spelled, "Tagging")
 
     def _tags_of(self, words: Encoded) -> list[str]:
+        tags = self._decoder.tag(self._forms_of(words), self.tags_)
+        return self.tokenizer_.retagged(words.tokens, tags)
+
+    def _forms_of(self, words: Encoded) -> Encoded:
         folding = self._folding
-        forms = self._encoder.encode(folding.fold_tokens(words.tokens)) if folding else words
-        return self.tokenizer_.retagged(words.tokens, self._decoder.tag(forms, self.tags_))
+        return self._encoder.encode(folding.fold_tokens(words.tokens)) if folding else words
 
     def _restore(self, fitted: State) -> None:
         arrays = dict(fitted["tables"])

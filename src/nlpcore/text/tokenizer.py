@@ -82,6 +82,11 @@ class BaseTokenizer(Storable):
         text = (" " if self.joins_with_spaces else "").join(tokens)
         return text.replace("▁", " ") if self.marks_spaces else text
 
+    @property
+    def gives_tags(self) -> bool:
+        """Whether `retagged` may change any tag."""
+        return False
+
     def retagged(self, words: Tokens, tags: list[str]) -> list[str]:
         """A tagger's `tags` for some words, corrected by those that the tokenizer's user gave."""
         return tags

@@ -143,6 +143,10 @@ class SegmentingTokenizer(BaseTokenizer):
             pieces += [" ", token] if pair.isalnum() and max(pair) < "\u0e00" else [token]
         return "".join(pieces)
 
+    @property
+    def gives_tags(self) -> bool:
+        return self._snapshot._has_tags
+
     def retagged(self, words: Tokens, tags: list[str]) -> list[str]:
         return self._snapshot.retagged(words, tags)
 

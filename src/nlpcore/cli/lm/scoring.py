@@ -8,6 +8,7 @@ import click
 
 from nlpcore.cli.lm.options import ModelFile, model_input
 from nlpcore.cli.options import (
+    in_long_chunks,
     json_option,
     plot_option,
     print_blocks,
@@ -36,18 +37,19 @@ def score(model: ModelFile, texts: "TextFile", bos: bool, eos: bool, plot: str |
     Example:
       nlpcore lm score model.nlpc text.txt > scores.txt
     """
-    from nlpcore.cli._numbers import format_lines
+    from nlpcore.cli._printing import format_lines
 
     loaded = model.load()
-    lines: Iterable[str] = texts
+    lines: Iterable[str] = in_long_chunks(texts)
     if plot:
         from nlpcore.plot import save, surprisal
 
         first = next(rest := iter(texts), None)
         save(surprisal(loaded, first or "", bos, eos), plot)
         lines = () if first is None else chain([first], rest)
+    encoder, score_rows = loaded.backoff_.encoder, loaded.backoff_.scorer.score_rows
     with streaming(texts.path):
-        print_blocks(map(format_lines, loaded.score_stream(lines, bos, eos)))
+        print_blocks(encoder.map(lambda x: format_lines(score_rows(x, bos, eos)), lines, "Scoring"))
 
 
 @click.command()
@@ -62,7 +64,7 @@ def perplexity(model: ModelFile, texts: "TextFile", as_json: bool) -> None:
     Example:
       nlpcore lm perplexity model.nlpc test.txt
     """
-    result = model.load().evaluate(texts)
+    result = model.load().evaluate(in_long_chunks(texts))
     names = ("perplexity", "perplexity_without_oov", "cross_entropy", "sentences", "tokens", "oovs")
     print_facts({name: getattr(result, name) for name in names}, as_json)
 

@@ -1,3 +1,0 @@
-from nlpcore.core.arrays import Float64s
-
-def format_lines(values: Float64s) -> bytes: ...
