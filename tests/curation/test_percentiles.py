@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nlpcore.curation.percentiles import NO_GROUP, RANKED, Percentile, boundaries
-from nlpcore.curation.report.histogram import MAX_BINS, Histogram
+from nlpcore.curation.report._histogram import MAX_BINS, Histogram, count_checked
 
 
 def awkward_numbers(seed):
@@ -41,11 +41,15 @@ def test_percentiles_are_those_of_a_stable_sort():
     ids=["awkward", "years", "fractions"],
 )
 def test_a_histogram_counts_each_value_in_its_bin_however_it_was_merged(values):
+    def add(histogram, values):
+        none = np.zeros((1, len(values)), np.bool_)
+        count_checked([histogram, Histogram()], values[None], none, np.ones(len(values), np.uint32))
+
     whole, merged = Histogram(), Histogram()
-    whole.add(values)
+    add(whole, values)
     for part in reversed(np.array_split(np.sort(values), 7)):
-        (own := Histogram()).add(part[::2])
-        own.add(part[1::2])
+        add(own := Histogram(), part[::2])
+        add(own, part[1::2])
         merged.merge(own.state())
     assert merged.state() == whole.state()
     assert whole.total == len(values)
@@ -53,3 +57,11 @@ def test_a_histogram_counts_each_value_in_its_bin_however_it_was_merged(values):
     lows, highs = (ends.repeat(whole.counts) for ends in whole.bins())
     finite = np.sort(values[np.isfinite(values)])
     assert ((lows <= finite) & (finite <= highs)).all()
+
+
+def test_a_record_counts_against_the_first_rule_that_it_failed():
+    failed = np.array([[1, 0, 0, 1], [1, 1, 0, 0]], np.bool_)
+    histograms, sizes = [Histogram() for _ in range(4)], np.array([1, 10, 100, 1000], np.uint32)
+    dropped = count_checked(histograms, np.arange(8.0).reshape(2, 4), failed, sizes)
+    assert dropped == [[2, 1001], [1, 10]]
+    assert [own.bins()[0].tolist() for own in histograms] == [[1, 2], [0, 3], [6, 7], [4, 5]]

@@ -176,7 +176,7 @@ class LinearClassifier(Classifier):
 
     def best_and_best_of(self, X: Any, columns: Int32s) -> tuple[Int32s, Float32s]:
         """`rank` with two columns from one reading: the best class, and the best of `columns`."""
-        masks = None, np.isin(np.arange(len(self._names)), columns).view(np.uint8)
+        masks = None, np.bincount(columns, minlength=len(self._names)).astype(np.uint8)
 
         def both(pooled: Float32s) -> list[NDArray[Any]]:
             tops = [self._head.top(pooled, 1, -1, mask) for mask in masks]

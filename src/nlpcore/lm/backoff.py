@@ -22,8 +22,8 @@ from nlpcore.text.sources import Text
 from nlpcore.text.tokenizer import BaseTokenizer
 from nlpcore.text.vocabulary import Vocabulary
 
-# The forms that a text takes on its way to a score need ten times its size. For this much text
-# that is memory which malloc has at hand, and not fresh pages.
+# The forms that a text takes on its way to a score need ten times its size. Smaller parts would
+# each hold the GIL as long, and larger ones would need fresh pages.
 _PART_BYTES = 1 << 20
 
 
@@ -91,16 +91,14 @@ class BackoffModel:
         # A lone ▁ is a space and no word, but a preset must give the numbers of its original.
         space = self.vocabulary.get("▁", UNKNOWN) if self.tokenizer.keeps_lines else UNKNOWN
         # The arithmetic comes last, as between kernels it would hold the GIL with cold caches.
-        logprobs, tokens, lines, has_word = [], [], [], []
+        logprobs, counts = [], []
         for part in parts:
             logprobs.append(self.scorer.score_rows(part, True, True))
-            tokens.append(part.row_lengths())
-            lines.append(part.line_counts())
-            has_word.append(part.has_any(len(MARKERS), space))
-        sizes = joined(tokens, np.int64) + joined(lines, np.int64)
-        with np.errstate(over="ignore"):
-            found = 10 ** (-joined(logprobs, np.float64) / sizes)
-        return np.where(joined(has_word, np.bool_), found, np.inf)
+            counts.append(part.predicted_counts(len(MARKERS), space))
+            del part  # Its memory then serves the next.
+        sizes = joined(counts, np.int64)
+        with np.errstate(all="ignore"):
+            return np.where(sizes > 0, 10 ** (-joined(logprobs, np.float64) / sizes), np.inf)
 
     def state_after(self, context: Text, lookup: Lookup) -> State:
         return state_after(lookup, self.encoder.for_one.encode_one(self.context_of(context)))

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Iterable
 
-from nlpcore.core.arrays import Int32s, Int64s, Mask
+from nlpcore.core.arrays import Int32s, Int64s
 from nlpcore.core.strings import Strings, Tokens
 from nlpcore.text.word_table import WordTable
 
@@ -16,7 +16,7 @@ class Encoded:
     def row_lengths(self) -> Int64s: ...
     def line_counts(self) -> Int64s: ...
     def lines(self) -> tuple[Encoded, Int64s]: ...
-    def has_any(self, least: int, ignored: int) -> Mask: ...
+    def predicted_counts(self, least: int, ignored: int) -> Int64s: ...
 
 class Encoder:
     def __init__(

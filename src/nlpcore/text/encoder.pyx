@@ -55,17 +55,19 @@ cdef class Encoded:
         lines.offsets, lines.rows = &view[0], view.shape[0] - 1
         return lines, first_lines
 
-    def has_any(self, int32_t least, int32_t ignored):
-        """For each row, whether it has an id of at least `least` other than `ignored`."""
-        result = np.zeros(self.rows, np.bool_)
-        cdef uint8_t[::1] found = result.view(np.uint8)
+    def predicted_counts(self, int32_t least, int32_t ignored):
+        """Each row's tokens plus its lines, or 0 if it has no id from `least` up but `ignored`."""
+        result = np.empty(self.rows, np.int64)
+        cdef int64_t[::1] counts = result
+        cdef const int64_t[::1] lines = None if self.breaks is None else self.line_counts()
         cdef size_t row
-        cdef int64_t i
+        cdef int64_t at, end
         for row in range(self.rows):
-            for i in range(self.offsets[row], self.offsets[row + 1]):
-                if self.ids[i] >= least and self.ids[i] != ignored:
-                    found[row] = True
-                    break
+            at, end = self.offsets[row], self.offsets[row + 1]
+            while at < end and (self.ids[at] < least or self.ids[at] == ignored):
+                at += 1
+            counts[row] = end - self.offsets[row] + (1 if lines is None else lines[row])
+            counts[row] *= at < end
         return result
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nlpcore.core.arrays import Float64s
-from nlpcore.curation.report.histogram import Histogram
+from nlpcore.curation.report._histogram import Histogram
 from nlpcore.curation.report.summary import RuleReport, number
 
 _BARS, _FEWEST_BARS = 50, 8  # There are fewer only where each is one whole number.

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import xxhash
 
-from nlpcore.core.arrays import Float64s, Mask, UInt32s
 from nlpcore.core.locks import Lock
-from nlpcore.curation.report.histogram import Histogram
+from nlpcore.curation.report._histogram import Histogram, count_checked
 from nlpcore.curation.rows import Check, Rows, Rule
 
 # A rule keeps four lists of samples, which `_Sampler` has in this order.
@@ -20,8 +19,6 @@ SAMPLES_OF_A_KIND = 2
 # A sample shows the start of its text, which on a web page is mostly menus, and then the middle.
 _START_CHARACTERS, _MIDDLE_CHARACTERS = 120, 560
 
-# Values wait until there are this many, since the histograms cost as much for one batch of them.
-_WAITING_RECORDS = 1 << 14
 _LARGEST = sys.float_info.max  # JSON has no infinity.
 
 _merging = Lock()
@@ -71,8 +68,6 @@ class Tally:
     def __init__(self, takes_samples: bool = False) -> None:
         self.bytes, self.removed = 0, Counter[str]()
         self._rules = defaultdict[str, RuleTally](RuleTally)
-        self._waiting = defaultdict[tuple[str, ...], list[tuple[Float64s, Mask, UInt32s]]](list)
-        self._waiting_records = 0
         self._samplers: dict[tuple[str, ...], _Sampler] | None = {} if takes_samples else None
 
     def add(self, rows: Rows) -> None:
@@ -80,22 +75,21 @@ class Tally:
         self.removed.update(rows.removed)
         for check in rows.checks:
             names = tuple(rule.name for rule in check.rules)
-            self._waiting[names].append((check.values, check.failed, check.sizes))
+            tallies = [self._rules[name] for name in names]
+            histograms = [each for own in tallies for each in (own.passed, own.failed)]
+            dropped = count_checked(histograms, check.values, check.failed, check.sizes)
+            for own, (records, size) in zip(tallies, dropped, strict=True):
+                own.records, own.bytes = own.records + records, own.bytes + size
             if self._samplers is not None:
                 if names not in self._samplers:
-                    self._samplers[names] = _Sampler(check.rules, [self._rules[x] for x in names])
+                    self._samplers[names] = _Sampler(check.rules, tallies)
                 self._samplers[names].add(check, rows)
-        self._waiting_records += rows.size
-        if self._waiting_records >= _WAITING_RECORDS:
-            self._count_waiting()
 
     def of(self, rule: str) -> RuleTally:
-        self._count_waiting()
         return self._rules[rule]
 
     def state(self) -> dict[str, Any]:
         """All that it knows, in JSON's types."""
-        self._count_waiting()
         rules = {name: own.state() for name, own in sorted(self._rules.items())}
         return {"bytes": self.bytes, "removed": dict(self.removed), "rules": rules}
 
@@ -105,21 +99,6 @@ class Tally:
             self.removed.update(state["removed"])
             for name, own in state["rules"].items():
                 self._rules[name].merge(own)
-
-    def _count_waiting(self) -> None:
-        for names, batches in self._waiting.items():
-            values, failed, sizes = (np.concatenate(x, -1) for x in zip(*batches, strict=True))
-            is_dropped = failed.any(0)
-            culprits = failed.argmax(0)[is_dropped]
-            records = np.bincount(culprits, minlength=len(names))
-            dropped_bytes = np.bincount(culprits, sizes[is_dropped], len(names))
-            for row, own in enumerate(self._rules[name] for name in names):
-                own.records += int(records[row])
-                own.bytes += int(dropped_bytes[row])
-                own.passed.add(values[row][~failed[row]])
-                own.failed.add(values[row][failed[row]])
-        self._waiting.clear()
-        self._waiting_records = 0
 
 
 class _Sampler:

@@ -82,18 +82,19 @@ cdef class Tree:
     def members(self, nodes, bytes key not None):
         """The value that each object has for a key. Of two, the last one counts."""
         cdef const int64_t[::1] parents = self.checked(nodes)
-        result = np.full(len(nodes), -1, np.int64)
+        result = np.empty(len(nodes), np.int64)
         cdef int64_t[::1] found = result
         cdef const char *wanted = key
         cdef size_t size = len(key), child
         cdef Py_ssize_t i
-        for i in range(parents.shape[0]):
-            if self.kind(parents[i]) == b"{":
-                child = parents[i] + 1
-                while child < self.nodes[parents[i]].following:
-                    if self.has_key(child, wanted, size):
-                        found[i] = child
-                    child = self.nodes[child].following
+        with nogil:
+            for i in range(parents.shape[0]):
+                found[i], child = -1, parents[i] + 1
+                if self.kind(parents[i]) == b"{":
+                    while child < self.nodes[parents[i]].following:
+                        if self.has_key(child, wanted, size):
+                            found[i] = child
+                        child = self.nodes[child].following
         return result
 
     def items(self, nodes, int64_t index):
@@ -193,9 +194,11 @@ cdef class Tree:
                         found.count, before = found.count + 1, start
         return found.to_bytes()
 
-    cdef object checked(self, nodes):
-        if len(nodes) and nodes.max() >= self.count:
-            raise IndexError(nodes.max())
+    cdef const int64_t[::1] checked(self, const int64_t[::1] nodes):
+        cdef Py_ssize_t i
+        for i in range(nodes.shape[0]):
+            if nodes[i] >= <int64_t> self.count:
+                raise IndexError(nodes[i])
         return nodes
 
     cdef inline uint8_t kind(self, int64_t node) noexcept nogil:
@@ -207,7 +210,7 @@ cdef class Tree:
             size, child = size + 1, self.nodes[child].following
         return size
 
-    cdef int has_key(self, size_t node, const char *wanted, size_t size) except -1:
+    cdef int has_key(self, size_t node, const char *wanted, size_t size) except -1 nogil:
         cdef const uint8_t *key = self.data + self.nodes[node].key.start
         cdef const uint8_t *end = self.data + self.nodes[node].key.end
         cdef uint8_t *plain
