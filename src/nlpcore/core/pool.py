@@ -5,6 +5,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from contextvars import copy_context
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
@@ -54,7 +55,7 @@ class Task(Generic[Result]):
 
 class Pool:
     """Up to `size` threads, or as many as the system will start. A task that finds none idle
-    starts one more.
+    or on its way doubles their number. To start a thread is to wait for it, so new ones start others.
 
     The threads end when its maker and all who came to `share` it have closed it.
     """
@@ -63,6 +64,8 @@ class Pool:
         self._size, self._users, self._process = size, 1, os.getpid()
         self._urgent, self._ordinary = deque[Task[Any]](), deque[Task[Any]]()
         self._threads: list[threading.Thread] = []
+        self._ordered = 0  # the threads that have been asked for
+        self._coming: list[None] = []  # an item for each of those that has yet to look for a task
         # Each thread sleeps on an alarm of its own. On a shared one, each would wake the next.
         self._idle: list[SimpleQueue[None]] = []
         # The garbage collector may close a stream on a thread that holds this lock, or `in_pool`.
@@ -87,8 +90,11 @@ class Pool:
         queue.append(task)
         if not self._wake_one():
             with self._lock:
-                if len(self._threads) < self._size and self._users:
-                    self._start_thread()
+                if len(self._urgent) + len(self._ordinary) > len(self._coming) and self._users:
+                    more = min(max(self._ordered, 1), self._size - self._ordered)
+                    self._ordered += more
+                    self._coming += [None] * more
+                    self._start(more)
                 if not self._threads:
                     queue.clear()
         return bool(self._threads)
@@ -109,22 +115,25 @@ class Pool:
             self._users -= 1
             if self._users:
                 return
-        for _ in self._threads:
-            self._wake_one()
-        for thread in self._threads:
+        while self._wake_one():
+            pass
+        for thread in self._threads:  # The list may yet grow, but only while one of it is running.
             thread.join()
 
-    def _start_thread(self) -> None:
+    def _start(self, count: int) -> None:
+        """Start a thread, which sees to the rest of the `count`."""
+        if not (count and self._users):
+            return
         # It is a daemon because nothing would close the pool of a stream that is left half read.
-        thread = threading.Thread(target=self._help, name="nlpcore", daemon=True)
-        try:
+        thread = threading.Thread(target=self._help, args=[count - 1], name="nlpcore", daemon=True)
+        with suppress(RuntimeError):  # a limit on threads or on address space
             thread.start()
-        except RuntimeError:  # a limit on threads or on address space
-            self._size = len(self._threads)
-        else:
             self._threads.append(thread)
 
-    def _help(self) -> None:
+    def _help(self, others: int) -> None:
+        self._start(others // 2)
+        self._start(others - others // 2)
+        self._coming.pop()
         alarm = SimpleQueue[None]()
         while self._users:
             if not self._run_next():

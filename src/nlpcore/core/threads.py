@@ -10,7 +10,7 @@ import math
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from itertools import islice, pairwise
@@ -38,26 +38,57 @@ _AMPLE_CHUNKS, _ITEMS_READ_AHEAD = 6, 3
 _URGENT_SHARE = 1 / 4
 
 
-def map_chunks(
-    work: Callable[[Chunk], Result], chunks: Iterable[Chunk]
-) -> Generator[Result, None, None]:
+def map_chunks(work: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
     """Yield ``work(chunk)`` for each chunk, in order.
 
     `chunks` is read lazily and only on the calling thread, as database cursors require. That
     thread is one of those that work, so a short job does not wait for it to be woken. An error in
     reading comes in its turn, after the results and the errors of the chunks before it.
     """
-
-    def checked_work(chunk: Chunk) -> Result:
-        check_unspoilt()
-        result = work(chunk)
-        check_unspoilt()
-        return result
-
+    checked_work = partial(_checked, work)
     if _threads() == 1:
         yield from map(checked_work, chunks)
     else:
         yield from _in_order(InOrder(), checked_work, chunks)
+
+
+def map_all(work: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> list[Result]:
+    """``list(map_chunks(work, chunks))``, for chunks that are too short to hand out one by one.
+
+    Each thread takes the next chunk itself. The error is that of the first chunk that has one.
+    """
+    if (threads := min(_threads(), len(chunks))) < 2 or _job.get():
+        return list(map_chunks(work, chunks))
+    pending, results, errors = deque(enumerate(chunks)), {}, {}
+
+    def take_chunks() -> None:
+        with suppress(IndexError):  # No chunk is left.
+            while True:
+                index, chunk = pending.popleft()
+                try:
+                    results[index] = _checked(work, chunk)
+                except Exception as error:
+                    errors[index] = error
+                    pending.clear()
+
+    with closing(InOrder[None]()) as line:
+        try:
+            for _ in range(threads):
+                line.put(take_chunks)
+            deque(line.rest(), maxlen=0)
+            if errors:
+                raise errors[min(errors)]
+        finally:
+            pending.clear()
+            errors.clear()
+    return [results[index] for index in range(len(chunks))]
+
+
+def _checked(work: Callable[[Chunk], Result], chunk: Chunk) -> Result:
+    check_unspoilt()
+    result = work(chunk)
+    check_unspoilt()
+    return result
 
 
 def map_ahead(
@@ -318,7 +349,11 @@ _job: ContextVar[_Job | None] = ContextVar("job", default=None)
 
 def run_chunks(work: Callable[[Chunk], object], chunks: Iterable[Chunk]) -> None:
     """`map_chunks` for work that writes its results in place."""
-    deque(map_chunks(work, chunks), maxlen=0)
+
+    def run(chunk: Chunk) -> None:
+        work(chunk)
+
+    deque(map_all(run, chunks) if isinstance(chunks, Sequence) else map_chunks(run, chunks), 0)
 
 
 def slices(size: int, step: int) -> list[slice]:

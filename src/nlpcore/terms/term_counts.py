@@ -24,7 +24,7 @@ from nlpcore.core.arrays import (
 )
 from nlpcore.core.config import thread_count
 from nlpcore.core.strings import Strings
-from nlpcore.core.threads import map_chunks, row_slices, run_chunks, slices
+from nlpcore.core.threads import map_all, row_slices, run_chunks, slices
 from nlpcore.terms import row_kernels
 from nlpcore.terms.row_kernels import Frequency
 from nlpcore.text.analyzer import Analyzer
@@ -102,7 +102,7 @@ class TermCounts(NamedTuple):
         step = max(
             _CELLS_AT_A_TIME, _CELLS_PER_TALLY * term_count, len(self.terms) // thread_count() + 1
         )
-        return reduce(operator.iadd, map_chunks(tally, slices(len(self.terms), step) or [slice(0)]))
+        return reduce(operator.iadd, map_all(tally, slices(len(self.terms), step) or [slice(0)]))
 
     def weights(
         self,

@@ -11,7 +11,7 @@ from nlpcore.core.arrays import Int32s, Int64s, Mask
 from nlpcore.core.config import thread_count
 from nlpcore.core.storable import State, Storable
 from nlpcore.core.strings import Strings
-from nlpcore.core.threads import map_chunks, slices
+from nlpcore.core.threads import map_all, slices
 from nlpcore.text._rewriting import sort_keys
 from nlpcore.text.word_table import WordTable
 
@@ -107,8 +107,8 @@ def alphabetical_order(words: Strings, indices: Int64s) -> Int64s:
         dealt = indices[chunk][ranges.argsort(kind="stable")]
         return [dealt[start:end] for start, end in pairwise([0, *ends])]
 
-    hands = zip(*map_chunks(deal, slices(len(indices), -(-len(indices) // parts))), strict=True)
-    return np.concatenate(list(map_chunks(lambda x: _sorted(words, np.concatenate(x)), hands)))
+    hands = zip(*map_all(deal, slices(len(indices), -(-len(indices) // parts))), strict=True)
+    return np.concatenate(map_all(lambda hand: _sorted(words, np.concatenate(hand)), [*hands]))
 
 
 def _sorted(words: Strings, indices: Int64s) -> Int64s:

@@ -12,7 +12,7 @@ from nlpcore.core.arrays import Int64s
 from nlpcore.core.columns import Column
 from nlpcore.core.errors import warn
 from nlpcore.core.progress import Progress
-from nlpcore.core.threads import map_chunks, run_chunks
+from nlpcore.core.threads import map_all, run_chunks
 from nlpcore.core.workspace import Workspace
 from nlpcore.lm import trie
 from nlpcore.lm.counting import cutoffs
@@ -114,7 +114,7 @@ def estimate(
 def counts_of_counts(counts: Column, largest: int) -> Int64s:
     """n[r], the number of n-grams with count r, for r from 0 to `largest`."""
     chunks = columns.chunks(len(counts))
-    tallies = map_chunks(lambda chunk: _smoothing.tally_counts(counts[chunk], largest), chunks)
+    tallies = map_all(lambda chunk: _smoothing.tally_counts(counts[chunk], largest), chunks)
     return sum(tallies, np.zeros(largest + 1, np.int64))
 
 

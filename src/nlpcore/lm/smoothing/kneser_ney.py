@@ -1,13 +1,11 @@
 """Interpolated modified Kneser-Ney (Chen and Goodman 1998), as KenLM's ``lmplz`` computes it."""
 
-from contextlib import closing
-
 import numpy as np
 
 from nlpcore.core import columns
-from nlpcore.core.arrays import Int64s, UInt32s
+from nlpcore.core.arrays import Int64s, UInt32s, joined
 from nlpcore.core.columns import Column
-from nlpcore.core.threads import map_chunks
+from nlpcore.core.threads import map_all
 from nlpcore.core.workspace import Workspace, fill
 from nlpcore.lm.smoothing.estimation import Formula, Order, Smoothing, counts_of_counts
 from nlpcore.lm.trie import CountLevel
@@ -49,8 +47,8 @@ def _last_extension(level: CountLevel, suffix: int) -> int | None:
         found = np.flatnonzero(level.suffixes[chunk] == suffix)
         return found[level.counts[chunk][found] > 0] + int(chunk.start)
 
-    with closing(map_chunks(extensions, reversed(columns.chunks(len(level))))) as from_the_end:
-        return next((int(found[-1]) for found in from_the_end if len(found)), None)
+    found = joined(map_all(extensions, columns.chunks(len(level))), np.int64)
+    return int(found[-1]) if len(found) else None
 
 
 def _adjusted(level: CountLevel, above: CountLevel, workspace: Workspace) -> Column:

@@ -4,7 +4,7 @@ import numpy as np
 
 from nlpcore.core import indexing
 from nlpcore.core.arrays import UInt32s, UInt64s, offsets_of
-from nlpcore.core.threads import even_slices, map_chunks, run_chunks
+from nlpcore.core.threads import even_slices, map_all, run_chunks
 from nlpcore.core.workspace import fill
 from nlpcore.lm.storage._regions import Regions
 from nlpcore.lm.trie import CHUNK_NGRAMS, BackoffLevel
@@ -19,8 +19,8 @@ def fill_table(
     """Fill an empty table. Returns the node of each n-gram, or nothing at the top order."""
     regions = Regions(buckets, is_top, is_cut)
     chunks = even_slices(len(level), 4 * CHUNK_NGRAMS, CHUNK_NGRAMS // 2)
-    surveys = map_chunks(lambda chunk: regions.survey(parent_nodes, level.window(chunk)), chunks)
-    sizes = np.array(list(surveys), np.uint32).reshape(len(chunks), len(regions))
+    surveys = map_all(lambda chunk: regions.survey(parent_nodes, level.window(chunk)), chunks)
+    sizes = np.array(surveys, np.uint32).reshape(len(chunks), len(regions))
     first_ranks = offsets_of(sizes.sum(axis=0, dtype=np.int64))
     if not regions.allot(first_ranks):  # Only keys that were chosen to collide are so uneven.
         return fill_table(buckets, level, is_top, parent_nodes, is_cut=False)
