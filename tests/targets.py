@@ -189,7 +189,7 @@ def _model_file(data, path):
     if data.startswith(modelfile.MAGIC[:1]):
         with (file := _written(b"", path)).open("wb") as stream:
             body = memoryview(data[:24] + len(data).to_bytes(8, "little") + data[32:])
-            modelfile._write_checksummed(stream, [body])
+            modelfile._write_checksummed(stream, [body], True)
         nc.load(file)
         return
     name = _FORGED[sum(data[:1]) % len(_FORGED)]

@@ -9,13 +9,13 @@ import mmap
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import BinaryIO, TypeAlias
 
 import numpy as np
 
 from nlpcore.core.config import thread_count
-from nlpcore.core.threads import map_ahead, shared_pool
+from nlpcore.core.threads import map_ahead, map_chunks, shared_pool
 
 # Bytes that are consecutive in the file, and may lie anywhere in memory.
 Block: TypeAlias = list[memoryview]
@@ -31,10 +31,13 @@ def write_blocks(
     pieces: Iterable[memoryview],
     block_size: int = _HUGE_PAGE,
     digest: Callable[[Block], bytes] = lambda block: b"",
+    is_resident: bool = False,
 ) -> bytes:
     """Write bytes to a new stream, and return the digests of its blocks, end to end.
 
-    `block_size` is a multiple of a huge page.
+    Args:
+        block_size: A multiple of a huge page.
+        is_resident: Whether all the pieces are in memory anyway. If not, few are held at a time.
     """
     is_mappable = thread_count() >= _FEWEST_MAPPING_THREADS and _is_on_local_disk(stream)
 
@@ -57,8 +60,8 @@ def write_blocks(
         return digest(block), []
 
     digests = []
-    with shared_pool(), closing(map_ahead(work, placed())) as results:
-        for found, unwritten in results:
+    with shared_pool():
+        for found, unwritten in (map_chunks if is_resident else map_ahead)(work, placed()):
             digests.append(found)
             stream.writelines(unwritten)
     return b"".join(digests)

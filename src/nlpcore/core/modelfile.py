@@ -52,8 +52,9 @@ def holds(dtype: np.dtype[Any]) -> bool:
 def write(path: PathLike, metadata: Any, arrays: list[Column]) -> None:
     check_name(path)
     check_unspoilt()
+    is_resident = not any(isinstance(array, DiskArray) for array in arrays)
     with files.writing(path) as stream:
-        _write_checksummed(stream, _body(metadata, arrays))
+        _write_checksummed(stream, _body(metadata, arrays), is_resident)
 
 
 def fingerprint(metadata: Any, arrays: list[Column]) -> str:
@@ -123,8 +124,8 @@ def read(path: PathLike) -> Contents:
         raise ModelFileError(f"{name} has an invalid header: {error}") from error
 
 
-def _write_checksummed(stream: BinaryIO, body: Iterable[memoryview]) -> None:
-    stream.write(write_blocks(stream, body, _BLOCK, _checksum))
+def _write_checksummed(stream: BinaryIO, body: Iterable[memoryview], is_resident: bool) -> None:
+    stream.write(write_blocks(stream, body, _BLOCK, _checksum, is_resident))
 
 
 def _checksum(block: Block) -> bytes:
