@@ -9,7 +9,15 @@ import pytest
 import nlpcore as nc
 from nlpcore.core import progress
 from nlpcore.core.config import thread_count
-from nlpcore.core.threads import map_ahead, map_chunks, read_ahead, shared_pool, side_by_side
+from nlpcore.core.threads import (
+    even_slices,
+    map_ahead,
+    map_all,
+    map_chunks,
+    read_ahead,
+    shared_pool,
+    side_by_side,
+)
 
 
 @pytest.mark.parametrize("threads", [1, 2, 7])
@@ -216,3 +224,38 @@ def test_a_stream_outlives_another_that_shared_its_threads():
         first.close()
         assert list(second) == list(range(1, 50))
     assert threading.active_count() == before
+
+
+def test_short_chunks_keep_their_order_and_their_first_error():
+    later_has_failed, before = threading.Event(), threading.active_count()
+
+    def work(number):
+        if number == 5:
+            later_has_failed.wait(60)
+            raise IndexError(number)
+        if number == 9:
+            later_has_failed.set()
+            raise KeyError(number)
+
+    with nc.config(threads=7):
+        assert map_all(abs, range(-999, 0)) == list(range(999, 0, -1))
+        with pytest.raises(IndexError):
+            map_all(work, range(1000))
+    assert threading.active_count() == before
+
+
+def test_threads_that_start_each_other_all_come_and_go():
+    together, before = threading.Barrier(21, timeout=60), threading.active_count()
+    with nc.config(threads=21):
+        assert sorted(map_all(lambda _: together.wait(), range(21))) == list(range(21))
+        for size in range(40):
+            map_all(abs, range(size))
+            assert threading.active_count() == before
+
+
+@pytest.mark.parametrize(("size", "count"), [(0, 0), (5, 1), (35, 3), (100, 4), (401, 8)])
+def test_even_slices_give_each_thread_as_many(size, count):
+    with nc.config(threads=4):
+        pieces = [range(size)[piece] for piece in even_slices(size, 100, 10)]
+    assert len(pieces) == count
+    assert [*itertools.chain(*pieces)] == [*range(size)]

@@ -54,8 +54,10 @@ class Task(Generic[Result]):
 
 
 class Pool:
-    """Up to `size` threads, or as many as the system will start. A task that finds none idle
-    or on its way doubles their number. To start a thread is to wait for it, so new ones start others.
+    """Up to `size` threads, or as many as the system will start.
+
+    A task that finds no thread idle or on its way doubles their number. To start a thread is to
+    wait for it, so the new ones start each other.
 
     The threads end when its maker and all who came to `share` it have closed it.
     """
