@@ -16,7 +16,7 @@ THREADS = pytest.mark.parametrize("threads", [1, 2, 16])
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
     monkeypatch.setattr(numbering, "_CHUNK_BYTES", 2000)
-    monkeypatch.setattr(term_counts, "_CHUNK_BYTES", 2000)
+    monkeypatch.setattr(term_counts, "_MOST_CHUNK_BYTES", 2000)
     monkeypatch.setattr(term_counts, "_CELLS_AT_A_TIME", 500)
     monkeypatch.setattr(term_counts, "_CELLS_PER_TALLY", 1)
     monkeypatch.setattr(vocabulary, "_WORDS_PER_PART", 64)

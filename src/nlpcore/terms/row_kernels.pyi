@@ -10,6 +10,15 @@ class Frequency(IntEnum):
     SATURATING = ...
 
 def count_rows(ids: Int32s, lengths: Int64s, id_count: int) -> tuple[Int32s, UInt32s, Int64s]: ...
+def copy_rows(
+    rows: TermCounts,
+    ids: Int32s | None,
+    first_cell: int,
+    ends: Int64s,
+    terms: Int32s,
+    counts: UInt32s,
+    lengths: Int64s,
+) -> None: ...
 def renumber(terms: Int32s, counts: UInt32s, ends: Int64s, first: int, ids: Int32s) -> None: ...
 def weigh(
     rows: TermCounts,

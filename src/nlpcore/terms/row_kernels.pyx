@@ -21,17 +21,18 @@ for count in range(1, SMALL_COUNTS):
 
 
 def count_rows(const int32_t[::1] ids, const int64_t[::1] lengths, Py_ssize_t id_count):
-    """Each row's distinct ids, in order of first occurrence; their counts; and their number."""
+    """Each row's distinct ids, in order of first occurrence; their counts; and their offsets."""
     term_array = np.empty(ids.shape[0] + 1, np.int32)
     count_array = np.zeros(ids.shape[0] + 1, np.uint32)
-    size_array = np.empty(lengths.shape[0], np.int64)
+    offset_array = np.empty(lengths.shape[0] + 1, np.int64)
     cdef int32_t[::1] terms = term_array
     # 1 + each id's latest place.
     cdef uint32_t[::1] counts = count_array, places = np.zeros(id_count, np.uint32)
-    cdef int64_t[::1] sizes = size_array
+    cdef int64_t[::1] offsets = offset_array
     cdef Py_ssize_t row, at, done = 0
     cdef uint32_t size = 0, first, place, is_new
     with nogil:
+        offsets[0] = 0
         for row in range(lengths.shape[0]):
             first = size
             for at in range(done, done + lengths[row]):
@@ -41,8 +42,29 @@ def count_rows(const int32_t[::1] ids, const int64_t[::1] lengths, Py_ssize_t id
                 place += (size - place) & (0u - is_new)
                 places[ids[at]] = place
                 counts[place - 1] += 1
-            sizes[row], done = size - first, done + lengths[row]
-    return term_array[:size], count_array[:size], size_array
+            offsets[row + 1], done = size, done + lengths[row]
+    return term_array[:size], count_array[:size], offset_array
+
+
+def copy_rows(
+    rows, const int32_t[::1] ids, int64_t first_cell, int64_t[::1] ends, int32_t[::1] terms,
+    uint32_t[::1] counts, int64_t[::1] lengths,
+):
+    """Copy `TermCounts` to the part of larger ones that starts at `first_cell`.
+
+    Term i becomes ``ids[i]``, unless `ids` is None.
+    """
+    cdef const int64_t[::1] own_offsets = rows.offsets, own_lengths = rows.lengths
+    cdef const int32_t[::1] own_terms = rows.terms
+    cdef const uint32_t[::1] own_counts = rows.counts
+    cdef bint renumbers = ids is not None
+    cdef Py_ssize_t row, at
+    with nogil:
+        for row in range(ends.shape[0]):
+            ends[row], lengths[row] = first_cell + own_offsets[row + 1], own_lengths[row]
+        for at in range(terms.shape[0]):
+            terms[at] = ids[own_terms[at]] if renumbers else own_terms[at]
+            counts[at] = own_counts[at]
 
 
 def renumber(

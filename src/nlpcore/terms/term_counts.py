@@ -30,13 +30,14 @@ from nlpcore.terms.row_kernels import Frequency
 from nlpcore.text.analyzer import Analyzer
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.encoder import row_lengths
-from nlpcore.text.merging import map_numbering
+from nlpcore.text.merging import map_numbering, number_locally
 from nlpcore.text.sources import Texts, chunks_of, map_rows
 from nlpcore.text.vocabulary import Vocabulary
-from nlpcore.text.word_table import WordTable
 
 # The distinct terms of each chunk are looked up again, and a larger one has fewer for each token.
 _CHUNK_BYTES = 3 << 17
+# A chunk holds the GIL for as long whatever its size, so more threads need larger ones.
+_CHUNK_BYTES_PER_THREAD, _MOST_CHUNK_BYTES = 1 << 15, 1 << 21
 
 # A pass over this many cells takes about a millisecond.
 _CELLS_AT_A_TIME = 1 << 18
@@ -141,16 +142,17 @@ def count_terms(
     """A term that the vocabulary lacks is added if it `grows`, and otherwise dropped."""
 
     def count(chunk: Strings) -> tuple[tuple[TermCounts, Strings], Strings]:
-        tokens, distinct = analyzer.terms_of(chunk), WordTable()
-        lengths = row_lengths(tokens)
-        terms, counts, sizes = row_kernels.count_rows(distinct.add(tokens), lengths, len(distinct))
-        return (TermCounts(offsets_of(sizes), terms, counts, lengths), chunk), distinct.words
+        tokens = analyzer.terms_of(chunk)
+        (ids, words), lengths = number_locally(tokens), row_lengths(tokens)
+        terms, counts, offsets = row_kernels.count_rows(ids, lengths, len(words))
+        return (TermCounts(offsets, terms, counts, lengths), chunk), words
 
     def count_known(chunk: Strings) -> tuple[tuple[TermCounts, Strings], None]:
         (part, _), words = count(chunk)
         return (part.renumber(vocabulary.table.find(words, -1)), chunk), None
 
-    chunks = texts.chunks() if isinstance(texts, Corpus) else chunks_of(texts, _CHUNK_BYTES)
+    size = min(max(_CHUNK_BYTES, _CHUNK_BYTES_PER_THREAD * thread_count()), _MOST_CHUNK_BYTES)
+    chunks = texts.chunks() if isinstance(texts, Corpus) else chunks_of(texts, size)
     parts = (
         map_numbering(count, chunks, "Counting", texts, vocabulary)
         if grows
@@ -160,17 +162,10 @@ def count_terms(
         whole.append(lambda offsets, *_: offsets.fill(0), 1, 0, 0, 0)
         for (part, chunk), ids in parts:
             rows, cells = len(part.lengths), len(part.terms)
-            whole.append(partial(_place, part, ids, whole.sizes[1]), rows, cells, cells, rows)
+            copy = partial(row_kernels.copy_rows, part, ids, whole.sizes[1])
+            whole.append(copy, rows, cells, cells, rows)
             on_chunk(chunk)
         return TermCounts(*whole.finished())
-
-
-def _place(part: TermCounts, ids: Int32s | None, first_cell: int, *out: NDArray[Any]) -> None:
-    """Copy a part to its place in the whole, with any new `ids` for its terms."""
-    ends, terms, counts, lengths = out
-    np.add(part.offsets[1:], first_cell, out=ends)
-    terms[:] = part.terms if ids is None else indexing.take(ids, part.terms.view(np.uint32))
-    counts[:], lengths[:] = part.counts, part.lengths
 
 
 def learn_terms(

@@ -24,6 +24,15 @@ Result = TypeVar("Result")
 # has one for every so many threads.
 _THREADS_PER_BATCHED_CHUNK = 4
 
+# A table grows under the GIL, so it starts with room for the words that a chunk of prose has.
+_TOKENS_PER_WORD, _MOST_EXPECTED_WORDS = 16, 1 << 15
+
+
+def number_locally(tokens: Strings) -> tuple[Int32s, Strings]:
+    """The index of each token among the distinct ones, and those, in order of first occurrence."""
+    table = WordTable(min(len(tokens) // _TOKENS_PER_WORD, _MOST_EXPECTED_WORDS))
+    return table.add(tokens), table.words
+
 
 def map_numbering(
     work: Callable[[Strings], tuple[Result, Strings]],

@@ -11,12 +11,11 @@ from nlpcore.text import unsegmented
 from nlpcore.text._line_breaks import line_offsets
 from nlpcore.text._unsegmented import find_unsegmented
 from nlpcore.text.encoder import row_lengths
-from nlpcore.text.merging import map_numbering
+from nlpcore.text.merging import map_numbering, number_locally
 from nlpcore.text.sentences import Splitter
 from nlpcore.text.sources import Texts, chunks_of
 from nlpcore.text.tokenizer import BaseTokenizer
 from nlpcore.text.vocabulary import Vocabulary
-from nlpcore.text.word_table import WordTable
 
 # The distinct words of each chunk are looked up again, and a larger one has fewer for each token.
 _CHUNK_BYTES = 1 << 20
@@ -66,10 +65,9 @@ def number_words(
         tokens = chunk if isinstance(chunk, Tokens) else cut(chunk)
         is_checked = tokens is not chunk and tokenizer.splits_at_spaces
         run_on = find_unsegmented(tokens) if is_checked else (None, 0, chunk.size)
-        table = WordTable()
-        ids = table.add(tokens)
+        ids, words = number_locally(tokens)
         piece = Piece(ids, ids, row_lengths(tokens), tokens is not chunk, tokens.breaks)
-        return (piece, run_on), table.words
+        return (piece, run_on), words
 
     first_example, run_on_size, total_size = None, 0, 0
     chunks = chunks_of(texts, _CHUNK_BYTES)
