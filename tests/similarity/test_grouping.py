@@ -210,7 +210,7 @@ def test_no_single_move_improves_sparse_k_means(metric):
 
 
 def test_copies_are_clustered_without_listing_their_pairs():
-    labels = nc.ThresholdClustering(max_size=None).fit_predict(["a b"] * 50_000 + ["c", "", ""])
+    labels = nc.ThresholdClustering(0.5, None).fit_predict(["a b"] * 50_000 + ["c", "", ""])
     assert np.bincount(labels).tolist() == [50_000, 1, 1, 1]
 
 

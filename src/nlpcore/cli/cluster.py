@@ -22,10 +22,10 @@ if TYPE_CHECKING:
 @click.command()
 @click.option("-k", "--clusters", type=int, help="Use k-means, with this many clusters.")
 @click.option(
-    "--threshold", type=float, help="Join clusters at this cosine.  [default: 0.5 down to 0.1]"
+    "--threshold", type=float, help="Join clusters at this cosine.  [default: find the main topics]"
 )
 @click.option(
-    "--max-size", type=int, help="The most texts in a cluster.  [default: 5% of the texts]"
+    "--max-size", type=int, help="The most texts in a cluster.  [default: 5% with --threshold]"
 )
 @click.option("--seed", default=0, show_default=True, help="The seed of k-means.")
 @click.option(
@@ -58,8 +58,8 @@ def cluster(
 ) -> None:
     """Cluster the lines or records of TEXT, and print the size, keywords and centre of the largest.
 
-    Without --clusters, large groups stop at --max-size. The columns of --output go from the
-    coarsest level to the finest.
+    By default the clusters are the main topics. The columns of --output go from those, through
+    subtopics, to single stories.
 
     \b
     Example:

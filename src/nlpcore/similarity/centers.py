@@ -55,20 +55,30 @@ class Space:
         self, count: int, max_iter: int, random: np.random.Generator, progress: Progress
     ) -> Run:
         everything = np.arange(len(self.rows))
-        labels = _assign(self._costs_at(self._seeds(count, random)), None)
-        passes = self._hartigan_passes if isinstance(self.rows, Sparse) else self._lloyd_passes
+        labels = self.first_labels(count, random)
         iterations = 0
-        for _ in islice(passes(labels, self._sums_of(everything, labels)), max_iter):
+        for _ in islice(self.passes(labels, self.sums(labels)), max_iter):
             iterations += 1
             progress.advance(1)
-        sums, sizes = self._sums_of(everything, labels), np.bincount(labels)  # summed afresh
+        sums, sizes = self.sums(labels), np.bincount(labels)  # summed afresh
         inertia = self.costs(sums, sizes)[everything, labels].clip(0).sum(dtype=np.float64)
         means = Dense(np.ascontiguousarray(sums.T[:count] / sizes[:, None], np.float32))
         centers = means.unit() if self.is_spherical else means
         return Run(float(inertia), iterations, labels, centers.values)
 
-    def _hartigan_passes(self, labels: Int64s, sums: Float32s) -> Iterator[None]:
+    def first_labels(self, count: int, random: np.random.Generator) -> Int64s:
+        return _assign(self._costs_at(self._seeds(count, random)), None)
+
+    def sums(self, labels: Int64s) -> Float32s:
+        """A column for each cluster, with the sum of its rows."""
+        return self._sums_of(np.arange(len(labels)), labels)
+
+    def passes(self, labels: Int64s, sums: Float32s) -> Iterator[None]:
         """Update `labels` and `sums` in place, and yield after each pass, until no row moves."""
+        is_sparse = isinstance(self.rows, Sparse)
+        return (self._hartigan_passes if is_sparse else self._lloyd_passes)(labels, sums)
+
+    def _hartigan_passes(self, labels: Int64s, sums: Float32s) -> Iterator[None]:
         rows, moved = as_kind(self.rows, Sparse), len(labels)
         while moved:
             if moved > len(labels) // 50:  # otherwise the sweep's own updates are precise enough
@@ -77,7 +87,6 @@ class Space:
             yield
 
     def _lloyd_passes(self, labels: Int64s, sums: Float32s) -> Iterator[None]:
-        """As `_hartigan_passes`, but by Lloyd's algorithm, for dense rows."""
         moved = np.arange(len(labels))
         while len(moved):
             new = _assign(self.costs(sums, np.bincount(labels)), labels)
