@@ -1,7 +1,7 @@
 """From chunks of text to rows of word ids."""
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport free
 
 from nlpcore.core._native cimport regain_gil, release_gil_for, reserve
