@@ -1,4 +1,4 @@
-/* A block of documents, as the kernel of simd/impacts.h sees it. See similarity/postings.py. */
+/* A block of documents, as the kernel of simd/impacts.h sees it. See similarity/bounds.pyx. */
 #ifndef NC_IMPACT_BLOCK_H
 #define NC_IMPACT_BLOCK_H
 
@@ -12,6 +12,7 @@ typedef struct {
     const uint16_t *factors;    /* a document gains impact * factor / 256 from each */
     size_t row_count;
     int most_from_rows;
+    const uint32_t *allowed; /* NULL, or a bit for each document that may be found */
 } nc_impact_block;
 
 #endif

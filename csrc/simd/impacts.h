@@ -24,6 +24,9 @@ static size_t scan_impacts(const nc_impact_block *block, size_t first, size_t en
         }
         if (!any_above(totals, lower_threshold))
             continue;
+        const uint64_t allowed = block->allowed ? nc_load64(block->allowed + first / 32) : UINT64_MAX;
+        if (!allowed)
+            continue;
         for (size_t row = 0; row < block->row_count; row++) {
             const uint8_t *impacts = block->rows[row] + first;
             nc_shorts factor = nc_splat16((int16_t)block->factors[row]);
@@ -38,7 +41,8 @@ static size_t scan_impacts(const nc_impact_block *block, size_t first, size_t en
             nc_store16(group + v * NC_SHORTS, totals[v]);
             *marks |= nc_above16(totals[v], threshold) << v * NC_SHORTS;
         }
-        break;
+        if (*marks &= allowed)
+            break;
     }
     return first;
 }

@@ -11,7 +11,7 @@ import nlpcore as nc
 from nlpcore.chinese.segmentation import segmenter
 from nlpcore.core.threads import map_chunks
 from nlpcore.lm.storage.hashed import HashedNgrams
-from nlpcore.search.ranking import Ranking
+from nlpcore.search.snapshot import Snapshot
 
 from support import measures_memory, posix_only, random_corpus, run, train
 
@@ -59,7 +59,7 @@ def test_a_fork_while_an_index_changes(monkeypatch):
     def add_and_search():
         return index.add(["red hen"])[0] in [hit.id for hit in index.search("hen")]
 
-    assert not forked_during(monkeypatch, Ranking, "of", add_and_search)
+    assert not forked_during(monkeypatch, Snapshot, "changed", add_and_search)
 
 
 @posix_only

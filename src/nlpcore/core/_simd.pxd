@@ -105,6 +105,7 @@ cdef extern from "simd/kernels.h" nogil:
         const uint16_t *factors
         size_t row_count
         int most_from_rows
+        const uint32_t *allowed
 
     ctypedef struct Panels "nc_panels":
         const uint8_t *codes

@@ -1,12 +1,15 @@
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
 
-from nlpcore.core.arrays import Float64s, UInt8s
-from nlpcore.core.strings import Tokens
-from nlpcore.search.documents import Documents, Id
-from nlpcore.similarity.postings import Postings
-from nlpcore.terms.row_kernels import Frequency
-from nlpcore.text.word_table import WordTable
+from nlpcore.core.arrays import Int64s, UInt32s
+from nlpcore.core.scratch import ScratchPool
+from nlpcore.core.strings import Strings
+from nlpcore.search._planning import Queries
+from nlpcore.search._weighing import Method, Weigher
+from nlpcore.search.documents import Documents
+from nlpcore.search.ids import Id
+
+_Allowed: TypeAlias = Sequence[UInt32s] | None
 
 class Hit:
     @property
@@ -23,15 +26,23 @@ class Hit:
     def fields(self) -> dict[str, Any]: ...
     def __iter__(self) -> Iterator[Any]: ...
 
+class HitMaker:
+    def __init__(self, documents: Documents) -> None: ...
+
+def new_workers() -> ScratchPool: ...
+
 class Searcher:
     def __init__(
         self,
-        postings: Postings,
-        documents: Documents,
-        table: WordTable,
-        factors: Float64s,
-        frequency: Frequency,
-        normalises: bool,
+        method: Method,
+        documents: int,
+        field_count: int,
+        hit_makers: list[HitMaker],
+        views: Sequence[tuple[Weigher, float, float, float]],
+        workers: ScratchPool,
     ) -> None: ...
-    def search(self, queries: Tokens, k: int, allowed: UInt8s | None) -> list[list[Hit]]: ...
-    def weights(self, queries: Tokens) -> dict[int, float]: ...
+    def search(self, queries: Queries, k: int, allowed: _Allowed) -> list[list[Hit]]: ...
+    def match(self, query: Queries, allowed: _Allowed) -> list[UInt32s]: ...
+    def weights(self, query: Queries) -> list[tuple[int, float]]: ...
+    def explain(self, query: Queries, segment: int, row: int) -> list[tuple[int, int, float]]: ...
+    def frequencies(self, terms: Strings) -> Int64s: ...

@@ -1,27 +1,34 @@
 """The public face of search."""
 
-import itertools
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, field
+from functools import reduce
 from itertools import chain
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nlpcore.core.checks import check_choice, check_integer, check_number
+from nlpcore.core.arrays import Int64s, Mask
+from nlpcore.core.checks import check_integer
 from nlpcore.core.errors import InputError
 from nlpcore.core.estimator import with_options
 from nlpcore.core.locks import Lock, no_fork
 from nlpcore.core.storable import State
-from nlpcore.core.strings import Strings, Tokens
+from nlpcore.core.strings import Strings
+from nlpcore.formats import json
 from nlpcore.search._querying import Hit
-from nlpcore.search.documents import Documents, Fields, Filter, Id, TextColumn, check_id
-from nlpcore.search.ranking import SCORINGS, Batch, Ranking, Scoring
+from nlpcore.search.building import build
+from nlpcore.search.fields import Fields
+from nlpcore.search.filters import Filter
+from nlpcore.search.ids import Id, Ids
+from nlpcore.search.loading import from_counts, from_state
+from nlpcore.search.segments import Part
+from nlpcore.search.settings import Settings
+from nlpcore.search.snapshot import Explanation, Snapshot
 from nlpcore.search.snippets import Snippet, snippet_of
-from nlpcore.terms.term_counts import learn_terms
 from nlpcore.text.analyzer import Analyzer
+from nlpcore.text.corpus import Corpus
 from nlpcore.text.estimator import AnalyzingEstimator
 from nlpcore.text.sources import Text, Texts, map_texts
 from nlpcore.text.stop_lists import StopWords
@@ -31,26 +38,13 @@ from nlpcore.text.vocabulary import Vocabulary
 _QUERY_BYTES = 4 << 10  # a chunk of queries
 
 
-class TermScore(NamedTuple):
-    term: str
-    count: int  # type: ignore[assignment]  # in the document
-    score: float  # its part of the relevance
-
-
-class Explanation(NamedTuple):
-    """``score = relevance * quality ** quality_weight``, and the terms add up to the relevance."""
-
-    score: float
-    relevance: float
-    quality: float
-    terms: list[TermScore]
-
-
 @with_options
 class SearchIndex(AnalyzingEstimator):
     """Finds exactly the best documents for a query. Ties go to the earlier document.
 
-    The options from `tokenizer` on are those of `Analyzer`, and apply to queries too.
+    After any changes, its results are those of a fresh index. Searches go on during a change, and
+    see all of it or none. The options from `tokenizer` on are those of `Analyzer`, and apply to
+    queries too.
 
     Args:
         scoring: ``"bm25"``; ``"cosine"`` or ``"sublinear"``, the cosine of TF-IDF vectors with raw
@@ -59,6 +53,9 @@ class SearchIndex(AnalyzingEstimator):
         b: How much it penalises long documents, from 0 to 1.
         quality_weight: The power of a document's quality in its score. 1 is the plain product.
         store_text: Whether hits have their text.
+        field_weights: Fields to search as well as the text, with the weight of each one's score,
+            such as ``{"title": 2}``. The text is the field ``"text"``, of weight 1 by default.
+        unstored_fields: Those of them that hits and filters do not need.
     """
 
     scoring: str = "bm25"
@@ -67,16 +64,22 @@ class SearchIndex(AnalyzingEstimator):
     b: float = 0.75
     quality_weight: float = 0.005
     store_text: bool = True
+    field_weights: Mapping[str, float] | None = None
+    unstored_fields: Iterable[str] = ()
     tokenizer: TokenizerLike = None
     lowercase: bool = True
     stop_words: StopWords = None
     stemmer: str | None = None
     ngram_range: tuple[int, int] = (1, 1)
+    fold: bool = True
 
-    _ranking: Ranking | None = field(init=False)  # None while there are changes that it lacks
-    _places: dict[Id, int] | None = field(init=False)
+    metadata_: dict[str, Any] = field(init=False)  # JSON values that are saved with the index
+    _snapshot: Snapshot = field(init=False)
     _next_id: int = field(init=False)
     _has_quality: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._lock = Lock()  # Only changes take it.
 
     def fit(
         self,
@@ -92,16 +95,24 @@ class SearchIndex(AnalyzingEstimator):
             texts: The documents.
             ids: A different str or integer for each. By default, its position.
             fields: Values that JSON can hold, to store and to filter by: a map for each document,
-                or a map from each field's name to a column.
+                or a map from each field's name to a column. Those in `field_weights` are searched.
             quality: For each, a number of at least 0, such as its PageRank or its clicks.
         """
-        scoring = self._checked_scoring()
-        stored = self.store_text, check_number("quality_weight", self.quality_weight, 0)
-        batch, analyzer = _read(texts, self._analyzer(), 0, ids, fields, quality, *stored)
-        next_id = int(batch.documents.numbers.max(initial=-1)) + 1
-        return self._adopt(
-            analyzer, scoring, Ranking.of(batch, scoring), next_id, quality is not None
+        analyzer = self._analyzer().changed(fold=self.fold, identifiers=True)
+        settings = Settings.checked(
+            _suited(analyzer, texts),
+            (self.scoring, self.k1, self.b),
+            self.quality_weight,
+            self.store_text,
+            self.field_weights,
+            self.unstored_fields,
         )
+        parts = build(texts, ids, fields, quality, settings, 0)
+        snapshot = Snapshot(settings, parts)
+        _ = snapshot.searcher
+        with self._lock, no_fork:
+            self._adopt(snapshot, _id_after(parts, 0), quality is not None, {})
+            return self._set_fitted()
 
     def add(
         self,
@@ -111,227 +122,219 @@ class SearchIndex(AnalyzingEstimator):
         fields: Fields | None = None,
         quality: ArrayLike | None = None,
     ) -> list[Id]:
-        """Index more texts, as in `fit`, and return their ids. By default those count on."""
-        with self._lock:
-            if self._has_quality and quality is None:
-                raise InputError("the indexed documents have a quality, so new ones need one too")
-            old = self._batches[0].documents
-            stored = old.texts is not None, old.quality_weight
-            batch, analyzer = _read(
-                texts, self.analyzer_, self._next_id, ids, fields, quality, *stored
-            )
-            new_ids, places = batch.documents.ids, self._editable()
-            if taken := [id for id in new_ids if id in places]:
-                raise InputError(f"the id {taken[0]!r} is in the index: delete it first")
-            _ = batch.documents.boosts  # which may object
-            if not places:
-                self.analyzer_ = analyzer
-            elif analyzer is not self.analyzer_ and analyzer != self.analyzer_:
-                raise InputError(
-                    "this corpus was cut by another tokenizer than the index's documents: "
-                    "pass the texts themselves"
-                )
-            with no_fork:
-                places.update(zip(new_ids, itertools.count(self._size)))
-                self._batches.append(batch)
-                self._size += len(new_ids)
-                self._next_id = max(self._next_id, int(batch.documents.numbers.max(initial=-1)) + 1)
-                self._ranking = None
-            return list(new_ids)
+        """Index more texts, or the first, as in `fit`, and return their ids.
+
+        By default the ids count on from the highest so far.
+        """
+        return self._insert(texts, ids, fields, quality, replaces=False)
+
+    def upsert(
+        self,
+        texts: Texts,
+        ids: Iterable[Id],
+        *,
+        fields: Fields | None = None,
+        quality: ArrayLike | None = None,
+    ) -> list[Id]:
+        """As `add`, but in the same step delete any documents that have these ids."""
+        return self._insert(texts, ids, fields, quality, replaces=True)
 
     def delete(self, ids: Id | Iterable[Id]) -> None:
         """Remove one document or several. An unknown id is a `KeyError`, and nothing is removed."""
-        doomed = set(
-            map(check_id, [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else ids)
-        )
+        doomed = Ids.of([ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else ids)
         with self._lock:
-            places = self._editable()
-            if unknown := [id for id in doomed if id not in places]:
-                raise KeyError(unknown.pop())
-            with no_fork:
-                for id in doomed:
-                    del places[id]
-                self._ranking = None
+            rows = self._snapshot.rows_of(doomed)
+            if len(unknown := np.flatnonzero(~_are_found(rows, len(doomed)))):
+                raise KeyError(doomed[unknown[0]])
+            self._snapshot = self._snapshot.changed(rows, [])
 
-    def search(self, query: Text, k: int = 10, *, where: Filter | None = None) -> list[Hit]:
+    def search(
+        self, query: Text, k: int = 10, *, where: Filter | None = None, syntax: bool = False
+    ) -> list[Hit]:
         """The `k` best documents that have a term of the query.
 
         Args:
             query: A str, or its terms.
             k: The most hits.
-            where: Which documents may be found: a map from fields to a value or a list of values,
-                a function of a document's fields, or ids.
+            where: Which documents may be found: a map from fields to a value, a list of values or
+                conditions such as ``{"$gte": 2021}``; a function of a document's fields; or ids.
+            syntax: Whether to read ``"a phrase"``, ``+required``, ``-excluded``, ``prefix*`` and
+                ``field:term``. Otherwise no character is an operator.
         """
-        ranking = self._ranking or self._current()
-        allowed = None if where is None else ranking.batch.documents.allowed(where)
+        snapshot = self._snapshot
         k = k if type(k) is int and 0 < k < 2**31 else min(check_integer("k", k, 1), 2**31)
-        hits = ranking.searcher.search(self._terms_of(query), k, allowed)[0]
-        if not hits and _looks_like_queries(query, ranking.batch.vocabulary):
+        hits = snapshot.search(snapshot.parse(query) if syntax else query, k, where)
+        if not hits and _looks_like_queries(query, snapshot):
             raise TypeError("this is a list of queries, not of terms: use search_batch")
         return hits
 
     def search_batch(
-        self, queries: Texts, k: int = 10, *, where: Filter | None = None
+        self, queries: Texts, k: int = 10, *, where: Filter | None = None, syntax: bool = False
     ) -> list[list[Hit]]:
         """The hits of `search` for each of many queries, found on threads."""
-        ranking, k = self._current(), min(check_integer("k", k, 1), 2**31)
-        allowed = None if where is None else ranking.batch.documents.allowed(where)
-        terms_of = self.analyzer_.terms_of
-
-        def search(chunk: Strings) -> list[list[Hit]]:
-            return ranking.searcher.search(terms_of(chunk), k, allowed)
-
+        search = self._snapshot.batch_search(min(check_integer("k", k, 1), 2**31), where, syntax)
         return list(
             chain.from_iterable(map_texts(search, queries, "Searching", lambda x: x, _QUERY_BYTES))
         )
 
-    def explain(self, query: Text, id: Id) -> Explanation:
-        """What each term of a query adds to a document's score, the largest first."""
-        ranking = self._current()
-        (vocabulary, counts, documents), weights = ranking.batch, ranking.postings.weights
-        position, wanted = documents.positions[id], ranking.searcher.weights(self._terms_of(query))
-        row, boost = (
-            slice(*counts.offsets[position : position + 2]),
-            float(documents.boosts[position]),
-        )
-        cells = zip(*(x[row].tolist() for x in (counts.terms, counts.counts, weights)), strict=True)
-        terms = [
-            TermScore(vocabulary.word(term), count, wanted[term] * weight / boost)
-            for term, count, weight in cells
-            if term in wanted
-        ]
-        relevance = sum(term.score for term in terms)
-        terms.sort(key=lambda term: -term.score)
-        return Explanation(relevance * boost, relevance, float(documents.quality[position]), terms)
+    def count(
+        self, query: Text | None = None, *, where: Filter | None = None, syntax: bool = False
+    ) -> int:
+        """The number of all the hits of `search`. Without a query, any document is a hit."""
+        snapshot = self._snapshot
+        return snapshot.count(snapshot.parse(query) if syntax and query else query, where)
 
-    def snippet(self, query: Text, text: str, length: int = 200) -> Snippet:
+    def count_by(
+        self,
+        field: str,
+        query: Text | None = None,
+        *,
+        where: Filter | None = None,
+        syntax: bool = False,
+    ) -> dict[Any, int]:
+        """How many of the hits of `count` have each value in a field, the commonest first."""
+        snapshot = self._snapshot
+        return snapshot.count_by(field, snapshot.parse(query) if syntax and query else query, where)
+
+    def explain(self, query: Text, id: Id, *, syntax: bool = False) -> Explanation:
+        """What each term of a query adds to a document's score, the largest first."""
+        snapshot = self._snapshot
+        return snapshot.explain(snapshot.parse(query) if syntax else query, id)
+
+    def snippet(
+        self, query: Text, text: str, length: int = 200, *, syntax: bool = False
+    ) -> Snippet:
         """The stretch of a text that best shows the terms of a query."""
-        ranking = self._current()
-        weights = ranking.searcher.weights(self._terms_of(query))
-        terms = {ranking.batch.vocabulary.word(term): weight for term, weight in weights.items()}
-        return snippet_of(text, terms, self.analyzer_, check_integer("length", length, 1))
+        snapshot = self._snapshot
+        terms = snapshot.term_weights(snapshot.parse(query) if syntax else query)
+        return snippet_of(text, terms, snapshot.analyzer, check_integer("length", length, 1))
 
     def document(self, id: Id) -> tuple[str | None, dict[str, Any]]:
         """The text and the fields of a document."""
-        documents = self._current().batch.documents
-        return documents.text_at(documents.positions[id]), documents.fields_at(
-            documents.positions[id]
-        )
+        snapshot = self._snapshot
+        number, row = snapshot.locate(id)
+        documents = snapshot.segments[number].documents
+        return documents.text_at(row), documents.fields_at(row)
+
+    def snapshot(self) -> Snapshot:
+        """The index as it is now, which later changes leave alone."""
+        return self._snapshot
 
     @property
     def ids_(self) -> list[Id]:
         """The ids of all the documents, in order."""
-        return list(self._current().batch.documents.ids)
+        return list(self._snapshot.ids())
 
     @property
     def vocabulary_(self) -> Vocabulary:
-        """The terms of all the documents."""
-        return self._current().batch.vocabulary
+        """The terms of all the documents, in alphabetical order."""
+        return self._snapshot.vocabulary
 
     def summary(self) -> dict[str, Any]:
-        return {
-            "documents": len(self),
-            "terms": len(self.vocabulary_),
-            "scoring": self._scoring.name,
-        }
+        scoring = self._snapshot.settings.scoring
+        return {"documents": len(self), "terms": len(self.vocabulary_), "scoring": scoring.name}
 
     def __len__(self) -> int:
-        with self._lock:
-            return self._size if self._places is None else len(self._places)
+        return len(self._snapshot) if self._is_fitted else 0
 
     def __bool__(self) -> bool:
         return True
 
-    def __contains__(self, id: object) -> bool:
+    def __contains__(self, id: Any) -> bool:
+        try:
+            return self._is_fitted and bool(self._snapshot.locate(id))
+        except KeyError:
+            return False
+
+    def _insert(
+        self,
+        texts: Texts,
+        ids: Iterable[Id] | None,
+        fields: Fields | None,
+        quality: ArrayLike | None,
+        replaces: bool,
+    ) -> list[Id]:
         with self._lock:
-            return id in self._editable()
-
-    def _terms_of(self, query: Text) -> Tokens:
-        return self.analyzer_.terms_of(
-            Strings((query,)) if isinstance(query, str) else Tokens([query])
-        )
-
-    def _checked_scoring(self) -> Scoring:
-        name = check_choice("scoring", self.scoring, SCORINGS)
-        return Scoring(name, check_number("k1", self.k1, 0), check_number("b", self.b, 0, 1))
-
-    def _editable(self) -> dict[Id, int]:
-        """The position of each document that is not deleted."""
-        if self._places is None:
-            self._places = dict(self._batches[0].documents.positions)
-        return self._places
-
-    def _current(self) -> Ranking:
-        """Changes are weighed when next needed, so that many of them cost one pass."""
-        with self._lock:
-            if self._ranking is None:
-                kept = np.zeros(self._size, np.bool_)
-                kept[list(self._editable().values())] = True
-                self._use(Ranking.of(Batch.merged(self._batches, kept), self._scoring))
-            return self._ranking or self._current()
-
-    def _use(self, ranking: Ranking) -> None:
-        with no_fork:
-            self._batches, self._size = [ranking.batch], len(ranking.batch.documents)
-            self._places, self._ranking = None, ranking
+            if not self._is_fitted:
+                return self.fit(texts, ids, fields=fields, quality=quality).ids_
+            if self._has_quality and quality is None:
+                raise InputError("the indexed documents have a quality, so new ones need one too")
+            old, analyzer = self._snapshot, _suited(self.analyzer_, texts)
+            if analyzer is not old.analyzer and not len(old):
+                old = Snapshot(old.settings._replace(analyzer=analyzer), [])
+            elif analyzer is not old.analyzer and analyzer != old.analyzer:
+                raise InputError(
+                    "this corpus was cut by another tokenizer than the index's documents: "
+                    "pass the texts themselves"
+                )
+            parts = build(texts, ids, fields, quality, old.settings, self._next_id)
+            new_ids = [id for part in parts for id in part.segment.documents.ids.tolist()]
+            rows = old.rows_of(Ids.of([] if ids is None else new_ids))
+            if not replaces and ids is not None and (taken := _are_found(rows, len(new_ids))).any():
+                id = new_ids[taken.argmax()]
+                raise InputError(f"the id {id!r} is in the index: delete it first, or use upsert")
+            changed, next_id = old.changed(rows, parts), _id_after(parts, self._next_id)
+            with no_fork:
+                self._adopt(changed, next_id, self._has_quality, self.metadata_)
+            return new_ids
 
     def _adopt(
-        self,
-        analyzer: Analyzer,
-        scoring: Scoring,
-        ranking: Ranking,
-        next_id: int,
-        has_quality: bool,
-    ) -> Self:
-        self.analyzer_, self._scoring, self._lock = analyzer, scoring, Lock()
-        self._next_id, self._has_quality = next_id, has_quality
-        self._use(ranking)
-        return self._set_fitted()
+        self, snapshot: Snapshot, next_id: int, has_quality: bool, metadata: dict[str, Any]
+    ) -> None:
+        self.analyzer_, self.metadata_ = snapshot.analyzer, metadata
+        self._snapshot, self._next_id, self._has_quality = snapshot, next_id, has_quality
 
     def _stored_params(self) -> State:
-        scoring = dict(zip(("scoring", "k1", "b"), self._scoring, strict=True))
-        return super()._stored_params() | scoring
+        settings = self._snapshot.settings
+        scoring = dict(zip(("scoring", "k1", "b"), settings.scoring, strict=True))
+        fields = {
+            "field_weights": self.field_weights and dict(self.field_weights),
+            "unstored_fields": tuple(settings.unstored_fields),
+        }
+        return super()._stored_params() | scoring | fields
 
     def _fitted_state(self) -> State:
-        ranking = self._current()
+        snapshot = self._snapshot  # The next id is read after this, so it is past all of its ids.
         return {
-            "analyzer": self.analyzer_,
-            "scoring": self._scoring,
-            "quality_weight": ranking.batch.documents.quality_weight,
-            "ranking": ranking.state(),
+            "settings": snapshot.settings._asdict(),
+            "segments": snapshot.state(),
             "next_id": self._next_id,
             "has_quality": self._has_quality,
+            "metadata": json.dumps(self.metadata_).decode(),
         }
 
     def _restore(self, fitted: State) -> None:
-        scoring = Scoring(*fitted["scoring"])
-        ranking = Ranking.from_state(fitted["ranking"], scoring, fitted["quality_weight"])
-        self._adopt(fitted["analyzer"], scoring, ranking, fitted["next_id"], fitted["has_quality"])
+        if ranking := fitted.get("ranking"):  # from release 0.1.0
+            basics = fitted["analyzer"], fitted["scoring"], fitted["quality_weight"]
+            settings = Settings.checked(
+                *basics, "texts" in ranking["documents"], has_positions=False
+            )
+            parts, self.fold = from_counts(ranking, settings.quality_weight), False
+        else:
+            settings = Settings.checked(**fitted["settings"])
+            parts = [from_state(state, settings) for state in fitted["segments"]]
+        metadata = dict(json.loads(fitted.get("metadata", "{}")))
+        self._adopt(Snapshot(settings, parts), fitted["next_id"], fitted["has_quality"], metadata)
 
 
-def _looks_like_queries(query: Text, terms: Vocabulary) -> bool:
+def _suited(analyzer: Analyzer, texts: Texts) -> Analyzer:
+    return analyzer.fitted_to(texts) if isinstance(texts, Corpus) else analyzer
+
+
+def _id_after(parts: list[Part], least: int) -> int:
+    return max([least, *(int(part.segment.documents.ids.numbers.max()) + 1 for part in parts)])
+
+
+def _are_found(rows: list[Int64s], count: int) -> Mask:
+    return reduce(np.maximum, rows, np.full(count, -1)) >= 0
+
+
+def _looks_like_queries(query: Text, snapshot: Snapshot) -> bool:
     """Whether the items of a list are no terms although their words are."""
     items = query if isinstance(query, list | tuple) and len(query) > 1 else ()
-    are_phrases = all(" " in item and item not in terms for item in items)
-    return are_phrases and any(word in terms for item in items for word in item.lower().split())
-
-
-def _read(
-    texts: Texts,
-    analyzer: Analyzer,
-    first_id: int,
-    ids: Iterable[Id] | None,
-    fields: Fields | None,
-    quality: ArrayLike | None,
-    store_text: bool,
-    quality_weight: float,
-) -> tuple[Batch, Analyzer]:
-    stored = TextColumn()
-    store = stored.extend if store_text else lambda chunk: None
-    counts, vocabulary, analyzer = learn_terms(texts, analyzer, store)
-    default_ids = range(first_id, first_id + len(counts.lengths))
-    kept_texts = stored.finished() if store_text else None
-    documents = Documents.of(default_ids, ids, kept_texts, fields, quality, quality_weight)
-    if ids is not None and len(documents.positions) < len(documents):
-        raise InputError(f"the id {Counter(documents.ids).most_common(1)[0][0]!r} is given twice")
-    return Batch(vocabulary, counts, documents), analyzer
+    if not items or not all(" " in item for item in items):
+        return False
+    words = Strings(word for item in items for word in item.lower().split())
+    return bool(
+        snapshot.frequencies(words).any() and not snapshot.frequencies(Strings(items)).any()
+    )

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from nlpcore.search._querying import Hit
-from nlpcore.search.documents import Id
+from nlpcore.search.ids import Id
 from nlpcore.search.index import SearchIndex
 from nlpcore.search.snippets import Snippet
 from nlpcore.search.titles import body_of

@@ -7,7 +7,7 @@ from nlpcore.core._topk cimport topk_entry, topk_offer, topk_score, topk_sort
 from nlpcore.core._views cimport start_of
 from nlpcore.core.scratch cimport ScratchPool
 from nlpcore.similarity._found cimport Found
-from nlpcore.similarity._postings cimport Query, Scan
+from nlpcore.similarity._postings cimport ProductScan, Query
 
 cdef float MOST = 1.0001  # the most that a rounded cosine can be
 
@@ -17,7 +17,7 @@ cdef class SparseSearch:
     cdef ScratchPool scans
 
     def __cinit__(self, postings):
-        self.scans = ScratchPool(Scan, postings)
+        self.scans = ScratchPool(ProductScan, postings)
 
     def search(self, queries, size_t first, size_t end, size_t k, float least, bint looks_ahead):
         """Find the `k` best rows, in order, for queries `first` to `end`. If `k` is 0, find all
@@ -27,16 +27,16 @@ cdef class SparseSearch:
         cdef const int32_t[::1] terms = queries.terms
         cdef const float[::1] weights = queries.weights
         cdef Found found = Found()
-        cdef Query query = Query(NULL, NULL, 0, k, least, MOST, NULL, 0)
+        cdef Query query = Query(NULL, NULL, 0, k, least, MOST, 0)
         cdef size_t row, i
-        cdef Scan scan = self.scans.take()
+        cdef ProductScan scan = self.scans.take()
         with nogil:
             for row in range(first, end):
                 query.terms = start_of(terms) + offsets[row]
                 query.weights = start_of(weights) + offsets[row]
                 query.count = offsets[row + 1] - offsets[row]
                 query.first_row = looks_ahead * (row + 1)
-                scan.run(&query)
+                scan.find(&query)
                 if k and (scan.best.size < k or topk_score(scan.best.entries[k - 1]) <= 0):
                     add_unrelated(scan, &query)
                 for i in range(scan.best.size):
@@ -45,7 +45,7 @@ cdef class SparseSearch:
         return found.arrays()
 
 
-cdef void add_unrelated(Scan scan, const Query *query) noexcept nogil:
+cdef void add_unrelated(ProductScan scan, const Query *query) noexcept nogil:
     """Fill up the results with rows that share no term with the query, whose cosine is 0."""
     cdef size_t size = scan.best.size, added = 0, row, i
     for i in range(size // 2):  # from worst to best, they are a heap again

@@ -3,7 +3,7 @@
 A search first bounds every row's product from above in 16-bit arithmetic, from an inverted index:
 for each term, the rows that have it and their impacts, which are the weights' magnitudes as shares
 of the term's largest, rounded up. A frequent ("dense") term has a byte for every row, which vector
-instructions add. Only rows with high bounds are scored in full. ``_postings.pyx`` proves the bound.
+instructions add. Only rows with high bounds are scored in full. ``bounds.pyx`` proves the bound.
 """
 
 from typing import NamedTuple, Self
@@ -18,17 +18,13 @@ from nlpcore.core.arrays import (
     UInt8s,
     UInt32s,
     aligned_zeros,
-    check_indices,
-    check_offsets,
     offsets_of,
 )
 from nlpcore.core.errors import InputError
 from nlpcore.similarity import _postings
+from nlpcore.similarity.bounds import dense_rows_of, padded
 
 MAX_ROWS = 2**31 - 1
-
-# A term is dense if more than one row in this many has it.
-_DENSE_ONE_IN = 24
 
 
 class Postings(NamedTuple):
@@ -50,9 +46,9 @@ class Postings(NamedTuple):
         size = len(offsets) - 1
         if size > MAX_ROWS:
             raise InputError(f"at most {MAX_ROWS:,} rows can be searched")
-        is_dense = df > max(size // _DENSE_ONE_IN, _postings.GROUP_SIZE // 4)
-        dense_rows = np.where(is_dense, is_dense.cumsum() - 1, -1).astype(np.int32)
-        starts, width = offsets_of(df * ~is_dense), _padded(size)
+        dense_rows = dense_rows_of(df, size)
+        is_dense = dense_rows >= 0
+        starts, width = offsets_of(df * ~is_dense), padded(size)
         postings = cls(
             offsets,
             terms,
@@ -66,20 +62,3 @@ class Postings(NamedTuple):
         )
         _postings.fill(postings)
         return postings
-
-    def check(self) -> None:
-        check_offsets(self.offsets, len(self.terms))
-        check_offsets(self.starts, len(self.rows))
-        check_indices("terms", self.terms, len(self.largest))
-        check_indices("dense rows", self.dense_rows + 1, len(self.dense) + 1)
-        if not (
-            len(self.largest) == len(self.dense_rows) == len(self.starts) - 1
-            and (len(self.weights), len(self.impacts)) == (len(self.terms), len(self.rows))
-            and self.dense.shape[1] == _padded(len(self.offsets) - 1)
-        ):
-            raise ValueError("its postings do not fit together")
-
-
-def _padded(rows: int) -> int:
-    """Round up to an odd number of groups, so that the dense rows do not share cache sets."""
-    return (rows // _postings.GROUP_SIZE + 1 | 1) * _postings.GROUP_SIZE

@@ -1,0 +1,245 @@
+"""From a query to its clauses' postings and weights, and to the rows that its operators admit."""
+
+cimport cython
+from libc.math cimport sqrt
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memset
+
+from nlpcore.core._native cimport Span, reserve
+from nlpcore.core._views cimport corner_of, start_of
+from nlpcore.search._bits cimport set_bits
+from nlpcore.search._reading cimport Field, count_live, find_term, live_df, weighed_postings_of
+from nlpcore.search._sorted cimport Entry, Word, are_same, key_of, sort_entries
+from nlpcore.search._weighing cimport frequency_of, idf_of, is_cosine
+
+
+@cython.final
+cdef class Queries:
+    """A row of tokens for each query, and arrays with an item for each token.
+
+    Without `shapes` and `offsets`, each distinct token of a row is a clause, whose count is the sum
+    of its `weights` and whose role is the highest of its `roles`. Those are 1 by default.
+    """
+
+    def __cinit__(
+        self, Tokens tokens not None, weights=None, roles=None, shapes=None, offsets=None
+    ):
+        self.tokens, self.owned = tokens, (weights, roles, shapes, offsets)
+        if weights is not None:
+            self.weights = start_of[float](weights)
+        if roles is not None:
+            self.roles = start_of[uint8_t](roles)
+        if shapes is not None:
+            self.shapes = <const Shape *> corner_of[int32_t](shapes)
+            self.offsets = start_of[uint32_t](offsets)
+
+
+@cython.final
+cdef class Plan:
+    """One thread's memory, which holds the latest query that it prepared."""
+
+    def __cinit__(self):
+        self.matcher = Matcher()
+
+    def __dealloc__(self):
+        free(self.clause_memory.data)
+        free(self.postings_memory.data)
+        free(self.sorting.data)
+        free(self.bits.data)
+
+    cdef int prepare(self, const Index *index, Queries queries, size_t row) except -1 nogil:
+        cdef size_t first = queries.tokens.offsets[row], end = queries.tokens.offsets[row + 1]
+        cdef size_t views = index.segment_count * index.field_count, i
+        cdef Clause *clause
+        self.index, self.clause_count, self.matcher.used = index, 0, 0
+        self.clauses = <Clause *> reserve(&self.clause_memory, (end - first) * sizeof(Clause))
+        if queries.shapes == NULL:
+            count_terms(self, queries, first, end)
+        else:
+            read_clauses(self, queries, first, end)
+        reserve(&self.postings_memory, self.clause_count * views * sizeof(Postings))
+        self.postings = <Postings *> self.postings_memory.data
+        memset(self.by_role, 0, sizeof(self.by_role))
+        for i in range(self.clause_count):
+            clause = self.clauses + i
+            look_up(self, clause, self.postings + i * views)
+            self.by_role[clause.role] += 1
+        weigh(self)
+        return 0
+
+    cdef int64_t frequency(self, const Index *index, Strings terms, size_t term) except -1 nogil:
+        """The df that a term would have in a query."""
+        cdef Clause clause = term_clause(terms, term)
+        self.index, self.clause_count = index, 0
+        reserve(&self.postings_memory, index.segment_count * index.field_count * sizeof(Postings))
+        look_up(self, &clause, <Postings *> self.postings_memory.data)
+        return clause.df
+
+    cdef const Postings *postings_in(self, size_t clause, size_t segment) noexcept nogil:
+        """Those of each field."""
+        cdef const Index *index = self.index
+        return self.postings + (clause * index.segment_count + segment) * index.field_count
+
+    cdef const uint32_t *admitted(
+        self, size_t segment, const uint32_t *allowed, bint lists_hits
+    ) except? NULL nogil:
+        """The live rows among those `allowed` that the operators admit. NULL stands for all.
+
+        Unless it `lists_hits`, it may also admit rows that have no term, and so get no score.
+        """
+        cdef const Field *field = self.index.views[segment * self.index.field_count].weighing.field
+        cdef size_t words = field.word_count, i
+        cdef bint needs_one = not self.by_role[<int> REQUIRED] and (
+            lists_hits or self.by_role[<int> SUPPORTING]
+        )
+        if self.by_role[<int> OPTIONAL] == self.clause_count and not needs_one:
+            if allowed == NULL or not field.dead_count:
+                return field.live if field.dead_count else allowed
+        cdef uint32_t *bits = <uint32_t *> reserve(&self.bits, 8 * words)
+        cdef uint32_t *found = bits + words
+        memcpy(bits, field.live, 4 * words)
+        if allowed != NULL:
+            keep(bits, allowed, words, 0)
+        for i in range(self.clause_count):
+            if self.clauses[i].role == REQUIRED:
+                memset(found, 0, 4 * words)
+                add_rows(self, i, segment, found)
+                keep(bits, found, words, 0)
+        if needs_one:
+            keep(bits, rows_with_role(self, OPTIONAL, segment, found, words), words, 0)
+        if self.by_role[<int> EXCLUDED]:
+            keep(bits, rows_with_role(self, EXCLUDED, segment, found, words), words, ~0u)
+        return bits
+
+
+cdef inline Clause term_clause(Strings terms, size_t term) noexcept nogil:
+    return Clause(Phrase(terms.data, terms.spans + term, NULL, 1, False), -1, OPTIONAL, term, 0, 1)
+
+
+cdef inline Clause clause_at(Queries queries, size_t token) noexcept nogil:
+    cdef Clause clause = term_clause(queries.tokens, token)
+    if queries.roles != NULL:
+        clause.role = queries.roles[token]
+    if queries.weights != NULL:
+        clause.weight = queries.weights[token]
+    return clause
+
+
+cdef int count_terms(Plan plan, Queries queries, size_t first, size_t end) except -1 nogil:
+    cdef size_t size = end - first, i
+    reserve(&plan.sorting, size * (2 * sizeof(Entry) + sizeof(Word)))
+    cdef Entry *entries = <Entry *> plan.sorting.data
+    cdef Word *words = <Word *> (entries + 2 * size)
+    cdef Clause *last = NULL
+    cdef Clause clause
+    cdef Span span
+    for i in range(size):
+        span = queries.tokens.spans[first + i]
+        words[i] = Word(queries.tokens.data + span.start, span.end - span.start, 0, first + i)
+        entries[i] = Entry(key_of(words[i].text, words[i].length), words + i)
+    sort_entries(entries, entries + size, size)
+    for i in range(size):
+        clause = clause_at(queries, entries[i].word.index)
+        if i and are_same(entries + i - 1, entries + i):
+            last.weight, last.role = last.weight + clause.weight, max(last.role, clause.role)
+        else:
+            last = plan.clauses + plan.clause_count
+            last[0] = clause
+            plan.clause_count += 1
+    return 0
+
+
+cdef void read_clauses(Plan plan, Queries queries, size_t token, size_t end) noexcept nogil:
+    cdef Clause *clause
+    cdef Shape shape
+    while token < end:
+        clause, shape = plan.clauses + plan.clause_count, queries.shapes[token]
+        clause[0] = clause_at(queries, token)
+        clause.field, clause.phrase.offsets = shape.field, queries.offsets + token
+        clause.phrase.size, clause.phrase.ends_in_prefix = shape.size, shape.is_prefix
+        plan.clause_count += 1
+        token += shape.size
+
+
+cdef int look_up(Plan plan, Clause *clause, Postings *postings) except -1 nogil:
+    """Find a clause in every view, and set its df to the largest among the fields.
+
+    A word that is common in texts then counts for little in titles too, however rare there.
+    """
+    cdef const Index *index = plan.index
+    cdef const Phrase *phrase = &clause.phrase
+    cdef const Weighing *weighing
+    cdef Span span = phrase.terms[0]
+    cdef size_t field, segment, at, df
+    cdef int64_t term
+    clause.df = 0
+    for field in range(index.field_count):
+        df = 0
+        for segment in range(index.segment_count):
+            at = segment * index.field_count + field
+            weighing = &index.views[at].weighing
+            postings[at] = Postings(weighing.field, 0, NULL, NULL, 0, NULL, 0, NULL, NULL, NULL)
+            if clause.field >= 0 and <size_t> clause.field != field:
+                continue
+            if phrase.size > 1 or phrase.ends_in_prefix:
+                plan.matcher.match(weighing, phrase, postings + at)
+                df += count_live(postings + at)
+                continue
+            term = find_term(weighing.field, phrase.data + span.start, span.end - span.start)
+            if term >= 0:
+                postings[at] = weighed_postings_of(weighing.field, term)
+                df += live_df(weighing.field, term)
+        clause.df = max(clause.df, df)
+    return 0
+
+
+cdef void weigh(Plan plan) noexcept nogil:
+    """Turn the clauses' counts into weights. For a cosine, those include the documents' idf."""
+    cdef Method method = plan.index.method
+    cdef double squares = 0, idf
+    cdef Clause *clause
+    cdef size_t i
+    for i in range(plan.clause_count):
+        clause = plan.clauses + i
+        if clause.role == EXCLUDED:
+            clause.df = 0
+        idf = idf_of(method, clause.df, plan.index.documents) if clause.df else 0
+        clause.weight = frequency_of(method, clause.weight) * idf
+        if is_cosine(method):
+            squares += clause.weight * clause.weight
+            clause.weight *= idf
+    if squares:
+        for i in range(plan.clause_count):
+            plan.clauses[i].weight /= sqrt(squares)
+
+
+cdef void add_rows(Plan plan, size_t clause, size_t segment, uint32_t *bits) noexcept nogil:
+    cdef const Postings *postings = plan.postings_in(clause, segment)
+    cdef size_t words = postings.field.word_count, i
+    for _ in range(plan.index.field_count):
+        if postings.dense == NULL:
+            set_bits(bits, postings.rows, postings.size)
+        else:
+            for i in range(words):
+                bits[i] |= <uint32_t> postings.ranks[i]
+        postings += 1
+
+
+cdef const uint32_t *rows_with_role(
+    Plan plan, Role role, size_t segment, uint32_t *bits, size_t words
+) noexcept nogil:
+    cdef size_t i
+    memset(bits, 0, 4 * words)
+    for i in range(plan.clause_count):
+        if plan.clauses[i].role == role:
+            add_rows(plan, i, segment, bits)
+    return bits
+
+
+cdef inline void keep(
+    uint32_t *bits, const uint32_t *kept, size_t words, uint32_t flips
+) noexcept nogil:
+    cdef size_t i
+    for i in range(words):
+        bits[i] &= kept[i] ^ flips

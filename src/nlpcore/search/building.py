@@ -1,0 +1,128 @@
+"""From texts to segments. Threads invert a chunk each, and chunks are merged as segments are."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nlpcore.core.arrays import offsets_of, reals
+from nlpcore.core.errors import InputError
+from nlpcore.core.strings import Strings
+from nlpcore.core.threads import shared_pool, slices_between
+from nlpcore.formats import json
+from nlpcore.search import segments
+from nlpcore.search._reading import Reader
+from nlpcore.search.cells import Cells, cells_of, empty_cells, joined_cells, text_cells
+from nlpcore.search.documents import Documents, checked_quality
+from nlpcore.search.fields import Fields, counted, records_of, searched_text
+from nlpcore.search.ids import Id, Ids
+from nlpcore.search.inverted import Inverted
+from nlpcore.search.segments import Part, Segment
+from nlpcore.search.settings import Settings
+from nlpcore.text.corpus import Corpus
+from nlpcore.text.encoder import row_lengths
+from nlpcore.text.sources import Texts, chunks_of, map_rows
+from nlpcore.text.word_table import WordTable
+
+# A larger chunk has fewer terms to merge for each token, but its counting sort leaves the cache.
+_CHUNK_BYTES = 2 << 20
+_TOKENS_PER_TERM = 16  # in a chunk of English
+
+
+class _Chunk(NamedTuple):
+    reader: Reader
+    texts: Cells | None
+
+
+def build(
+    texts: Texts,
+    ids: Iterable[Id] | None,
+    fields: Fields | None,
+    quality: ArrayLike | None,
+    settings: Settings,
+    first_id: int,
+) -> list[Part]:
+    """The arguments are those of `SearchIndex.fit`. The texts are read before the others."""
+    with shared_pool():
+        groups = [
+            (Inverted.merged([chunk.reader for chunk in group]), _texts_of(group))
+            for group in _groups(_chunks(texts, settings, settings.store_text))
+        ]
+        cuts = offsets_of(np.array([len(inverted.lengths) for inverted, _ in groups], np.int64))
+        count = int(cuts[-1])
+        records = [] if fields is None else records_of(fields, count)
+        searched = {
+            name: _column(records, name, count) for name in list(settings.field_weights)[1:]
+        }
+        documents = Documents(
+            Ids.counting(first_id, count) if ids is None else _distinct(counted("ids", ids, count)),
+            None,
+            _stored(records, settings) if records else empty_cells(count),
+            np.ones(count) if quality is None else checked_quality(reals(quality), count),
+            settings.quality_weight,
+        )
+        _ = documents.boosts  # which may object
+        parts = []
+        for rows, (inverted, stored) in zip(slices_between(cuts.tolist()), groups, strict=True):
+            others = [_inverted(column[rows], settings) for column in searched.values()]
+            with_texts = replace(documents.part(rows), texts=stored)
+            parts.append(Part.of(Segment(with_texts, [inverted, *others])))
+        return parts
+
+
+def _chunks(texts: Texts, settings: Settings, stores: bool) -> Iterator[_Chunk]:
+    def invert(chunk: Strings) -> _Chunk:
+        tokens, places, lengths, _ = settings.analyzer.placed(chunk)
+        table = WordTable(len(tokens) // _TOKENS_PER_TERM)
+        ids = table.add(tokens)
+        places = places if settings.has_positions else np.zeros_like(places)
+        inverted = Inverted.of(table.words, ids, places, row_lengths(tokens), lengths)
+        return _Chunk(inverted.reader(), text_cells(chunk) if stores else None)
+
+    chunks = texts.chunks() if isinstance(texts, Corpus) else chunks_of(texts, _CHUNK_BYTES)
+    return map_rows(invert, chunks, "Indexing", texts)
+
+
+def _groups(chunks: Iterable[_Chunk]) -> Iterator[list[_Chunk]]:
+    """The chunks of each segment. Each list is emptied when the next is asked for."""
+    group: list[_Chunk] = []
+    size = 0
+    for chunk in chunks:
+        if rows := len(chunk.reader.inverted.lengths):
+            group.append(chunk)
+            size += rows + len(chunk.reader.inverted.positions)
+        if size >= segments.FULL_SIZE:
+            yield group
+            group.clear()
+            size = 0
+    if group:
+        yield group
+
+
+def _texts_of(group: list[_Chunk]) -> Cells | None:
+    texts = [chunk.texts for chunk in group if chunk.texts is not None]
+    return joined_cells(texts, [None] * len(texts)) if texts else None
+
+
+def _inverted(texts: list[str], settings: Settings) -> Inverted:
+    return Inverted.merged([chunk.reader for chunk in _chunks(texts, settings, stores=False)])
+
+
+def _column(records: list[dict[str, Any]], name: str, count: int) -> list[str]:
+    return [searched_text(name, record.get(name, "")) for record in records] or [""] * count
+
+
+def _stored(records: list[dict[str, Any]], settings: Settings) -> Cells:
+    for name in settings.unstored_fields:
+        for record in records:
+            record.pop(name, None)
+    return cells_of(list(map(json.dumps, records)))
+
+
+def _distinct(listed: list[Id]) -> Ids:
+    ids = Ids.of(listed)
+    if len(repeats := np.flatnonzero(ids.rows_of(ids) != np.arange(len(ids)))):
+        raise InputError(f"the id {ids[repeats[0]]!r} is given twice")
+    return ids

@@ -1,0 +1,58 @@
+"""Reading the values that come with some texts, from lists, columns and tables."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from nlpcore.core.errors import InputError
+from nlpcore.formats import json
+from nlpcore.text.sources import python_values
+
+# A record for each document, or a column for each field.
+Fields: TypeAlias = Iterable[Mapping[str, Any]] | Mapping[str, Iterable[Any]]
+
+
+def counted(name: str, values: Iterable[Any], count: int) -> list[Any]:
+    if isinstance(values, str):
+        raise TypeError(f"{name} must have a value for each text, and not be one str")
+    if isinstance(values, np.ndarray) and values.dtype == "datetime64[ns]":
+        values = values.astype("datetime64[us]")  # or they would be listed as integers
+    values = python_values(values) if hasattr(values, "to_pylist") else values
+    listed = values.tolist() if hasattr(values, "tolist") else list(values)
+    if len(listed) != count:
+        raise InputError(f"there are {count:,} texts, but {len(listed):,} values of {name}")
+    return list(listed)
+
+
+def records_of(fields: Any, count: int) -> list[dict[str, Any]]:
+    # Tables of polars and pyarrow iterate their columns.
+    if hasattr(fields, "to_dicts"):
+        fields = fields.to_dicts()
+    elif hasattr(fields, "column_names") and hasattr(fields, "columns"):
+        fields = dict(zip(fields.column_names, fields.columns, strict=True))
+    if not hasattr(fields, "items"):
+        return list(map(_record, counted("fields", fields, count)))
+    records: list[dict[str, Any]] = [{} for _ in range(count)]
+    for name, column in fields.items():
+        for record, value in zip(records, counted(name, column, count), strict=True):
+            record[name] = value
+    return records
+
+
+def searched_text(name: str, value: object) -> str:
+    """The text of a field that is searched. Each item of a list is a line."""
+    if isinstance(value, str):
+        return value
+    plain = json.loads(json.dumps(value))  # which turns each kind of missing value into None
+    if isinstance(plain, dict):
+        raise InputError(f"the field {name!r} is searched, so it cannot be {value!r:.40}")
+    if isinstance(plain, list):
+        return "\n".join(searched_text(name, item) for item in plain)
+    return "" if plain is None else str(plain)
+
+
+def _record(fields: object) -> dict[str, Any]:
+    if not isinstance(fields, Mapping):
+        raise TypeError(f"a document's fields are a map, not {fields!r:.40}")
+    return dict(fields)

@@ -1,0 +1,89 @@
+"""The ids of documents, and the search for a document by its id."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from nlpcore.core.arrays import Int64s
+from nlpcore.core.locks import cached_property
+from nlpcore.core.strings import Strings
+from nlpcore.formats import json
+from nlpcore.search.cells import Cells, cells_of, empty_cells
+from nlpcore.text.word_table import WordTable
+
+Id: TypeAlias = int | str
+
+
+@dataclass(frozen=True, eq=False)
+class Ids:
+    numbers: Int64s  # the id of a document that has no name
+    names: Cells  # a str id as JSON, or nothing
+
+    @classmethod
+    def of(cls, ids: Iterable[Id]) -> Self:
+        listed = list(map(check_id, ids))
+        numbers = np.array([-1 if isinstance(id, str) else id for id in listed], np.int64)
+        names = cells_of([json.dumps(id) if isinstance(id, str) else b"" for id in listed])
+        return cls(numbers, names)
+
+    @classmethod
+    def counting(cls, first: int, count: int) -> Self:
+        return cls(np.arange(first, first + count, dtype=np.int64), empty_cells(count))
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, row: int) -> Id:
+        if len(self.names.values) and len(name := self.names[row]):
+            return str(json.loads(name.data))
+        return int(self.numbers.item(row))
+
+    def tolist(self) -> list[Id]:
+        has_names = len(self.names.values)
+        return [self[row] for row in range(len(self))] if has_names else self.numbers.tolist()
+
+    def rows_of(self, wanted: "Ids") -> Int64s:
+        """The row of each wanted id, or -1. Of an id that several rows have, it gives one."""
+        rows = np.full(len(wanted), -1)
+        if len(self.names.values) and len(wanted.names.values):
+            table, named_rows = self._by_name
+            places, names = wanted._named
+            rows[places] = named_rows[table.find(names, -1)]
+        numbers, numbered_rows = self._by_number
+        asked, places = wanted._by_number
+        if len(numbers) and len(asked) and asked[0] <= numbers[-1] and asked[-1] >= numbers[0]:
+            at = numbers[:-1].searchsorted(asked)
+            rows[places] = np.where(numbers[at] == asked, numbered_rows[at], -1)
+        return rows
+
+    @cached_property
+    def _by_number(self) -> tuple[Int64s, Int64s]:
+        """The numbers that are ids, in order, and their rows."""
+        rows = np.flatnonzero(self.names.lengths == 0)
+        rows = rows[self.numbers[rows].argsort(kind="stable")]
+        return self.numbers[rows], rows
+
+    @cached_property
+    def _named(self) -> tuple[Int64s, Strings]:
+        rows = np.flatnonzero(lengths := self.names.lengths)
+        return rows, Strings.from_arrays(self.names.values, lengths[rows].astype(np.uint32))
+
+    @cached_property
+    def _by_name(self) -> tuple[WordTable, Int64s]:
+        """The row of each name in the table, and -1 after those."""
+        rows, names = self._named
+        table, named_rows = WordTable(len(rows)), np.full(len(rows) + 1, -1)
+        named_rows[table.add(names)] = rows
+        return table, named_rows
+
+
+def check_id(id: object) -> Id:
+    if isinstance(id, str):
+        return str(id)
+    is_integer = type(id) is int or (isinstance(id, Integral) and not isinstance(id, bool))
+    if is_integer and -(2**63) <= (number := int(id)) < 2**63:  # type: ignore[call-overload]
+        return int(number)
+    raise TypeError(f"an id is a str or a 64-bit integer, not {id!r:.40}")
