@@ -21,8 +21,11 @@ CORES = 32
 _SECONDS_BETWEEN_SAMPLES = 0.002
 
 
-def busy_cores(command) -> float:
-    """For a `Command` or a list of arguments, which must itself ask for `CORES` threads."""
+def busy_cores(command, started=None) -> float:
+    """For a `Command` or a list of arguments, which must itself ask for `CORES` threads.
+
+    With `started`, only the time after the command has created that file is measured.
+    """
     if not Path("/proc/self/schedstat").exists() or len(os.sched_getaffinity(0)) < 2:
         pytest.skip("needs Linux and two cores")
     command = command if isinstance(command, Command) else Command(*command)
@@ -32,7 +35,7 @@ def busy_cores(command) -> float:
         with Path(command.stdin).open("rb") as stdin, Path(command.stdout).open("wb") as stdout:
             process = subprocess.Popen(command.arguments, stdin=stdin, stdout=stdout)
         os.sched_setaffinity(0, cores - {max(cores)})
-        samples = list(_samples(process))
+        samples = [sample for sample in _samples(process) if not started or started.exists()]
     finally:
         os.sched_setaffinity(0, cores)
     assert process.returncode == 0, f"{command.arguments} failed"

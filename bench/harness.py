@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -96,6 +97,18 @@ def timed(call):
     start = time.perf_counter()
     result = call()
     return time.perf_counter() - start, result
+
+
+@contextmanager
+def held_to(cores):
+    """Keep the commands of a block to some cores, for a peer that has no option for its threads."""
+    if not hasattr(os, "sched_setaffinity") or len(allowed := os.sched_getaffinity(0)) < cores:
+        pytest.skip(f"needs Linux and {cores} cores")
+    os.sched_setaffinity(0, sorted(allowed)[:cores])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def on(threads):
