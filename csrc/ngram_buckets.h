@@ -2,7 +2,7 @@
 #ifndef NC_NGRAM_BUCKETS_H
 #define NC_NGRAM_BUCKETS_H
 
-#include "portable.h"
+#include "remainder.h"
 
 /* The most characters in an n-gram, and the most n-grams that are hashed in one call. */
 #define NC_LONGEST_SUBWORD 16
@@ -27,15 +27,8 @@ NC_INLINE uint32_t nc_fnv_step(uint32_t hash, uint32_t byte) {
     return (hash ^ (uint32_t)(int32_t)(int8_t)byte) * NC_FNV_PRIME;
 }
 
-/* hash % count by Barrett's reduction, whose estimated quotient is the true one or one less. */
 NC_INLINE uint32_t nc_bucket_of(const nc_buckets *buckets, uint64_t hash) {
-#ifdef __SIZEOF_INT128__
-    uint64_t quotient = (uint64_t)((unsigned __int128)hash * buckets->inverse >> 64);
-    uint32_t rest = (uint32_t)(hash - quotient * buckets->count);
-    return nc_select(rest < buckets->count, rest, rest - buckets->count);
-#else
-    return (uint32_t)(hash % buckets->count);
-#endif
+    return (uint32_t)nc_remainder(hash, buckets->count, buckets->inverse);
 }
 
 /* Writes a bucket's row, and returns whether it has one. */

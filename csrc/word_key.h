@@ -37,19 +37,22 @@ NC_INLINE uint64_t nc_load_few(const char *text, size_t length) {
            (uint64_t)bytes[length - 1] << 8 * (length - 1);
 }
 
+/* Sixteen bytes, of which all but the first `length` <= NC_SHORT_WORD are 0xFF. */
+NC_INLINE const void *nc_word_padding(size_t length) {
+    static const uint32_t words[] = {0, 0, 0, UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX};
+    return (const char *)words + NC_SHORT_WORD - length;
+}
+
 /* `readable` counts the bytes from `word` to the end of its buffer. */
 NC_INLINE nc_word_key nc_make_word_key(const char *word, size_t length, size_t readable,
                                        uint64_t seed) {
-    static const unsigned char padding[2 * NC_SHORT_WORD] = {
-        0,    0,    0,    0,    0,    0,    0,    0,    0,    0,    0,    0,
-        0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF};
     nc_word_key key = {0, 0xFEFEFEFEu, 0};
     if (length > NC_SHORT_WORD) {
         key.head = nc_hash_long_word(word, length, seed);
         return key;
     }
-    key.head = nc_load64(padding + NC_SHORT_WORD - length);
-    key.tail = nc_load32(padding + NC_SHORT_WORD - length + 8);
+    key.head = nc_load64(nc_word_padding(length));
+    key.tail = nc_load32((const char *)nc_word_padding(length) + 8);
     if (readable >= NC_SHORT_WORD) {
         key.head |= nc_load64(word);
         key.tail |= nc_load32(word + 8);
@@ -62,8 +65,17 @@ NC_INLINE nc_word_key nc_make_word_key(const char *word, size_t length, size_t r
     return key;
 }
 
+/* The NH hash (Black et al. 1999), folded and stirred. Its products have 32-bit factors, which
+ * vectors can multiply. */
+NC_INLINE uint32_t nc_hash_key_parts(uint32_t first, uint32_t second, uint32_t tail, uint64_t seed) {
+    const uint64_t sum = (uint64_t)(first + (uint32_t)seed) * (second + (uint32_t)(seed >> 32)) +
+                         (uint64_t)tail * ((uint32_t)(seed >> 16) | 1);
+    const uint32_t hash = ((uint32_t)sum ^ (uint32_t)(sum >> 32)) * 0x9E3779B1u;
+    return hash ^ hash >> 15;
+}
+
 NC_INLINE uint32_t nc_hash_word_key(nc_word_key key, uint64_t seed) {
-    return (uint32_t)(nc_mix(key.head + seed + key.tail * (seed | 1)) >> 32);
+    return nc_hash_key_parts((uint32_t)key.head, (uint32_t)(key.head >> 32), key.tail, seed);
 }
 
 #endif

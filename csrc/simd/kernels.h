@@ -3,10 +3,13 @@
 #define NC_KERNELS_H
 
 #include "../impact_block.h"
+#include "../kenlm_table.h"
 #include "../markov_chain.h"
 #include "../ngram_buckets.h"
 #include "../ngram_table.h"
+#include "../scored_block.h"
 #include "../topic_model.h"
+#include "../word_table.h"
 
 /* The scanning kernels may write this many items past the last one that they report. */
 #define NC_SCAN_SLACK 8
@@ -66,6 +69,14 @@ typedef struct {
 
     bool (*is_utf8)(const uint8_t *text, size_t size);
 
+    /* Encodes code points of `width` bytes each. Returns the end of what it wrote, or NULL if there
+     * is a surrogate. `out` has room for four bytes a point. */
+    char *(*encode_utf8)(const void *points, size_t width, size_t count, char *out);
+
+    /* Writes the id of each word, all within data[0, size), or `missing`. */
+    void (*find_words)(const nc_word_table *table, const char *data, size_t size,
+                       const nc_span *words, size_t count, int32_t missing, int32_t *ids);
+
     /* Sets a bit for each byte that is not an ASCII letter. `readable` bytes may be read. */
     void (*mark_non_letters)(const char *text, size_t size, size_t readable, uint64_t *marks);
 
@@ -80,9 +91,14 @@ typedef struct {
     size_t (*read_integer_pairs)(const char *data, size_t size, const nc_span *lines, size_t count,
                                  char delimiter, int32_t *sources, int32_t *targets);
 
-    /* An absent key gets node 0, log probability NaN and back-off weight 0. */
-    void (*find_ngrams)(const nc_ngram_table *table, const uint64_t *keys, size_t count,
-                        uint32_t *nodes, float *logprobs, float *backoffs);
+    /* The steps of the back-off rule: see backoff.h. Each word has two floats in `unigrams`. */
+    void (*take_unigrams)(nc_scored_block *block, const float *unigrams);
+    nc_queries (*back_off)(nc_scored_block *block, const nc_shortcuts *model, int order);
+    void (*take_found)(nc_scored_block *block, int order);
+
+    /* The first reads the queries' keys, and the second their ids. */
+    void (*find_ngrams)(const nc_ngram_table *table, const nc_queries *queries);
+    void (*find_kenlm_ngrams)(const nc_kenlm_table *table, const nc_queries *queries);
 
     /* A key that the table has already, or has no room for, gets node 0. */
     void (*insert_ngrams)(const nc_ngram_table *table, const uint64_t *keys, size_t count,

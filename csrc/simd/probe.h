@@ -1,12 +1,5 @@
-/* Batched search and insertion for the tables of ngram_table.h.
- *
- * Each probe is a cache miss with an outcome that cannot be predicted. So a batch goes in rounds:
- * a round visits one prefetched bucket for each pending key, without a branch on what it finds,
- * and lists the keys that must try the next bucket.
- */
-#include <math.h>
-
-#include "vector.h"
+/* Batched search and insertion for the tables of ngram_table.h. Both go in rounds (rounds.h). */
+#include "rounds.h"
 
 /* How far ahead to prefetch. On Zen 5 a random read costs 5.8 ns at 16, 4.7 at 32, 3.6 at 64. */
 #define PROBES_AHEAD 64
@@ -48,43 +41,49 @@ NC_INLINE unsigned lanes_with(const uint64_t *bucket, uint64_t key, unsigned lan
     return bits;
 }
 
-NC_INLINE void find_in_lanes(const nc_ngram_table table, const uint64_t *keys, size_t count,
-                             uint32_t *nodes, float *logprobs, float *backoffs, unsigned lanes) {
-    probe probes[NC_NGRAM_BATCH];
-    init_probes(&table, keys, count, probes);
-    for (int round = 0; count && round < NC_LONGEST_PROBE; round++) {
-        size_t pending = 0;
-        start_round(&table, probes, count);
-        for (size_t i = 0; i < count; i++) {
-            const probe current = probes[i];
-            const uint64_t *bucket = nc_bucket(&table, current.bucket);
-            const float *values = (const float *)(bucket + lanes);
-            if (i + PROBES_AHEAD < count)
-                nc_prefetch_bucket(&table, probes[i + PROBES_AHEAD].bucket);
-
-            unsigned matches = lanes_with(bucket, keys[current.item], lanes);
-            bool found = matches != 0;
-            unsigned lane = nc_lowest_bit(matches | 1u << (lanes - 1));
-            nodes[current.item] = nc_select(found, current.bucket * lanes + lane + 1, 0);
-            logprobs[current.item] = nc_select_float(found, values[lane], NAN);
-            backoffs[current.item] =
-                lanes == NC_TOP_LANES ? 0 : nc_select_float(found, values[lanes + lane], 0);
-
-            bool overflowed = bucket[current.flag_lane] >> NC_OVERFLOW_SHIFT & 1;
-            probes[pending] = moved_on(&table, current);
-            pending += overflowed & !found;
-        }
-        count = pending;
-    }
+static inline search start_in_buckets(const void *table, const nc_queries *queries, uint32_t item) {
+    const uint64_t key = queries->keys[item];
+    const nc_home home = nc_home_of(table, key);
+    const search started = {key, (const char *)nc_bucket(table, home.bucket), item, home.flag_lane};
+    nc_prefetch(started.place);
+    return started;
 }
 
-static void find_ngrams(const nc_ngram_table *table, const uint64_t *keys, size_t count,
-                        uint32_t *nodes, float *logprobs, float *backoffs) {
+static inline bool visit_bucket(const void *ngrams, const nc_queries *queries,
+                                const search *current) {
+    const nc_ngram_table *table = ngrams;
+    const size_t lanes = table->lanes, item = current->item;
+    const uint64_t *bucket = (const uint64_t *)current->place;
+    const float *values = (const float *)(bucket + lanes);
+    const unsigned matches = lanes_with(bucket, current->key, table->lanes);
+    const size_t lane = nc_lowest_bit(matches | 1u << (lanes - 1));
+    const size_t slot = (size_t)(bucket - table->buckets) / NC_BUCKET_WORDS * lanes + lane;
+    const uint32_t if_absent = (uint32_t)((int32_t)(matches - 1) >> 31);
+    queries->nodes[item] = (uint32_t)(slot + 1) & ~if_absent;
+    queries->logprobs[item] = values[lane];
+    if (lanes != NC_TOP_LANES)
+        queries->backoffs[item] = values[lanes + lane];
+    return ((uint32_t)bucket[current->flag_lane] & if_absent) >> NC_OVERFLOW_SHIFT;
+}
+
+static inline const char *next_bucket(const void *ngrams, const char *place) {
+    const nc_ngram_table *table = ngrams;
+    const uint64_t *next = (const uint64_t *)place + NC_BUCKET_WORDS;
+    return (const char *)(next == nc_bucket(table, table->bucket_count) ? table->buckets : next);
+}
+
+NC_INLINE void find_in_lanes(nc_ngram_table table, const nc_queries *queries, unsigned lanes) {
+    const probing how = {start_in_buckets, visit_bucket, next_bucket, 1, NC_LONGEST_PROBE};
+    table.lanes = lanes;
+    search_in_rounds(how, &table, queries);
+}
+
+static void find_ngrams(const nc_ngram_table *table, const nc_queries *queries) {
     /* A constant lane count gives each layout its own loop. */
     if (table->lanes == NC_TOP_LANES)
-        find_in_lanes(*table, keys, count, nodes, logprobs, backoffs, NC_TOP_LANES);
+        find_in_lanes(*table, queries, NC_TOP_LANES);
     else
-        find_in_lanes(*table, keys, count, nodes, logprobs, backoffs, NC_INNER_LANES);
+        find_in_lanes(*table, queries, NC_INNER_LANES);
 }
 
 NC_INLINE void insert_in_lanes(const nc_ngram_table table, const uint64_t *keys, size_t count,

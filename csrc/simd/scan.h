@@ -2,9 +2,7 @@
 #ifndef NC_SCAN_H
 #define NC_SCAN_H
 
-#include "vector.h"
-
-#define WINDOW 64
+#include "marks.h"
 
 /* A window that is safe to read: `at` itself, or a copy if the buffer ends within it. */
 NC_INLINE const char *readable_window(const char *at, size_t readable, char *copy) {
@@ -12,32 +10,6 @@ NC_INLINE const char *readable_window(const char *at, size_t readable, char *cop
         return at;
     memset(copy, 0, WINDOW);
     return (const char *)memcpy(copy, at, readable);
-}
-
-NC_INLINE uint64_t first_bits(size_t count) {
-    return count >= WINDOW ? ~(uint64_t)0 : ((uint64_t)1 << count) - 1;
-}
-
-NC_INLINE uint32_t lowest_bit_if_any(uint64_t bits) {
-#ifdef NC_TARGET_AVX2
-    return (uint32_t)_tzcnt_u64(bits);
-#else
-    return nc_lowest_bit(bits | (uint64_t)1 << 63);
-#endif
-}
-
-/* Appends base + the index of each set bit. Whole groups are written even if the bits run out,
- * because a loop that stopped at the last one would be mispredicted in every window. */
-NC_INLINE uint32_t *append_indices(uint32_t *out, uint64_t bits, uint32_t base) {
-    uint32_t *end = out + nc_count_bits(bits);
-    do {
-        for (int i = 0; i < NC_SCAN_SLACK; i++) {
-            out[i] = base + lowest_bit_if_any(bits);
-            bits &= bits - 1;
-        }
-        out += NC_SCAN_SLACK;
-    } while (bits);
-    return end;
 }
 
 NC_INLINE nc_vector is_byte(nc_vector bytes, char byte) {
@@ -48,10 +20,7 @@ static size_t find_byte(const char *data, size_t size, char byte, uint32_t *indi
     char copy[WINDOW];
     uint32_t *out = indices;
     for (size_t at = 0; at < size; at += WINDOW) {
-        const char *window = readable_window(data + at, size - at, copy);
-        uint64_t bits = 0;
-        for (size_t i = 0; i < WINDOW; i += sizeof(nc_vector))
-            bits |= nc_bits8(is_byte(nc_load(window + i), byte)) << i;
+        uint64_t bits = equal_bits(readable_window(data + at, size - at, copy), (uint8_t)byte);
         out = append_indices(out, bits & first_bits(size - at), (uint32_t)at);
     }
     return (size_t)(out - indices);
@@ -61,11 +30,9 @@ NC_INLINE uint64_t space_bits(const char *window, bool controls) {
     uint64_t bits = 0;
     for (size_t i = 0; i < WINDOW; i += sizeof(nc_vector)) {
         nc_vector bytes = nc_load(window + i);
-        nc_vector space = nc_or(nc_or(is_byte(bytes, ' '), is_byte(bytes, '\t')),
-                                nc_or(is_byte(bytes, '\r'), is_byte(bytes, '\n')));
-        if (controls)
-            space = nc_or(nc_or(space, is_byte(bytes, '\0')),
-                          nc_or(is_byte(bytes, '\v'), is_byte(bytes, '\f')));
+        nc_vector others = controls ? nc_or(nc_within8(bytes, '\t', '\r'), is_byte(bytes, '\0'))
+                                    : nc_or(nc_within8(bytes, '\t', '\n'), is_byte(bytes, '\r'));
+        nc_vector space = nc_or(is_byte(bytes, ' '), others);
         bits |= nc_bits8(space) << i;
     }
     return bits;
@@ -84,7 +51,7 @@ static void split_words(const char *data, size_t size, const nc_span *texts, siz
         for (size_t at = texts[row].start; at <= end; at += WINDOW) {
             const char *window = readable_window(data + at, size - at, copy);
             uint64_t in_word = ~space_bits(window, controls) & first_bits(end - at);
-            out = append_indices(out, in_word ^ (in_word << 1 | was_in_word), (uint32_t)at);
+            out = append_many_indices(out, in_word ^ (in_word << 1 | was_in_word), (uint32_t)at);
             was_in_word = in_word >> 63;
         }
         offsets[row + 1] = (out - edges) / 2;

@@ -1,10 +1,12 @@
 /* Every kernel, compiled as the set NC_KERNELS. Each target_*.c includes this once. */
 #include "kernels.h"
 
+#include "backoff.h"
 #include "embedding.h"
 #include "folding.h"
 #include "impacts.h"
 #include "integers.h"
+#include "kenlm_probe.h"
 #include "logarithm.h"
 #include "markov.h"
 #include "min_hashes.h"
@@ -16,7 +18,9 @@
 #include "subwords.h"
 #include "topics.h"
 #include "utf8.h"
+#include "utf8_encoding.h"
 #include "weight_rows.h"
+#include "words.h"
 
 const nc_kernels NC_KERNELS = {
     .name = NC_TARGET_NAME,
@@ -25,11 +29,17 @@ const nc_kernels NC_KERNELS = {
     .split_words = split_words,
     .fold_ascii = fold_ascii,
     .is_utf8 = is_utf8,
+    .encode_utf8 = encode_utf8,
+    .find_words = find_words,
     .mark_non_letters = mark_non_letters,
     .weighted_length = weighted_length,
     .find_phrase = find_phrase,
     .read_integer_pairs = read_integer_pairs,
+    .take_unigrams = take_unigrams,
+    .back_off = back_off,
+    .take_found = take_found,
     .find_ngrams = find_ngrams,
+    .find_kenlm_ngrams = find_kenlm_ngrams,
     .insert_ngrams = insert_ngrams,
     .log10_floats = log10_floats,
     .scan_impacts = scan_impacts,

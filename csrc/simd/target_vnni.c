@@ -1,4 +1,4 @@
-/* The AVX2 kernels, but with AVX-512 VNNI for products of bytes. */
+/* The AVX2 kernels, but with AVX-512 VNNI for products of bytes, and AVX-512 for lists of indices. */
 #include "../portable.h"
 
 #ifdef NC_X86_64

@@ -66,6 +66,48 @@ cdef extern from "simd/kernels.h" nogil:
         const NgramTable *table, uint64_t key, Home home, float *logprob, float *backoff
     )
 
+    ctypedef struct Queries "nc_queries":
+        int order
+        size_t count
+        const uint32_t *ends
+        const uint64_t *keys
+        const int32_t *ids
+        uint32_t *nodes
+        float *logprobs
+        float *backoffs
+
+    ctypedef struct Shortcuts "nc_shortcuts":
+        c_bool has_suffixes
+        c_bool marks_dead_ends
+        int32_t isolated_word
+
+    ctypedef struct ScoredBlock "nc_scored_block":
+        size_t size
+        int32_t ids[NGRAM_BATCH]
+        uint8_t has_context[NGRAM_BATCH]
+        float logprobs[NGRAM_BATCH]
+        uint8_t lengths[NGRAM_BATCH]
+
+    ctypedef struct KenlmTable "nc_kenlm_table":
+        const char *slots
+        uint64_t count
+        uint64_t inverse
+        size_t width
+        int order
+        const int32_t *their_ids
+
+    ctypedef struct WordKey "nc_word_key":
+        uint64_t head
+        uint32_t tail
+        int32_t id
+
+    ctypedef struct WordSlots "nc_word_table":
+        WordKey *slots
+        uint32_t mask
+        uint64_t seed
+        const char *spellings
+        const Span *spans
+
     enum: STATE_LANES "NC_STATE_LANES"
 
     ctypedef struct Chain "nc_chain":
@@ -135,9 +177,15 @@ cdef extern from "simd/kernels.h" nogil:
         void (*mark_non_letters)(const char *, size_t, size_t, uint64_t *) noexcept nogil
         size_t (*weighted_length)(const char *, size_t, size_t) noexcept nogil
         size_t (*find_phrase)(const char *, size_t, const char *, size_t) noexcept nogil
-        void (*find_ngrams)(
-            const NgramTable *, const uint64_t *, size_t, uint32_t *, float *, float *
+        char *(*encode_utf8)(const void *, size_t, size_t, char *) noexcept nogil
+        void (*find_words)(
+            const WordSlots *, const char *, size_t, const Span *, size_t, int32_t, int32_t *
         ) noexcept nogil
+        void (*take_unigrams)(ScoredBlock *, const float *) noexcept nogil
+        Queries (*back_off)(ScoredBlock *, const Shortcuts *, int) noexcept nogil
+        void (*take_found)(ScoredBlock *, int) noexcept nogil
+        void (*find_ngrams)(const NgramTable *, const Queries *) noexcept nogil
+        void (*find_kenlm_ngrams)(const KenlmTable *, const Queries *) noexcept nogil
         void (*insert_ngrams)(
             const NgramTable *, const uint64_t *, size_t, const float *, const float *, uint32_t *
         ) noexcept nogil

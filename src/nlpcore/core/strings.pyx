@@ -25,17 +25,13 @@ cdef extern from "Python.h":
     const void *PyUnicode_DATA(object text)
     const char *PyUnicode_AsUTF8AndSize(object text, Py_ssize_t *size) except NULL
 
-cdef extern from "utf8_encoding.h":
-    enum: ENCODING_SLACK "NC_ENCODING_SLACK"
-    char *encode_utf8 "nc_encode_utf8"(size_t width, const void *points, size_t count, char *out)
-
 MAX_TEXT_BYTES = TEXT_LIMIT
 cdef size_t MAX_BYTES = 3 * <size_t> TEXT_LIMIT  # the most that one `Strings` holds
 
 cdef enum:
     LINE_WINDOW = 4096  # bytes searched for line ends at a time
     LONGEST_USUAL_WORD = 60  # bytes
-    LONGEST_ENCODED_IN_PLACE = 1 << 24  # code points, for each of which three bytes are reserved
+    LONGEST_ENCODED_IN_PLACE = 1 << 24  # code points, for each of which four bytes are reserved
 
 
 # An owner never refers back to its borrower, so the garbage collector need not track these.
@@ -292,12 +288,14 @@ cdef class Tokens(Strings):
 
 
 cdef bint append_encoded(Strings strings, str text) except -1:
-    """Encode a str straight into the strings, unless it is huge or has a surrogate or an emoji."""
-    cdef size_t width = PyUnicode_KIND(text), count = len(text), start = strings.size
-    if width > 2 or count > LONGEST_ENCODED_IN_PLACE or start + 3 * count > MAX_BYTES:
+    """Encode a str straight into the strings, unless it is huge or has a surrogate."""
+    cdef size_t count = len(text), start = strings.size
+    if count > LONGEST_ENCODED_IN_PLACE or start + 4 * count > MAX_BYTES:
         return False
-    strings.data = reserve(&strings.own_data, start + 3 * count + ENCODING_SLACK)
-    cdef char *end = encode_utf8(width, PyUnicode_DATA(text), count, strings.own_data.data + start)
+    strings.data = reserve(&strings.own_data, start + 4 * count)
+    cdef char *end = simd().encode_utf8(
+        PyUnicode_DATA(text), PyUnicode_KIND(text), count, strings.own_data.data + start
+    )
     if end == NULL:
         return False
     strings.size = end - strings.own_data.data
@@ -342,6 +340,8 @@ cdef Strings one_text(str text):
     cdef Strings texts = Strings.__new__(Strings)
     cdef const char *data
     cdef Py_ssize_t size
+    if not PyUnicode_IS_ASCII(text) and append_encoded(texts, text):
+        return texts
     owner = utf8(text, &data, &size)
     if size > TEXT_LIMIT:
         raise too_long()

@@ -1,30 +1,24 @@
-"""The back-off rule, for a block of tokens at a time.
+"""Scoring rows of ids over any `Lookup`, by the back-off rule of ``csrc/simd/backoff.h``.
 
-    log p(w | h) = the stored value of hw, if there is one
-                 = backoff(h) + log p(w | h without its first word), if not
-
-Each position starts with its unigram. One pass per order then takes the positions whose context
-exists, adds that context's back-off weight, and overwrites the sum where the longer n-gram is
-found. The lookups of a pass are independent, so their cache misses overlap.
+Rows go into blocks with their markers. The lookups of one order in a block are independent, so
+their cache misses overlap.
 """
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.string cimport memchr, memcpy, memset
 
-from nlpcore.core._native cimport (
-    Span, prefetch, regain_gil, release_gil_for, select, select_float,
-)
-from nlpcore.core._simd cimport NGRAM_BATCH, ngram_key
+from nlpcore.core._native cimport Span, regain_gil, release_gil_for
+from nlpcore.core._simd cimport NGRAM_BATCH, Kernels, Queries, ScoredBlock, Shortcuts, simd
 from nlpcore.core._views cimport start_of
-from nlpcore.lm.storage._lookup cimport Lookup, Queries, Weights
+from nlpcore.lm.storage._lookup cimport Lookup
 from nlpcore.lm._symbols cimport END, MAX_ORDER, START, UNKNOWN
 from nlpcore.text.encoder cimport Encoded, Encoder
 
 import numpy as np
 
 cdef enum:
-    BLOCK = NGRAM_BATCH
+    BLOCK = NGRAM_BATCH - 1  # A marker may be written past the last token.
     BLOCK_PIECES = 256
 
 
@@ -36,13 +30,9 @@ cdef struct Piece:
 
 
 cdef struct Block:
-    size_t size
+    ScoredBlock tokens
     size_t piece_count
     Piece pieces[BLOCK_PIECES]
-    int32_t ids[BLOCK + 1]
-    uint8_t has_context[BLOCK + 1]  # the token before belongs to the same piece
-    float logprobs[BLOCK + 1]
-    uint8_t lengths[BLOCK + 1]
 
 
 cdef struct Rows:
@@ -89,8 +79,8 @@ cdef class Scorer:
         cdef Rows rows = Rows(encoded.ids, encoded.offsets, 1, False, False, 0, 0)
         cdef Block block
         fill_block(&block, &rows, self.lookup.order)
-        score_block(&block, self.lookup)
-        return block.logprobs[block.size - 1]
+        score_block(&block.tokens, self.lookup)
+        return block.tokens.logprobs[block.tokens.size - 1]
 
     def score_rows(self, Encoded encoded not None, bint bos, bint eos):
         if encoded.breaks is not None:
@@ -142,9 +132,11 @@ cdef void score_encoded(Lookup lookup, Encoded encoded, bint bos, bint eos, Outp
     cdef Rows rows = Rows(encoded.ids, encoded.offsets, encoded.rows, bos, eos, 0, 0)
     cdef Block block
     state = release_gil_for(encoded.count + encoded.rows)
+    if encoded.count > BLOCK:
+        lookup.check_unknown(encoded.count)
     while rows.row < rows.count:
         fill_block(&block, &rows, lookup.order)
-        score_block(&block, lookup)
+        score_block(&block.tokens, lookup)
         emit_block(&block, &out)
     regain_gil(state)
 
@@ -152,6 +144,8 @@ cdef void score_encoded(Lookup lookup, Encoded encoded, bint bos, bint eos, Outp
 cdef void fill_block(Block *block, Rows *rows, size_t order) noexcept nogil:
     """Take rows with their markers until the block is full. A row cut short repeats its context."""
     cdef size_t size = 0, pieces = 0, words, total, first, start, stop, copy_start, copy_stop
+    cdef int32_t *ids = block.tokens.ids
+    memset(block.tokens.has_context, 1, BLOCK)
     while rows.row < rows.count and pieces < BLOCK_PIECES and size + 2 * MAX_ORDER < BLOCK:
         # Indices here count the row's markers too.
         words = rows.offsets[rows.row + 1] - rows.offsets[rows.row]
@@ -159,62 +153,34 @@ cdef void fill_block(Block *block, Rows *rows, size_t order) noexcept nogil:
         start = first - min(first, order - 1)
         stop = min(total, start + BLOCK - size)
         copy_start, copy_stop = max(start, <size_t> rows.bos), min(stop, rows.bos + words)
-        block.ids[size] = START
+        ids[size] = START
         memcpy(
-            block.ids + size + (copy_start - start),
+            ids + size + (copy_start - start),
             rows.ids + rows.offsets[rows.row] + (copy_start - rows.bos),
             (copy_stop - copy_start) * sizeof(int32_t),
         )
-        block.ids[size + copy_stop - start] = END  # overwritten or past the end, if unwanted
-        memset(block.has_context + size, 1, stop - start)
-        block.has_context[size] = 0
+        ids[size + copy_stop - start] = END  # overwritten or past the end, if unwanted
+        block.tokens.has_context[size] = 0
         block.pieces[pieces] = Piece(rows.row, size + first - start, size + stop - start)
         size, pieces = size + stop - start, pieces + 1
         rows.row += stop == total
         rows.scored = 0 if stop == total else stop - rows.bos
-    # The last token looks at the position after it.
-    block.has_context[size] = block.ids[size] = block.lengths[size] = 0
-    block.logprobs[size] = 0
-    block.size, block.piece_count = size, pieces
+    block.tokens.size, block.piece_count = size, pieces
 
 
-cdef void score_block(Block *block, Lookup lookup) noexcept nogil:
-    # The n-grams of the current order that were looked up, by the position where they end.
-    cdef uint16_t ends[BLOCK]
-    cdef uint64_t keys[BLOCK]
-    cdef uint32_t nodes[BLOCK]
-    cdef float logprobs[BLOCK]
-    cdef float backoffs[BLOCK]
-    cdef size_t count = block.size, extended, i, at
-    cdef int order
-    cdef Weights unigram
+cdef void score_block(ScoredBlock *block, Lookup lookup) noexcept nogil:
+    cdef const Kernels *kernels = simd()
+    cdef Shortcuts shortcuts = lookup.shortcuts()
     cdef Queries queries
-    cdef bint is_context, is_stored, may_lack_suffix = not lookup.has_suffixes
-
-    for i in range(count):
-        prefetch(lookup.unigrams + block.ids[i])
-    for i in range(count):
-        unigram = lookup.unigrams[block.ids[i]]
-        block.logprobs[i], block.lengths[i] = unigram.logprob, 1
-        ends[i], nodes[i], backoffs[i] = i, block.ids[i] + 1, unigram.backoff
-
+    cdef size_t i
+    cdef int order
+    kernels.take_unigrams(block, <const float *> lookup.unigrams)
     for order in range(2, lookup.order + 1):
-        extended = 0
-        for i in range(count):
-            at = ends[i] + 1
-            is_context = (nodes[i] != 0) & block.has_context[at]
-            block.logprobs[at] += select_float(is_context, backoffs[i], 0)
-            ends[extended], keys[extended] = at, ngram_key(nodes[i], block.ids[at])
-            extended += is_context & (may_lack_suffix | (block.lengths[at] == order - 1))
-        count = extended
-        if count == 0:
+        queries = kernels.back_off(block, &shortcuts, order)
+        if queries.count == 0:
             break
-        queries = Queries(order, count, &keys[0], &block.ids[0], &ends[0])
-        lookup.find(&queries, nodes, logprobs, backoffs)
-        for i in range(count):
-            at, is_stored = ends[i], logprobs[i] == logprobs[i]
-            block.logprobs[at] = select_float(is_stored, logprobs[i], block.logprobs[at])
-            block.lengths[at] = select(is_stored, order, block.lengths[at])
+        lookup.find(&queries)
+        kernels.take_found(block, order)
 
     if lookup.penalty:
         order = 0  # the longest n-gram that could have matched
@@ -232,13 +198,13 @@ cdef void emit_block(const Block *block, Output *out) noexcept nogil:
         # One running sum per row, so that where blocks end cannot change a score.
         total = out.totals[piece.row]
         for i in range(piece.first, piece.stop):
-            total += block.logprobs[i]
+            total += block.tokens.logprobs[i]
         out.totals[piece.row] = total
         count = piece.stop - piece.first
         if out.logprobs != NULL:
-            memcpy(out.logprobs, block.logprobs + piece.first, count * sizeof(float))
-            memcpy(out.lengths, block.lengths + piece.first, count)
-            memcpy(out.ids, block.ids + piece.first, count * sizeof(int32_t))
+            memcpy(out.logprobs, block.tokens.logprobs + piece.first, count * sizeof(float))
+            memcpy(out.lengths, block.tokens.lengths + piece.first, count)
+            memcpy(out.ids, block.tokens.ids + piece.first, count * sizeof(int32_t))
             out.logprobs += count
             out.lengths += count
             out.ids += count

@@ -2,16 +2,12 @@ cimport cython
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from nlpcore.core._native cimport Span
+from nlpcore.core._simd cimport WordKey, WordSlots
 from nlpcore.core.strings cimport Strings
 
 
 cdef extern from "word_key.h" nogil:
     enum: SHORT_WORD "NC_SHORT_WORD"
-
-    ctypedef struct WordKey "nc_word_key":
-        uint64_t head
-        uint32_t tail
-        int32_t id
 
     WordKey make_word_key "nc_make_word_key"(
         const char *word, size_t length, size_t readable, uint64_t seed
@@ -22,8 +18,7 @@ cdef extern from "word_key.h" nogil:
 @cython.final
 cdef class WordTable:
     cdef readonly Strings words
-    cdef WordKey *slots
-    cdef size_t mask
+    cdef WordSlots table
     cdef object slot_owner
 
     cdef int make_room(self, size_t words) except -1

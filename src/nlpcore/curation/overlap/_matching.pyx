@@ -20,10 +20,12 @@ from nlpcore.core._simd cimport (
     OVERFLOW_BIT,
     TOP_LANES,
     NgramTable,
+    Queries,
     find_ngram,
     home_of,
     simd,
 )
+from nlpcore.lm.storage._lookup cimport list_all
 from nlpcore.core._views cimport start_of
 from nlpcore.core.strings cimport Strings, Tokens
 from nlpcore.curation._hashing cimport Hasher, hash_bytes, hash_prefix, hasher_at
@@ -127,7 +129,10 @@ cdef class HashSet:
 
     cdef void find_all(self, const uint64_t *keys, size_t count, uint32_t *nodes) noexcept nogil:
         cdef float unused[NGRAM_BATCH]
-        simd().find_ngrams(&self.table, keys, count, nodes, unused, unused)
+        cdef uint32_t ends[NGRAM_BATCH]
+        cdef Queries queries = Queries(0, count, &ends[0], keys, NULL, nodes, &unused[0], NULL)
+        list_all(ends, count)
+        simd().find_ngrams(&self.table, &queries)
 
     cdef inline uint32_t find(self, uint64_t key) noexcept nogil:
         cdef float unused

@@ -73,7 +73,8 @@ cdef class Tokenizer:
     cdef int split(
         self, const char *text, size_t size, size_t readable, TokenList *tokens
     ) except -1 nogil:
-        cdef Span *chunks = <Span *> reserve(&self.chunks, (size // 2 + SCAN_SLACK) * sizeof(Span))
+        cdef size_t room = (size + 1) // 2 + SCAN_SLACK
+        cdef Span *chunks = <Span *> reserve(&self.chunks, room * sizeof(Span))
         cdef uint64_t *marks = <uint64_t *> reserve(&self.non_letters, (size // 64 + 2) * 8)
         cdef Span whole = Span(0, size)
         cdef int64_t bounds[2]

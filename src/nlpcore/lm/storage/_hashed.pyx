@@ -11,13 +11,14 @@ from nlpcore.core._simd cimport (
     TOP_LANES,
     Home,
     NgramTable,
+    Queries,
     find_ngram,
     home_of,
     ngram_key,
     prefetch_bucket,
     simd,
 )
-from nlpcore.lm.storage._lookup cimport Entry, KeyedLookup, Queries
+from nlpcore.lm.storage._lookup cimport Entry, KeyedLookup
 from nlpcore.lm._symbols cimport MAX_ORDER
 
 import numpy as np
@@ -56,12 +57,8 @@ cdef class HashTables(KeyedLookup):
         self.tables[order] = NgramTable(<uint64_t *> &view[0], count, lanes)
         self.buckets.append(buckets)
 
-    cdef void find(
-        self, const Queries *queries, uint32_t *nodes, float *logprobs, float *backoffs
-    ) noexcept nogil:
-        simd().find_ngrams(
-            &self.tables[queries.order], queries.keys, queries.count, nodes, logprobs, backoffs
-        )
+    cdef void find(self, const Queries *queries) noexcept nogil:
+        simd().find_ngrams(&self.tables[queries.order], queries)
 
     cdef void extend(
         self, const Entry *context, size_t length, int32_t word, Entry *found, float *logprobs

@@ -1,19 +1,11 @@
-from libc.stdint cimport int32_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+
+from nlpcore.core._simd cimport Queries, Shortcuts
 
 
 cdef struct Weights:
     float logprob
     float backoff
-
-
-# At most NGRAM_BATCH n-grams of one order above 1. Each is given in two ways: as the key
-# (node of its prefix, last word), and as the words that end at ``ids[ends[i]]``.
-cdef struct Queries:
-    int order
-    size_t count
-    const uint64_t *keys
-    const int32_t *ids
-    const uint16_t *ends
 
 
 # Entry i of a context: the word that is i back, and the n-gram that starts there.
@@ -32,10 +24,13 @@ cdef class Lookup:
     cdef readonly size_t vocabulary_size
     cdef object unigram_owner
     cdef bint knows_contexts
+    cdef bint marks_dead_ends  # as in Shortcuts
+    cdef bint has_unknown_bigram
+    cdef size_t checked_words  # No word with a lower id is in a bigram with <unk>.
 
-    cdef void find(
-        self, const Queries *queries, uint32_t *nodes, float *logprobs, float *backoffs
-    ) noexcept nogil
+    cdef void find(self, const Queries *queries) noexcept nogil
+    cdef Shortcuts shortcuts(self) noexcept nogil
+    cdef void check_unknown(self, size_t words) noexcept nogil
     cdef void extend(
         self, const Entry *context, size_t length, int32_t word, Entry *found, float *logprobs
     ) noexcept nogil
@@ -45,3 +40,9 @@ cdef class Lookup:
 
 cdef class KeyedLookup(Lookup):
     pass
+
+
+cdef inline void list_all(uint32_t *ends, size_t count) noexcept nogil:
+    cdef size_t i
+    for i in range(count):
+        ends[i] = i

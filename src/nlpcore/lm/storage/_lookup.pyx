@@ -1,9 +1,11 @@
 """The interface through which scoring reads any store of n-grams."""
 
+from libc.math cimport NAN
 from libc.stdint cimport UINT32_MAX, int32_t, uint32_t, uint64_t
 
-from nlpcore.core._simd cimport NGRAM_BATCH, ngram_key
-from nlpcore.lm._symbols cimport END, MAX_ORDER
+from nlpcore.core._native cimport select_float
+from nlpcore.core._simd cimport NGRAM_BATCH, Queries, Shortcuts, ngram_key
+from nlpcore.lm._symbols cimport END, MAX_ORDER, UNKNOWN
 
 import numpy as np
 import xxhash
@@ -30,13 +32,43 @@ cdef class Lookup:
     def unigram_logprobs(self):
         return np.asarray(self.unigram_owner)[:, 0]
 
-    cdef void find(
-        self, const Queries *queries, uint32_t *nodes, float *logprobs, float *backoffs
-    ) noexcept nogil:
-        """Look up a batch. A word's node is 1 + its id. An absent n-gram gets node 0, log
-        probability NaN and back-off weight 0. One that is only the prefix of others has a node, and
-        NaN.
+    cdef void find(self, const Queries *queries) noexcept nogil:
+        """Look up a batch, as ``csrc/scored_block.h`` describes. A word's node is 1 + its id."""
+
+    cdef Shortcuts shortcuts(self) noexcept nogil:
+        cdef bint is_isolated = self.checked_words == self.vocabulary_size
+        return Shortcuts(self.has_suffixes, self.marks_dead_ends, UNKNOWN if is_isolated else -1)
+
+    cdef void check_unknown(self, size_t words) noexcept nogil:
+        """Look up the bigrams of ``<unk>`` with about so many more words.
+
+        Most models have none, and knowing that spares three quarters of the lookups on web pages.
+        No file says so, and finding out at once would slow loading. Threads need no lock, since
+        whatever one of them writes is true.
         """
+        cdef int32_t ids[NGRAM_BATCH]
+        cdef uint64_t keys[NGRAM_BATCH]
+        cdef uint32_t ends[NGRAM_BATCH]
+        cdef uint32_t nodes[NGRAM_BATCH]
+        cdef float unused[NGRAM_BATCH]
+        cdef Queries queries = Queries(
+            2, 0, &ends[1], &keys[0], &ids[0], &nodes[0], &unused[0], &unused[0]
+        )
+        cdef size_t word = self.checked_words, stop = min(word + words, self.vocabulary_size), i
+        while self.order > 1 and word < stop and not self.has_unknown_bigram:
+            # The words alternate with <unk>, so that each is on either side of it once.
+            queries.count, ids[0] = 2 * min(stop - word, <size_t> NGRAM_BATCH // 2 - 1), UNKNOWN
+            list_all(ends, queries.count + 1)
+            for i in range(1, queries.count + 1):
+                ids[i] = word + i // 2 if i % 2 else UNKNOWN
+                keys[i] = ngram_key(ids[i - 1] + 1, ids[i])
+            self.find(&queries)
+            for i in range(1, queries.count + 1):
+                if nodes[i]:
+                    self.has_unknown_bigram = True
+                    return
+            word += queries.count // 2
+            self.checked_words = max(self.checked_words, word)
 
     cdef void extend(
         self, const Entry *context, size_t length, int32_t word, Entry *found, float *logprobs
@@ -63,29 +95,45 @@ cdef class KeyedLookup(Lookup):
         self, const Entry *context, size_t length, int32_t word, Entry *found, float *logprobs
     ) noexcept nogil:
         cdef uint64_t key
-        cdef Queries query = Queries(0, 1, &key, NULL, NULL)
+        cdef uint32_t end = 0, node
+        cdef float logprob, backoff
+        cdef Queries query = Queries(0, 1, &end, &key, NULL, &node, &logprob, &backoff)
         cdef size_t i
         for i in range(length):
             if context[i].node:
-                query.order, key = i + 2, ngram_key(context[i].node, word)
-                self.find(&query, &found[i].node, &logprobs[i], &found[i].backoff)
+                query.order, key, backoff = i + 2, ngram_key(context[i].node, word), 0
+                self.find(&query)
+                if node:
+                    found[i].node, logprobs[i], found[i].backoff = node, logprob, backoff
             if self.has_suffixes and not found[i].node:
                 break
 
     def find_all(self, int order, const uint32_t[::1] prefixes, const int32_t[:] words):
-        """The nodes, log probabilities and back-off weights of any number of n-grams."""
+        """The nodes, log probabilities and back-off weights of any number of n-grams.
+
+        An absent one gets 0, NaN and 0.
+        """
         cdef size_t size = prefixes.shape[0], start = 0, i
         result = np.empty(size, np.uint32), np.empty(size, np.float32), np.empty(size, np.float32)
         cdef uint32_t[::1] nodes = result[0]
         cdef float[::1] logprobs = result[1], backoffs = result[2]
         cdef uint64_t keys[NGRAM_BATCH]
-        cdef Queries queries = Queries(order, 0, &keys[0], NULL, NULL)
+        cdef uint32_t ends[NGRAM_BATCH]
+        cdef Queries queries = Queries(order, 0, &ends[0], &keys[0], NULL, NULL, NULL, NULL)
+        cdef bint is_found, has_backoffs = order < self.order
         with nogil:
+            list_all(ends, NGRAM_BATCH)
             while start < size:
                 queries.count = min(<size_t> NGRAM_BATCH, size - start)
                 for i in range(queries.count):
                     # An absent prefix must not make the key of an empty slot.
                     keys[i] = ngram_key(prefixes[start + i] or UINT32_MAX, words[start + i])
-                self.find(&queries, &nodes[start], &logprobs[start], &backoffs[start])
+                queries.nodes = &nodes[start]
+                queries.logprobs, queries.backoffs = &logprobs[start], &backoffs[start]
+                self.find(&queries)
+                for i in range(start, start + queries.count):
+                    is_found = nodes[i] != 0
+                    logprobs[i] = select_float(is_found, logprobs[i], NAN)
+                    backoffs[i] = select_float(is_found & has_backoffs, backoffs[i], 0)
                 start += queries.count
         return result

@@ -9,12 +9,11 @@ prefetching for its next step, so that the cache misses overlap.
 """
 
 cimport cython
-from libc.math cimport NAN
 from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint32_t, uint64_t
 
-from nlpcore.core._native cimport prefetch, select, select_float
-from nlpcore.core._simd cimport NGRAM_BATCH
-from nlpcore.lm.storage._lookup cimport Entry, KeyedLookup, Queries
+from nlpcore.core._native cimport prefetch, select
+from nlpcore.core._simd cimport NGRAM_BATCH, Queries
+from nlpcore.lm.storage._lookup cimport Entry, KeyedLookup
 
 import numpy as np
 
@@ -63,18 +62,20 @@ cdef class PackedTrie(KeyedLookup):
     cdef bint is_context(self, int order, Entry entry) noexcept nogil:
         return children_of(&self.levels[order + 1], entry.node).size > 0
 
-    cdef void find(
-        self, const Queries *queries, uint32_t *nodes, float *logprobs, float *backoffs
-    ) noexcept nogil:
+    cdef void find(self, const Queries *queries) noexcept nogil:
         cdef Level level = self.levels[queries.order]
         cdef Search searches[NGRAM_BATCH]
+        cdef uint64_t keys[NGRAM_BATCH]
+        cdef uint32_t nodes[NGRAM_BATCH]
         cdef uint32_t stops[NGRAM_BATCH]
         cdef Search search
-        cdef size_t pending, i, kept
+        cdef size_t pending, i, kept, end
         cdef uint32_t half, index
         cdef bint is_found
 
-        pending = start_searches(&level, queries, searches, nodes, stops)
+        for i in range(queries.count):
+            keys[i] = queries.keys[queries.ends[i]]
+        pending = start_searches(&level, keys, queries.count, searches, nodes, stops)
         while pending > 1:
             kept = 0
             for i in range(pending):
@@ -92,14 +93,13 @@ cdef class PackedTrie(KeyedLookup):
 
         for i in range(queries.count):
             index = nodes[i]
-            is_found = (index < stops[i]) & (word_at(&level, index) == <uint32_t> queries.keys[i])
+            is_found = (index < stops[i]) & (word_at(&level, index) == <uint32_t> keys[i])
             nodes[i] = select(is_found, index + 1, 0)
             prefetch(level.values + value_position(&level, select(is_found, index, 0)) // 8)
         for i in range(queries.count):
-            is_found = nodes[i] != 0
-            index = nodes[i] - is_found
-            logprobs[i] = select_float(is_found, logprob_at(&level, index), NAN)
-            backoffs[i] = select_float(is_found, backoff_at(&level, index), 0)
+            end, index = queries.ends[i], nodes[i] - (nodes[i] != 0)
+            queries.nodes[end], queries.logprobs[end] = nodes[i], logprob_at(&level, index)
+            queries.backoffs[end] = backoff_at(&level, index)
 
     def entries(self, int order, size_t start, size_t stop):
         """The words, log probabilities and back-off weights of a range of n-grams."""
@@ -195,20 +195,21 @@ cdef inline uint32_t search_alone(const Level *level, Search search) noexcept no
 
 
 cdef inline size_t start_searches(
-    const Level *level, const Queries *queries, Search *searches, uint32_t *starts, uint32_t *stops
+    const Level *level, const uint64_t *keys, size_t count, Search *searches, uint32_t *starts,
+    uint32_t *stops,
 ) noexcept nogil:
     """Find the children of each prefix, and list the searches that have more than one."""
     cdef size_t pending = 0, i
     cdef Range children
-    for i in range(queries.count):
-        starts[i] = min(<uint32_t> ((queries.keys[i] >> 32) - 1), level.parent_count)
+    for i in range(count):
+        starts[i] = min(<uint32_t> ((keys[i] >> 32) - 1), level.parent_count)
         prefetch(level.groups + starts[i] // GROUP)
-    for i in range(queries.count):
+    for i in range(count):
         prefetch(level.deviations + 4 * <size_t> level.groups[starts[i] // GROUP].deviations)
-    for i in range(queries.count):
-        children = children_of(level, queries.keys[i] >> 32)
+    for i in range(count):
+        children = children_of(level, keys[i] >> 32)
         starts[i], stops[i] = children.start, children.start + children.size
         prefetch_word(level, children.start + children.size // 2)
-        searches[pending] = Search(children.start, children.size, <uint32_t> queries.keys[i], i)
+        searches[pending] = Search(children.start, children.size, <uint32_t> keys[i], i)
         pending += children.size > 1
     return pending
