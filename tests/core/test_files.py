@@ -11,6 +11,8 @@ import pytest
 
 import nlpcore as nc
 from nlpcore.core import files
+from nlpcore.core.packing import zstd
+from nlpcore.core.threads import map_chunks
 from nlpcore.formats.unpacking import read_blocks
 
 from support import posix_only
@@ -90,6 +92,26 @@ def test_junk_after_a_zstd_frame_is_an_error(tmp_path):
     path.write_bytes(path.read_bytes() + bytes(4) + path.read_bytes())
     with pytest.raises(nc.InputError, match="damaged or cut short"):
         list(read_blocks(path, 999))
+
+
+@pytest.mark.parametrize("threads", [1, 5])
+def test_zstd_frames_of_any_sizes_come_in_order_and_before_any_damage(tmp_path, threads):
+    def read():
+        with nc.config(threads=threads):
+            found.extend(map_chunks(bytes, read_blocks(path, 100_000)))
+
+    sizes, path = [50_000, 70_000, 60_000, 9, 50_000], tmp_path / "f.zst"
+    contents = [repr(list(range(at, at + size))).encode() for at, size in enumerate(sizes)]
+    frames, found = list(map(zstd.compress, contents)), []
+    path.write_bytes(b"".join(frames))
+    read()
+    assert b"".join(found) == b"".join(contents)
+    for third in (frames[2][:7], frames[2][:-1], frames[2][:20] + bytes(len(frames[2]))):
+        path.write_bytes(frames[0] + frames[1] + third)
+        found.clear()
+        with pytest.raises(nc.InputError, match="damaged or cut short"):
+            read()
+        assert b"".join(found).startswith(contents[0] + contents[1])
 
 
 @posix_only

@@ -1,9 +1,15 @@
+import os
 import random
 
 import pytest
 
 import nlpcore as nc
+from nlpcore.core import files
+from nlpcore.core.strings import Strings
+from nlpcore.core.threads import map_chunks
 from nlpcore.formats import lines
+
+from support import posix_only
 
 TEXT = "first line\n\n第三行 ü\nlast"
 
@@ -28,13 +34,32 @@ def test_only_line_feeds_make_rows(tmp_path):
 
 
 @pytest.mark.parametrize("size", [1, 2, 7, 64, 5000])
-def test_blocks_may_end_anywhere(tmp_path, size):
+@pytest.mark.parametrize("name", ["text.txt", "text.txt.gz"])
+def test_blocks_may_end_anywhere_and_be_read_on_threads(tmp_path, size, name):
     rng = random.Random(size)
     rows = ["".join(rng.choices("ab 中", k=rng.choice([0, 0, 3, 150]))) for _ in range(300)]
     content = "".join(row + "\r\n" for row in rows).encode("utf-8-sig")
-    (tmp_path / "text.txt").write_bytes(content)
-    chunks = nc.read_texts(tmp_path / "text.txt").chunks(size)
-    assert [line for chunk in chunks for line in chunk.tolist()] == rows
+    with files.writing(path := tmp_path / name) as stream:
+        stream.write(content)
+    alone = [chunk.tolist() for chunk in nc.read_texts(path).chunks(size)]
+    assert [line for chunk in alone for line in chunk] == rows
+    with nc.config(threads=6):
+        assert list(map_chunks(Strings.tolist, nc.read_texts(path).chunks(size))) == alone
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_threads_that_read_ahead_name_the_same_bad_line(tmp_path, encoding):
+    (path := tmp_path / "text.txt").write_bytes(b"good\n" * 500 + b"\xff\n" + b"good\n" * 500)
+    with nc.config(threads=6), pytest.raises(nc.InputError, match="line 501: not valid"):
+        list(map_chunks(len, nc.read_texts(path, encoding=encoding).chunks(64)))
+
+
+@posix_only
+def test_a_file_that_shrinks_under_the_threads_is_an_error(tmp_path, monkeypatch):
+    (path := tmp_path / "text.txt").write_bytes(b"good\n" * 500)
+    monkeypatch.setattr(os, "pread", lambda file, size, start: b"good\n")
+    with pytest.raises(nc.InputError, match="cut short"):
+        list(nc.read_texts(path).chunks(64))
 
 
 @pytest.mark.parametrize("bad", ["中文\n".encode("gbk"), "中".encode()[:2]])

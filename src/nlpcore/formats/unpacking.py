@@ -9,7 +9,8 @@ import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from functools import partial
-from io import BufferedReader
+from io import BufferedReader, BytesIO
+from itertools import chain
 from typing import BinaryIO, Protocol, TypeAlias, cast
 
 from nlpcore.core.errors import DamagedFileError, InputError, StorageError
@@ -41,6 +42,8 @@ _STEP = 64 << 10
 # The fast formats take the GIL a few times a step, and zstd holds it to copy the step's bytes. That
 # is cheap while they are still in the cache.
 _LONG_STEP = 1 << 20
+# Frames of zstd that declare such sizes, as those of `packing` do, are unpacked side by side.
+_FRAME_BYTES, _ZSTD_HEADER_BYTES = range(256 << 10, 8 << 20), 18
 # This is the most that Linux lets any process ask for.
 _PIPE_BYTES = 1 << 20
 
@@ -59,11 +62,13 @@ def read_pieces(path: PathLike, size: int) -> Generator[Pieces, None, None]:
     with _open_input(path) as stream:
         raw = cast(BufferedReader, stream)
         try:
-            start = raw.peek(10)
+            start, is_local = raw.peek(10), raw.seekable() and not is_url(path)
+            if _ZSTD.match(start) and is_local:
+                yield from _grouped(chain.from_iterable(map_ahead(_zstd_steps, _frames(raw))), size)
             if start.startswith((_GZIP, _XZ)) or _BZIP2.match(start) or _ZSTD.match(start):
                 yield from _unpacked(raw, start, size)
             elif raw.seekable():
-                yield from _to_line_ends(raw, size, is_local=not is_url(path))
+                yield from _to_line_ends(raw, size, is_local)
             else:
                 yield from _piped(raw, size)
         except (MemoryError, StorageError):
@@ -110,24 +115,54 @@ def _to_line_ends(raw: BufferedReader, size: int, is_local: bool) -> Iterator[Pi
 
 
 def _unpacked(raw: BufferedReader, start: bytes, size: int) -> Iterator[Pieces]:
-    from xopen import xopen
-
-    from nlpcore.core.packing import zstd
-
     if start.startswith(_XZ):
         steps = _every_stream(raw, lzma.LZMADecompressor, _STEP)
     elif _BZIP2.match(start):
         steps = _every_stream(raw, bz2.BZ2Decompressor, _STEP)
     elif _ZSTD.match(start):
-        steps = _every_stream(raw, zstd.ZstdDecompressor, _LONG_STEP, padding=b"")
-    elif raw.seekable():
-        read = xopen(raw, "rb", threads=0).read
-        steps = _with_last_bytes(iter(partial(read, _LONG_STEP), b""), raw)
+        steps = _zstd_stream(raw)
     else:
-        steps = iter(partial(xopen(raw, "rb", threads=0).read, _STEP), b"")
+        steps = _gzip_stream(raw)
     # A thread that waited on a pipe could not be stopped.
     groups = _grouped(steps, size)
     return read_ahead(groups) if raw.seekable() else groups
+
+
+def _frames(raw: BufferedReader) -> Iterator[memoryview]:
+    """The leading frames of a zstd file that can be tasks. The file is left after the last."""
+    from nlpcore.core.packing import zstd
+
+    start = raw.tell()
+    with suppress(zstd.ZstdError):  # Reading on in order will tell the end from damage.
+        while True:
+            size = zstd.get_frame_info(raw.read(_ZSTD_HEADER_BYTES)).decompressed_size or 0
+            if size not in _FRAME_BYTES:
+                break
+            raw.seek(start)
+            data = raw.read(size)  # A frame that packing made no smaller ends the search.
+            frame = memoryview(data)[: zstd.get_frame_size(data)]
+            raw.seek(start := start + len(frame))
+            yield frame
+    raw.seek(start)
+
+
+def _zstd_steps(frame: memoryview) -> list[bytes]:
+    return list(_zstd_stream(BytesIO(frame)))
+
+
+def _zstd_stream(raw: BinaryIO) -> Iterator[bytes]:
+    from nlpcore.core.packing import zstd
+
+    return _every_stream(raw, zstd.ZstdDecompressor, _LONG_STEP, padding=b"")
+
+
+def _gzip_stream(raw: BufferedReader) -> Iterator[bytes]:
+    from xopen import xopen
+
+    read = xopen(raw, "rb", threads=0).read
+    if raw.seekable():
+        return _with_last_bytes(iter(partial(read, _LONG_STEP), b""), raw)
+    return iter(partial(read, _STEP), b"")
 
 
 def _with_last_bytes(steps: Iterator[bytes], raw: BufferedReader) -> Iterator[bytes]:
@@ -166,7 +201,7 @@ def _grouped(steps: Iterator[bytes], size: int) -> Iterator[Pieces]:
 
 
 def _every_stream(
-    raw: BufferedReader,
+    raw: BinaryIO,
     new_decompressor: Callable[[], _Decompressor],
     size: int,
     padding: bytes = b"\0",
