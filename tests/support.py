@@ -138,6 +138,13 @@ def templated_pages(count, own=(60,), seed=0):
     ]
 
 
+def listings(count, products=2000, seed=0):
+    """The pages of a shop: a template, and a choice of 20 from some products of ten words each."""
+    rng, (template,) = random.Random(seed), templated_pages(1, [0])
+    names = [" ".join(f"p{product}.{n}" for n in range(10)) for product in range(products)]
+    return [" ".join([template, *rng.choices(names, k=20)]) for _ in range(count)]
+
+
 def wet_record(kind, body, number=0):
     headers = f"WARC-Type: {kind}\r\nWARC-Target-URI: http://example.org/{number}\r\n"
     return f"WARC/1.0\r\n{headers}Content-Length: {len(body)}\r\n\r\n".encode() + body + b"\r\n\r\n"

@@ -6,11 +6,11 @@ from scipy.sparse.csgraph import connected_components
 import nlpcore as nc
 from nlpcore.core.strings import Strings
 from nlpcore.core.workspace import Workspace
-from nlpcore.similarity import _matching, matching
+from nlpcore.similarity import _matching, _members, _prefixes, matching
 from nlpcore.similarity.groups import groups_of
 from nlpcore.similarity.sketches import Frame, Sketcher
 
-from support import revisions, templated_pages
+from support import listings, revisions, templated_pages
 
 
 def frames_of(texts, sketcher, step):
@@ -43,14 +43,16 @@ def naive_matches(texts, sketcher):
         (revisions(3), 1),
         (templated_pages(60, range(50, 90)) + templated_pages(60, range(80), 1), 0.8),
         (templated_pages(80, [37, 38]), 0.8),
+        ([text for n, text in enumerate(revisions(4)[:90]) for _ in range(n % 4)], 0.7),
+        (listings(60, 12), 0.75),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_any_budget_and_split_agree_with_comparing_all_pairs(texts, threshold):
     sketcher = Sketcher.checked(threshold)
     matches = naive_matches(texts, sketcher)
     pairs = sorted([old, new] for new, found in enumerate(matches) for _, old in found)
-    for memory, step, threads, settled in (None, 1000, 1, 0), ("64K", 1, 1, 50), ("1M", 7, 3, 0):
+    for memory, step, threads, settled in (None, 1000, 1, 0), ("64K", 20, 1, 50), ("1M", 7, 3, 0):
         best = [(0, -1)] * settled
         for found in matches[settled:]:
             best.append(max((x for x in found if best[x[1]][1] < 0), default=(0, -1)))
@@ -79,10 +81,12 @@ def test_groups_are_the_connected_components(memory):
 
 def test_indices_have_64_bits():
     first, (sketches,) = 5 << 32, Sketcher.checked().sketches(Strings(["a b c", "x", "A b c"]))
-    block = np.empty(3 * (_matching.HEADER_WORDS + 1), np.int64)
-    _matching.members(sketches.hashes, sketches.counts, np.full(3, first), first, block)
-    _matching.Matcher(0.8, 6, 0, False).match(block)
-    assert _matching.sift(block)[1][:, :2].tolist() == [[first + 2, first]]
+    rows = np.empty(3 * (_members.HEADER_WORDS + 1), np.int64)
+    _members.members(sketches.hashes, sketches.counts, np.full(3, first), first, 1, rows)
+    (rarity := _prefixes.Rarity(0.8, 100)).count(rows)
+    prefixes, postings = rarity.prefixes(rows, 0)
+    _matching.Matcher(0.8, 6, 0, False, [rows], prefixes, postings).match()
+    assert _prefixes.dropped(prefixes)[:, :2].tolist() == [[first + 2, first]]
 
 
 def test_exact_duplicates_have_the_same_characters():

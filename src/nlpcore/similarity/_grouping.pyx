@@ -14,8 +14,7 @@ cdef enum:
 def scatter(const int64_t[::1] words, const int64_t[::1] lengths, size_t count, int64_t window):
     """Rows in the order of their bins, and where each of the `count` bins starts and ends.
 
-    The rows have the `lengths` in turn, over and over. A row's bin is its first word divided by
-    `window`, or if that is 0, a hash of that word.
+    The rows have the `lengths` in turn, over and over.
     """
     result, bound_array = np.empty(words.shape[0], np.int64), np.zeros(count + 2, np.int64)
     cdef int64_t[::1] ordered = result, bounds = bound_array
@@ -35,10 +34,6 @@ def scatter(const int64_t[::1] words, const int64_t[::1] lengths, size_t count, 
             end[0] += length
             at, row = at + length, row + 1 if row + 1 < lengths.shape[0] else 0
     return result, bound_array[:count + 1]
-
-
-cdef inline size_t bin_of(int64_t word, size_t count, int64_t window) noexcept nogil:
-    return word // window if window else (mix(word) >> 32) * count >> 32
 
 
 def keyed(const uint64_t[::1] keys, const uint8_t[::1] counts, int64_t first, int64_t[:, ::1] rows):

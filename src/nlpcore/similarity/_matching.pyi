@@ -1,13 +1,18 @@
-from nlpcore.core.arrays import Int64s, UInt64s
+from nlpcore.core.arrays import Int64s
+from nlpcore.core.columns import Column
 
-HEADER_WORDS: int
-
-def members(hashes: UInt64s, counts: Int64s, groups: Int64s, first: int, block: Int64s) -> int: ...
-def sift(block: Int64s) -> tuple[int, Int64s]: ...
+WORDS_PER_POSTING: float
 
 class Matcher:
     def __init__(
-        self, threshold: float, band_size: int, settled: int, lists_pairs: bool
+        self,
+        threshold: float,
+        band_size: int,
+        settled: int,
+        lists_pairs: bool,
+        pieces: list[Column],
+        prefixes: Int64s,
+        postings: int,
     ) -> None: ...
-    def match(self, block: Int64s, earlier: Int64s | None = None) -> None: ...
+    def match(self, later: Int64s | None = None) -> None: ...
     def pairs(self) -> Int64s: ...

@@ -1,286 +1,287 @@
-"""Comparing the sets of shingles within each group.
+"""Finding the matches of sets, through an index of their prefixes.
 
-A block is a flat array of members: a `Member` and then its hashes, one after another. Two sets
-match if their Jaccard index reaches the threshold and their signatures share a band. That depends
-on the pair alone, so any division into groups and blocks gives the same matches.
+Two sets match if their Jaccard index reaches the threshold and their signatures share a band. That
+depends on the pair alone, so any division into bins and runs gives the same matches.
+
+A pair is a candidate if its prefixes share a token early enough. The tokens that they share in all
+then bound the index closely, so the whole sets, which may be on disk, are seldom read in vain.
 """
 
 cimport cython
-from libc.stdint cimport int64_t, uint32_t, uint64_t
-from libc.stdlib cimport free, qsort
-from libc.string cimport memcmp, memcpy
+from libc.stdint cimport UINT16_MAX, int64_t, uint16_t, uint32_t, uint64_t
+from libc.stdlib cimport free
+from libc.string cimport memcmp
 
-from nlpcore.core._native cimport Memory, check_signals, reserve
+from nlpcore.core._native cimport Memory, Span, check_signals, prefetch, reserve
 from nlpcore.core._simd cimport MIN_HASHES
 from nlpcore.core._views cimport start_of
-from nlpcore.similarity._prefixes cimport Posting, Prefixes
+from nlpcore.similarity._members cimport Shelf
+from nlpcore.similarity._prefixes cimport Prefix, after, tokens_of
 from nlpcore.similarity._sketching cimport HashSet, clear, sign, slot_of
 
 import numpy as np
 
 
-cdef struct Member:
-    int64_t group
-    int64_t index
-    int64_t size
-    int64_t partner  # the best match so far, or -1
-    double score  # its Jaccard index
+# A token of a set that later ones may match. Those of a bucket lie side by side, the latest last.
+cdef struct Posting:
+    uint16_t check  # the low bits of the token
+    uint16_t before  # how many of the set's shingles come before it, or fewer
+    uint32_t size  # of the set
+    uint32_t prefix  # where that is, in words
+    uint32_t smaller  # the end of the nearest earlier posting of a smaller set, or the bucket's start
 
 
 cdef enum:
-    HEADER = 5  # the words of a Member
-    FEW = 16  # Comparing a set with this many others costs about as much as indexing it.
-    SHINGLES_BETWEEN_SIGNALS = 1 << 22
+    POSTINGS_PER_BUCKET = 2
+    QUEUE = 16  # Candidates wait in a queue of this length while their prefixes are prefetched.
+    MARK_WORDS = 1 << 10
+    SEEN = 1 << 12
+    WORK_BETWEEN_SIGNALS = 1 << 22
 
-HEADER_WORDS = HEADER
-
-
-cdef struct Row:
-    Member *member
-    bint asks  # whether it looks for matches among the rows before it
-    bint offers  # whether later rows may match it
-    size_t tried_for  # the last row that it was compared with
-
-
-cdef inline const uint64_t *hashes_of(const Member *member) noexcept nogil:
-    return <const uint64_t *> (member + 1)
-
-
-def members(
-    const uint64_t[::1] hashes, const int64_t[::1] counts, const int64_t[::1] groups, int64_t first,
-    int64_t[::1] block,
-):
-    """Put those of the records from `first` on that have a group into `block`. Returns its size."""
-    cdef Py_ssize_t row, at = 0, done = 0
-    with nogil:
-        for row in range(counts.shape[0]):
-            if groups[row] >= 0:
-                (<Member *> &block[done])[0] = Member(groups[row], first + row, counts[row], -1, 0)
-                memcpy(&block[done] + HEADER, start_of(hashes) + at, 8 * counts[row])
-                done += HEADER + counts[row]
-            at += counts[row]
-    return done
-
-
-def sift(int64_t[::1] block):
-    """Move the members without a partner to the front, and return the size that they have.
-
-    Also returns a row for each of the others: its index, its partner, and the bits of its score.
-    """
-    result = np.empty((block.shape[0] // HEADER, 3), np.int64)
-    cdef int64_t[:, ::1] dropped = result
-    cdef Py_ssize_t at = 0, done = 0, count = 0, word, length
-    cdef Member *member
-    with nogil:
-        while at < block.shape[0]:
-            member = <Member *> &block[at]
-            length = HEADER + member.size
-            if member.partner >= 0:
-                dropped[count, 0], dropped[count, 1] = member.index, member.partner
-                memcpy(&dropped[count, 2], &member.score, 8)
-                count += 1
-            else:
-                for word in range(length):
-                    block[done + word] = block[at + word]
-                done += length
-            at += length
-    return done, result[:count]
-
-
-cdef int by_group(const void *one, const void *other) noexcept nogil:
-    cdef const Member *a = (<const Row *> one).member
-    cdef const Member *b = (<const Row *> other).member
-    if a.group != b.group:
-        return -1 if a.group < b.group else 1
-    return (a.index > b.index) - (a.index < b.index)
+WORDS_PER_POSTING = (sizeof(Posting) + sizeof(Span) // POSTINGS_PER_BUCKET) / 8.0
 
 
 @cython.final
 cdef class Matcher:
-    """Finds each member's best match among the earlier ones that have none, or else lists pairs.
+    """Finds best matches among those of a run of `prefixes` that have none, or else lists pairs.
 
-    The members before `settled` are known to be kept, and look for no match.
+    The records before `settled` are known to be kept, and look for no match. `pieces` are those of
+    their bin, and `postings` is the sum of the prefixes' reaches.
     """
 
     cdef double threshold
-    cdef size_t band_size, row_count, pair_count, work
+    cdef size_t band_size, pair_count, work
     cdef int64_t settled
     cdef bint lists_pairs
-    cdef Prefixes prefixes
-    cdef Memory row_memory, pair_memory
-    # The set and the signature of the member that is asking, each made when it is first needed.
+    cdef Shelf own_shelf, shelf  # for the set that is asking, and for the others
+    cdef int64_t[::1] prefixes
+    cdef uint64_t[::1] index_memory
+    cdef Posting *postings
+    cdef Span *buckets
+    cdef size_t bucket_count
+    cdef Memory pair_memory
+    # The rest is about the set that is asking. Each part is made when it is first needed.
+    cdef Prefix *queue[QUEUE]
+    cdef size_t queued
+    # The shingles of a passage give the same candidates. This cache of the latest spares
+    # fetching their `tried_for`. It holds their places plus `base`, which is new for each set.
+    cdef uint64_t seen[SEEN]
+    cdef uint64_t base
+    cdef uint64_t marks[MARK_WORDS]  # a bit for each of its tokens
     cdef HashSet own
     cdef uint32_t signature[MIN_HASHES]
-    cdef bint is_loaded, is_signed
+    cdef bint is_marked, is_loaded, is_signed
 
-    def __init__(self, double threshold, size_t band_size, int64_t settled, bint lists_pairs):
+    def __init__(
+        self, double threshold, size_t band_size, int64_t settled, bint lists_pairs,
+        list pieces, int64_t[::1] prefixes, size_t postings,
+    ):
         self.threshold, self.band_size = threshold, band_size
         self.settled, self.lists_pairs = settled, lists_pairs
-        self.prefixes = Prefixes(threshold)
+        self.own_shelf, self.shelf, self.prefixes = Shelf(pieces), Shelf(pieces), prefixes
+        self.bucket_count = postings // POSTINGS_PER_BUCKET + 1
+        self.index_memory = np.zeros(self.bucket_count + 2 * postings, np.uint64)
+        self.buckets = <Span *> &self.index_memory[0]
+        self.postings = <Posting *> (self.buckets + self.bucket_count)
+        with nogil:
+            self.make_room()
 
     def __dealloc__(self):
-        free(self.row_memory.data)
         free(self.pair_memory.data)
         free(self.own.memory.data)
 
-    def match(self, int64_t[::1] block, const int64_t[::1] earlier=None):
-        """Match the members of `block` with those of an `earlier` one, or else with each other."""
-        cdef bint is_alone = earlier is None
-        cdef size_t start = 0, at
-        cdef Row *rows
+    def match(self, int64_t[::1] later=None):
+        """Match the run's sets with each other, which must be done first, or else `later` ones."""
+        cdef bint offers = later is None
+        cdef int64_t[::1] words = self.prefixes if offers else later
+        cdef Prefix *prefix = <Prefix *> start_of(words)
+        cdef const Prefix *end = <Prefix *> (start_of(words) + words.shape[0])
+        cdef uint32_t token
         with nogil:
-            self.row_count = 0
-            self.list_rows(start_of(block), block.shape[0], True, is_alone)
-            if not is_alone:
-                self.list_rows(start_of(earlier), earlier.shape[0], False, True)
-            rows = <Row *> reserve(&self.row_memory, 0)
-            qsort(rows, self.row_count, sizeof(Row), by_group)
-            for at in range(1, self.row_count + 1):
-                if at == self.row_count or rows[at].member.group != rows[start].member.group:
-                    self.match_group(rows + start, at - start)
-                    start = at
+            while prefix < end:
+                if after(prefix) < end:
+                    for token in tokens_of(after(prefix))[:after(prefix).reach]:
+                        prefetch(self.bucket_of(token))
+                for token in tokens_of(prefix)[:prefix.reach]:
+                    prefetch(self.postings + self.bucket_of(token).end - 1)
+                if prefix.index >= self.settled:
+                    self.probe(prefix)
+                if offers and prefix.partner < 0:
+                    self.add(prefix)
+                self.work += prefix.length
+                if self.work > WORK_BETWEEN_SIGNALS:
+                    self.work = check_signals()
+                prefix = after(prefix)
 
     def pairs(self):
         """The earlier and the later index of each match that has been listed."""
         found = self.pair_memory.data[:16 * self.pair_count] if self.pair_count else b""
         return np.frombuffer(found, np.int64).reshape(-1, 2)
 
-    cdef int list_rows(self, int64_t *words, size_t size, bint asks, bint offers) except -1 nogil:
-        cdef size_t at = 0
-        cdef Member *member
-        cdef Row *rows
-        while at < size:
-            member = <Member *> (words + at)
-            rows = <Row *> reserve(&self.row_memory, (self.row_count + 1) * sizeof(Row))
-            rows[self.row_count] = Row(member, asks and member.index >= self.settled, offers, 0)
-            self.row_count += 1
-            at += HEADER + member.size
-        return 0
+    cdef inline Span *bucket_of(self, uint32_t token) noexcept nogil:
+        return self.buckets + (token * <uint64_t> self.bucket_count >> 32)
 
-    cdef int match_group(self, Row *rows, size_t count) except -1 nogil:
-        """Copies leave few rows on offer however many they are, and so never need the index."""
-        cdef size_t offered[FEW]
-        cdef size_t offer_count = 0, row, other
-        cdef Member *member
-        while count and not rows[count - 1].asks:
-            count -= 1
-        for row in range(count):
-            member, self.is_loaded, self.is_signed = rows[row].member, False, False
-            if offer_count == FEW:
-                self.prefixes.choose(hashes_of(member), member.size)
-                if rows[row].asks:
-                    self.probe(rows, row)
-            elif rows[row].asks:
-                for other in offered[:offer_count]:
-                    self.compare(member, rows[other].member)
-            if rows[row].offers and member.partner < 0:
-                if offer_count == FEW:
-                    self.prefixes.add(row, member.size)
-                else:
-                    offered[offer_count] = row
-                    offer_count += 1
-                    if offer_count == FEW:
-                        self.index(rows, count, offered)
-            self.work += member.size
-            if self.work > SHINGLES_BETWEEN_SIGNALS:
-                self.work = check_signals()
-        return 0
-
-    cdef int index(self, const Row *rows, size_t count, const size_t *offered) except -1 nogil:
-        cdef size_t shingles = 0, row
-        for row in range(count):
-            shingles += rows[row].member.size
-        self.prefixes.reset(shingles)
-        for row in range(count):
-            self.prefixes.count(hashes_of(rows[row].member), rows[row].member.size)
-        for row in offered[:FEW]:
-            self.prefixes.choose(hashes_of(rows[row].member), rows[row].member.size)
-            self.prefixes.add(row, rows[row].member.size)
-        return 0
-
-    cdef int probe(self, Row *rows, size_t row) except -1 nogil:
-        """Compare a row with those whose prefixes meet its own early enough for a better match."""
-        cdef const Posting *postings = <Posting *> self.prefixes.posting_memory.data
-        cdef Member *member = rows[row].member
-        cdef const Posting *posting
-        cdef uint32_t token, link
-        cdef int64_t rest
+    cdef void make_room(self) noexcept nogil:
+        """Give each bucket an empty span, with room after it for all that may be added."""
+        cdef const Prefix *prefix = <Prefix *> start_of(self.prefixes)
+        cdef const Prefix *end = <Prefix *> (start_of(self.prefixes) + self.prefixes.shape[0])
+        cdef uint32_t start = 0, token, count
         cdef size_t at
-        for at in range(self.prefixes.length):
-            token = <uint32_t> self.prefixes.tokens[at]
-            rest = member.size - self.prefixes.skipped - at
-            link = self.prefixes.head(token)[0]
-            while link:
-                posting = postings + link
-                if not self.could_win(member, rows, posting, rest):
-                    link = posting.smaller  # No earlier set that is as large can do better.
-                    continue
-                link = posting.earlier
-                if (
-                    posting.token == token
-                    and rows[posting.row].tried_for != row
-                    and self.could_win(member, rows, posting, min(rest, posting.rest))
-                ):
-                    rows[posting.row].tried_for = row
-                    self.compare(member, rows[posting.row].member)
+        while prefix < end:
+            for token in tokens_of(prefix)[:prefix.reach]:
+                self.bucket_of(token).end += 1
+            prefix = after(prefix)
+        for at in range(self.bucket_count):
+            count, self.buckets[at] = self.buckets[at].end, Span(start, start)
+            start += count
+
+    cdef void add(self, const Prefix *prefix) noexcept nogil:
+        cdef uint32_t place = <int64_t *> prefix - start_of(self.prefixes), at, token, smaller
+        cdef uint32_t skipped = prefix.size - prefix.rest
+        cdef Span *bucket
+        for at in range(prefix.reach):
+            token = tokens_of(prefix)[at]
+            bucket = self.bucket_of(token)
+            smaller = bucket.end
+            while smaller > bucket.start and self.postings[smaller - 1].size >= prefix.size:
+                smaller = self.postings[smaller - 1].smaller
+            self.postings[bucket.end] = Posting(
+                <uint16_t> token, min(skipped + at, UINT16_MAX), prefix.size, place, smaller
+            )
+            bucket.end += 1
+
+    cdef int probe(self, Prefix *prefix) except -1 nogil:
+        """Look at the sets whose prefixes meet this one early enough for a better match."""
+        cdef uint32_t at, token
+        self.is_marked = self.is_loaded = self.is_signed = False
+        self.base += self.prefixes.shape[0]
+        for at in range(prefix.reach):
+            self.scan(prefix, tokens_of(prefix)[at], prefix.rest - at)
+        self.drain(prefix)
+        if self.is_marked:
+            for token in tokens_of(prefix)[:prefix.length]:
+                self.marks[token // 64 % MARK_WORDS] = 0
+        return 0
+
+    cdef inline int scan(self, Prefix *prefix, uint32_t token, int64_t rest) except -1 nogil:
+        """Queue the candidates for which this token may be the first that is shared."""
+        cdef Span left = self.bucket_of(token)[0]
+        cdef const Posting *posting
+        cdef Prefix *other
+        cdef uint64_t *seen
+        while left.start < left.end:
+            posting = self.postings + left.end - 1
+            seen = &self.seen[posting.prefix % SEEN]
+            if seen[0] == self.base + posting.prefix:
+                left.end -= 1
+                continue
+            other = <Prefix *> (start_of(self.prefixes) + posting.prefix)
+            if not self.could_win(prefix, other, posting.size, rest):
+                left.end = posting.smaller  # No earlier set that is as large can do better.
+                continue
+            left.end -= 1
+            if posting.check == <uint16_t> token and self.could_win(
+                prefix, other, posting.size, min(rest, posting.size - posting.before)
+            ):
+                seen[0] = self.base + posting.prefix
+                prefetch(other)
+                prefetch(<char *> other + 64)
+                prefetch(<char *> other + 128)
+                self.queue[self.queued] = other
+                self.queued += 1
+                if self.queued == QUEUE:
+                    self.drain(prefix)
         return 0
 
     cdef inline bint could_win(
-        self, const Member *member, const Row *rows, const Posting *posting, int64_t shared
+        self, const Prefix *prefix, const Prefix *other, int64_t size, int64_t shared
     ) noexcept nogil:
-        cdef double score = shared / <double> (member.size + posting.size - shared)
-        return score >= self.threshold and beats(score, rows[posting.row].member, member)
+        """The `size` of the other set is given so that its prefix need seldom be fetched."""
+        cdef double score = shared / <double> (prefix.size + size - shared)
+        return score >= self.threshold and beats(score, other, prefix)
 
-    cdef int compare(self, Member *member, const Member *other) except -1 nogil:
-        cdef double score = self.jaccard(member, other, max(self.threshold, member.score))
+    cdef int drain(self, Prefix *prefix) except -1 nogil:
+        cdef Prefix *other
+        cdef size_t at
+        for at in range(self.queued):
+            other = self.queue[at]
+            if other.tried_for != prefix.index:
+                other.tried_for = prefix.index
+                self.work += other.length
+                if self.could_win(prefix, other, other.size, self.most_shared(prefix, other)):
+                    self.compare(prefix, other)
+        self.queued = 0
+        return 0
+
+    cdef inline int64_t fewest_shared(self, const Prefix *prefix, int64_t size) noexcept nogil:
+        """A set of this size that shares fewer shingles cannot win."""
+        cdef double least = max(self.threshold, prefix.score)
+        return <int64_t> (least * (prefix.size + size) / (1 + least) - 1e-6) + 1
+
+    cdef int64_t most_shared(self, const Prefix *prefix, const Prefix *other) noexcept nogil:
+        """A shared shingle is in both prefixes, or else beyond the one that ends earlier."""
+        cdef int64_t shared = max(prefix.rest - prefix.length, other.rest - other.length)
+        cdef int64_t fewest = self.fewest_shared(prefix, other.size)
+        cdef uint32_t token
+        if not self.is_marked:
+            for token in tokens_of(prefix)[:prefix.length]:
+                self.marks[token // 64 % MARK_WORDS] |= <uint64_t> 1 << token % 64
+            self.is_marked = True
+        shared += other.length
+        for token in tokens_of(other)[:other.length]:
+            shared -= ~self.marks[token // 64 % MARK_WORDS] >> token % 64 & 1
+            if shared < fewest:
+                break
+        return min(shared, <int64_t> min(prefix.rest, other.rest))
+
+    cdef int compare(self, Prefix *prefix, const Prefix *other) except -1 nogil:
+        cdef double score = self.jaccard(prefix, other)
         cdef int64_t *pair
         self.work += other.size
-        if score < self.threshold or not beats(score, other, member):
+        if score < self.threshold or not beats(score, other, prefix):
             return 0
-        if score < 1 and not self.shares_band(member, other):
+        if score < 1 and not self.shares_band(prefix, other):
             return 0
         if self.lists_pairs:
             pair = <int64_t *> reserve(&self.pair_memory, 16 * (self.pair_count + 1))
-            pair[2 * self.pair_count], pair[2 * self.pair_count + 1] = other.index, member.index
+            pair[2 * self.pair_count], pair[2 * self.pair_count + 1] = other.index, prefix.index
             self.pair_count += 1
         else:
-            member.partner, member.score = other.index, score
+            prefix.partner, prefix.score = other.index, score
         return 0
 
-    cdef double jaccard(
-        self, const Member *member, const Member *other, double least
-    ) except -1 nogil:
-        """The Jaccard index of two sets, or 0 as soon as it is sure to be below `least`."""
-        cdef int64_t shared = other.size, together = member.size + other.size
-        cdef double needed = least * together / (1 + least) - 1e-6
+    cdef double jaccard(self, const Prefix *prefix, const Prefix *other) except -1 nogil:
+        """The Jaccard index of two sets, or 0 as soon as it is sure that the other cannot win."""
+        cdef const uint64_t *own = self.own_shelf.hashes_at(prefix.place, prefix.size)
+        cdef const uint64_t *hashes = self.shelf.hashes_at(other.place, other.size)
+        cdef int64_t shared = other.size, together = prefix.size + shared
+        cdef int64_t fewest = self.fewest_shared(prefix, other.size)
         cdef uint64_t hash
-        if min(member.size, shared) < needed:
-            return 0
-        if member.size == shared and not memcmp(hashes_of(member), hashes_of(other), 8 * shared):
+        if prefix.size == shared and not memcmp(own, hashes, 8 * shared):
             return 1
         if not self.is_loaded:
-            self.is_loaded = not clear(&self.own, member.size)
-            for hash in hashes_of(member)[:member.size]:
+            self.is_loaded = not clear(&self.own, prefix.size)
+            for hash in own[:prefix.size]:
                 slot_of(&self.own, hash)[0] = hash
-        for hash in hashes_of(other)[:other.size]:
+        for hash in hashes[:other.size]:
             shared -= slot_of(&self.own, hash)[0] == 0
-            if shared < needed:
+            if shared < fewest:
                 return 0
         return shared / <double> (together - shared)
 
-    cdef bint shares_band(self, const Member *member, const Member *other) noexcept nogil:
+    cdef int shares_band(self, const Prefix *prefix, const Prefix *other) except -1 nogil:
         cdef uint32_t signature[MIN_HASHES]
         cdef size_t size = self.band_size, band
         if not self.is_signed:
-            sign(hashes_of(member), member.size, self.signature)
+            sign(self.own_shelf.hashes_at(prefix.place, prefix.size), prefix.size, self.signature)
             self.is_signed = True
-        sign(hashes_of(other), other.size, signature)
+        sign(self.shelf.hashes_at(other.place, other.size), other.size, signature)
         for band in range(MIN_HASHES // size):
             if not memcmp(&signature[band * size], &self.signature[band * size], 4 * size):
                 return True
         return False
 
 
-cdef inline bint beats(double score, const Member *other, const Member *member) noexcept nogil:
-    """Whether `other` would be a better partner than the member has. Of equals, the later is."""
-    return score > member.score or (score == member.score and other.index > member.partner)
+cdef inline bint beats(double score, const Prefix *other, const Prefix *prefix) noexcept nogil:
+    """Whether `other` would be a better partner than the set has. Of equals, the later is."""
+    return score > prefix.score or (score == prefix.score and other.index > prefix.partner)

@@ -1,11 +1,14 @@
 """Rows of 64-bit words, sorted into bins in memory or on disk, to be used a bin at a time."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from operator import itemgetter
 
 import numpy as np
 
 from nlpcore.core.arrays import Int64s, offsets_of
-from nlpcore.core.columns import Column
+from nlpcore.core.columns import Column, part
 from nlpcore.core.config import thread_count
 from nlpcore.core.locks import Lock
 from nlpcore.core.threads import row_slices
@@ -75,26 +78,38 @@ class Bins:
             )
             self.sizes += np.diff(bounds)
 
-    def blocks(self, number: int, most: int) -> Iterator[Int64s]:
-        """Copies of a bin's rows, in order, in flat arrays of about `most` words or fewer."""
+    def __getitem__(self, number: int) -> "Bin":
+        """The rows that a bin has so far."""
         with self._lock:
-            added = sorted(self._added, key=lambda added: added[0])
-        pieces, size = list[tuple[Column, int, int]](), 0
-        for _, column, bounds in added:
-            start, stop = bounds[number : number + 2].tolist()
-            if size and size + stop - start > most:
-                yield _copied(pieces, size)
-                pieces, size = [], 0
-            if start < stop:
-                pieces.append((column, start, stop))
-                size += stop - start
-        if size:
-            yield _copied(pieces, size)
+            added = sorted(self._added, key=itemgetter(0))
+        spans = ((column, bounds[number], bounds[number + 1]) for _, column, bounds in added)
+        return Bin([part(column, slice(start, stop)) for column, start, stop in spans if start < stop])
 
 
-def _copied(pieces: list[tuple[Column, int, int]], size: int) -> Int64s:
-    block, done = np.empty(size, np.int64), 0
-    for column, start, stop in pieces:
-        block[done : done + stop - start] = column[start:stop]
-        done += stop - start
+class Bin:
+    """Rows in order, as the pieces that were added together."""
+
+    def __init__(self, pieces: list[Column]) -> None:
+        self.pieces = pieces
+        self._starts = list(accumulate(map(len, pieces), initial=0))
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def blocks(self, most: int) -> Iterator[tuple[Int64s, int]]:
+        """The rows in flat arrays of about `most` words or fewer, with their places."""
+        first = 0
+        while first < len(self.pieces):
+            stop = max(bisect_right(self._starts, self._starts[first] + most) - 1, first + 1)
+            block = self.pieces[first][:] if stop == first + 1 else concatenated(self.pieces[first:stop])
+            yield block, self._starts[first]
+            first = stop
+
+
+def concatenated(pieces: Sequence[Column]) -> Int64s:
+    """A copy, for which only one piece at a time is mapped."""
+    block, done = np.empty(sum(map(len, pieces)), np.int64), 0
+    for piece in pieces:
+        block[done : done + len(piece)] = piece[:]
+        done += len(piece)
     return block

@@ -25,7 +25,7 @@ def groups_of(frames: Sequence[Frame], workspace: Workspace) -> Column:
     groups = workspace.zeros(size, np.int64)
     for number, rows in reversed(list(enumerate(windows))):
         parents = np.full(rows.stop - rows.start, -1, np.int64)
-        for block in edges.blocks(number, piece_words(workspace, 0)):
+        for block, _ in edges[number].blocks(piece_words(workspace, 0)):
             edges.add(_grouping.unite(parents, rows.start, block.reshape(-1, 2)))
         _grouping.flatten(parents, rows.start)
         # An edge to itself tells a parent in an earlier window that it is not alone.
@@ -63,8 +63,8 @@ def _edges(frames: Sequence[Frame], workspace: Workspace, windows: int, window: 
     def link(number: int) -> None:
         # A bin is large only if a key recurs, so its distinct keys always fit.
         distinct = np.empty(0, np.int64)
-        for block in keys.blocks(number, min(2 * step, block_words(workspace, thread_count()))):
-            rows = (np.concatenate([distinct, block]) if len(distinct) else block).reshape(-1, 2)
+        for block, _ in keys[number].blocks(min(2 * step, block_words(workspace, thread_count()))):
+            rows = np.concatenate([distinct, block]).reshape(-1, 2)
             count, found = _grouping.link(rows)
             distinct = rows[:count].ravel()
             edges.add(found)

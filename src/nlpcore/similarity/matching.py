@@ -3,27 +3,33 @@
     sketches -> keys in bins -> groups -> members in bins -> matches
 
 The records that share no key, which are most, are never read again. Each of the others goes to the
-bin of its group, and a thread compares a bin's members in the order of the input. A bin that is too
-large is cut into blocks, each of which is compared with what was kept of those before it.
+bin of its group. A bin's members are reduced to their prefixes, which are matched in the order of
+the input. If their index would not fit, it is made of one run of them at a time, and the prefixes
+of the later runs are looked up in it.
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from nlpcore.core.arrays import Int64s
+from nlpcore.core.arrays import Int64s, offsets_of
 from nlpcore.core.columns import Column
-from nlpcore.core.config import thread_count
+from nlpcore.core.config import config, thread_count
 from nlpcore.core.progress import Progress
-from nlpcore.core.threads import map_chunks, run_chunks, slices
+from nlpcore.core.threads import map_chunks, row_slices, run_chunks, slices
 from nlpcore.core.workspace import Workspace
-from nlpcore.similarity import _matching
-from nlpcore.similarity.bins import Bins, block_words, piece_words, runs_of
+from nlpcore.similarity import _members, _prefixes
+from nlpcore.similarity._matching import WORDS_PER_POSTING, Matcher
+from nlpcore.similarity.bins import Bin, Bins, block_words, concatenated, piece_words, runs_of
 from nlpcore.similarity.groups import groups_of
 from nlpcore.similarity.sketches import Frame, Sketcher, firsts_of
+
+# A run's prefixes and their index may take this many times the words of a block.
+_INDEX_BLOCKS = 3
+# The allocator reuses arrays of up to this many words, where larger ones cost fresh pages.
+_MOST_COPIED = 1 << 21
 
 
 class Partners(NamedTuple):
@@ -38,15 +44,15 @@ def partners(
 ) -> Partners:
     """Keep each record that matches none that was kept before it, and all the first `settled`."""
     size, window = sum(frame.records for frame in frames), block_words(workspace)
-    windows, members = slices(size, window), _members(frames, workspace)
+    windows, members = slices(size, window), _members_of(frames, workspace)
     dropped = Bins(workspace, 3 * size, len(windows), window)
-    _match(members, workspace, partial(_matcher, sketcher, settled, False), dropped.add)
+    _Search(sketcher, workspace, settled, False, dropped.add).run(members)
     del members
     found = Partners(workspace.zeros(size, np.int64), workspace.zeros(size, np.float32))
     for number, rows in enumerate(windows):
         indices = np.full(rows.stop - rows.start, -1, np.int64)
         similarities = np.zeros(len(indices), np.float32)
-        for block in dropped.blocks(number, piece_words(workspace, 0)):
+        for block, _ in dropped[number].blocks(piece_words(workspace, 0)):
             places = block[::3] - rows.start
             indices[places], similarities[places] = block[1::3], block[2::3].view(np.float64)
         found.indices[rows], found.similarities[rows] = indices, similarities
@@ -55,67 +61,91 @@ def partners(
 
 def pairs(frames: Sequence[Frame], sketcher: Sketcher, workspace: Workspace) -> Int64s:
     """The earlier and the later index of every two records that match, in no order."""
-    make_matcher = partial(_matcher, sketcher, 0, True)
-    return _match(_members(frames, workspace), workspace, make_matcher, lambda dropped: None)
+    found = [np.empty((0, 2), np.int64)]
+    _Search(sketcher, workspace, 0, True, found.append).run(_members_of(frames, workspace))
+    return np.concatenate(found)
 
 
-def _matcher(sketcher: Sketcher, settled: int, lists_pairs: bool) -> _matching.Matcher:
-    return _matching.Matcher(sketcher.threshold, sketcher.band_size, settled, lists_pairs)
-
-
-def _members(frames: Sequence[Frame], workspace: Workspace) -> Bins:
+def _members_of(frames: Sequence[Frame], workspace: Workspace) -> Bins:
     """The records that have a group, with their shingles, in the bin of that group."""
     groups = groups_of(frames, workspace)
 
-    def lengths_of(first: int, frame: Frame) -> Int64s:
-        has_group = groups[first : first + frame.records] >= 0
-        return frame.load().counts[has_group] + _matching.HEADER_WORDS
+    def words_in(first: int, frame: Frame) -> int:
+        sizes = frame.load().counts[groups[first : first + frame.records] >= 0]
+        return int(sizes.sum()) + _members.HEADER_WORDS * len(sizes)
 
     def spread(run: list[tuple[int, Frame]]) -> None:
-        lengths = np.concatenate([lengths_of(*placed) for placed in run])
-        block, done = np.empty(lengths.sum(), np.int64), 0
+        rows, lengths, done = np.empty(sum(words[first] for first, _ in run), np.int64), [], 0
         for first, frame in run:
-            sketches, own = frame.load(), groups[first : first + frame.records]
-            done += _matching.members(sketches.hashes, sketches.counts, own, first, block[done:])
-        members.add(block, lengths, place=run[0][0])
+            (hashes, counts, *_), own = frame.load(), groups[first : first + frame.records]
+            lengths.append(_members.members(hashes, counts, own, first, len(members), rows[done:]))
+            done += int(lengths[-1].sum())
+        members.add(rows[:done], np.concatenate(lengths), place=run[0][0])
 
-    words = [int(x.sum()) for x in map(lengths_of, firsts_of(frames), frames)]
-    step = piece_words(workspace, total := sum(words))
+    words = {first: words_in(first, frame) for first, frame in zip(firsts_of(frames), frames, strict=False)}
+    step = piece_words(workspace, total := sum(words.values()))
     members = Bins(workspace, total, -(-total // step))
-    run_chunks(spread, runs_of(frames, words, step))
+    run_chunks(spread, runs_of(frames, list(words.values()), min(step, max(_MOST_COPIED, total >> 8))))
     return members
 
 
-def _match(
-    members: Bins,
-    workspace: Workspace,
-    make_matcher: Callable[[], _matching.Matcher],
-    drop: Callable[[Int64s], None],
-) -> Int64s:
-    """Give the rows of `_matching.sift` to `drop`, and return any pairs that are listed."""
+class _Search(NamedTuple):
+    """It gives `take` the pairs if it `lists_pairs`, and else the rows of `_prefixes.dropped`."""
 
-    def match(number: int, most: int) -> Int64s:
-        matcher, left = make_matcher(), int(members.sizes[number])
-        kept: Bins | None = None
-        for block in members.blocks(number, most):
-            for earlier in kept.blocks(0, most) if kept else ():
-                matcher.match(block, earlier)
-            matcher.match(block)
-            size, dropped = _matching.sift(block)
-            drop(dropped)
-            if (left := left - len(block)) and size:
-                kept = kept or Bins(workspace, left + size, 1)
-                kept.add(block[:size].reshape(1, -1))
-        return matcher.pairs()
+    sketcher: Sketcher
+    workspace: Workspace
+    settled: int
+    lists_pairs: bool
+    take: Callable[[Int64s], None]
 
-    # The bins that are too large for one thread's share have all the memory, one at a time.
-    share, found = block_words(workspace, thread_count()), [np.empty((0, 2), np.int64)]
-    is_small = members.sizes <= share
-    with Progress("Comparing", "bins", len(members)) as progress:
-        for listed in chain(
-            map_chunks(partial(match, most=share), np.flatnonzero(is_small).tolist()),
-            map(partial(match, most=block_words(workspace)), np.flatnonzero(~is_small).tolist()),
-        ):
-            found.append(listed)
-            progress.advance(1)
-    return np.concatenate(found)
+    def run(self, members: Bins) -> None:
+        """The bins that are too large for one thread's share have all the memory, in turn."""
+        share = block_words(self.workspace, thread_count())
+        is_small = members.sizes <= _INDEX_BLOCKS * share
+
+        def match_small(number: int) -> None:
+            with config(threads=1):
+                self._match(members[number], share)
+
+        def match_large(number: int) -> None:
+            self._match(members[number], block_words(self.workspace))
+
+        with Progress("Comparing", "bins", len(members)) as progress:
+            for _ in chain(
+                map_chunks(match_small, np.flatnonzero(is_small & (members.sizes > 0)).tolist()),
+                map(match_large, np.flatnonzero(~is_small).tolist()),
+            ):
+                progress.advance(1)
+
+    def _match(self, members: Bin, most: int) -> None:
+        """A thread's block has up to `most` words. A larger bin stays where it is."""
+        if len(members) <= (most if self.workspace.on_disk else min(most, _MOST_COPIED)):
+            members = Bin([concatenated(members.pieces)])
+        pieces, postings = self._prefixes(members, most)
+        sizes = np.add(list(map(len, pieces)), WORDS_PER_POSTING * np.array(postings))
+        options = self.sketcher.threshold, self.sketcher.band_size, self.settled, self.lists_pairs
+
+        def match_run(run: slice) -> Int64s:
+            prefixes = concatenated(pieces[run])
+            matcher = Matcher(*options, members.pieces, prefixes, sum(postings[run]))
+            matcher.match()
+            for piece in pieces[run.stop :]:
+                matcher.match(later := piece[:].copy())
+                piece[:] = later
+            return matcher.pairs() if self.lists_pairs else _prefixes.dropped(prefixes)
+
+        for run in row_slices(offsets_of(sizes.astype(np.int64)), _INDEX_BLOCKS * most):
+            self.take(match_run(run))
+
+    def _prefixes(self, members: Bin, most: int) -> tuple[list[Column], list[int]]:
+        """The prefixes of one block after another, and the postings that each block's need."""
+        step = piece_words(self.workspace, 0) // _INDEX_BLOCKS
+        rarity = _prefixes.Rarity(self.sketcher.threshold, min(len(members), 2 * 8 * most))
+        for block, _ in members.blocks(step):
+            rarity.count(block)
+        is_spilled = self.workspace.on_disk and len(members) > most
+        file, pieces, postings = self.workspace.growing(np.int64) if is_spilled else None, [], []
+        for prefixes, count in map_chunks(lambda x: rarity.prefixes(*x), members.blocks(step)):
+            pieces.append(prefixes if file is None else file.append(prefixes))
+            postings.append(count)
+        return pieces, postings
