@@ -256,7 +256,7 @@ def _saved_sketches(data, path):
 def _sketches_seeds(path):
     texts, sketcher = Strings([*TEXTS, "", " ".join(TEXTS)]), Sketcher.checked()
     ids = frames.Ids(*texts.to_arrays())
-    frames.save(path, sketcher, frames.packed(*sketcher.sketches(texts), ids))
+    frames.save(path, sketcher, [frames.packed(sketcher.sketches(texts), ids)])
     return [path.read_bytes()[:-8]]
 
 

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from nlpcore.core.ragged import Ragged as Ragged
     from nlpcore.core.sharing import ModelHandle as ModelHandle
     from nlpcore.core.storable import load as load
+    from nlpcore.curation.dedup.job import deduplicate_records as deduplicate_records
     from nlpcore.curation.lines.removal import remove_repeated_lines as remove_repeated_lines
     from nlpcore.curation.lines.removal import without_repeated_lines as without_repeated_lines
     from nlpcore.curation.perplexity import score_records as score_records

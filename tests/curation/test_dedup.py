@@ -8,7 +8,6 @@ import pytest
 
 import nlpcore as nc
 from nlpcore.curation.dedup import frames
-from nlpcore.curation.dedup.job import deduplicating
 from nlpcore.similarity.sketches import Sketcher
 
 from support import STORED, revisions, run
@@ -39,16 +38,15 @@ def table(path):
 def test_shards_give_what_memory_gives(tmp_path, cuts, memory, threads):
     texts = nc.read_texts(write_shards(tmp_path / "in", cuts))
     (scratch := tmp_path / "scratch").mkdir()
-    options = {"has_ids": True, "memory": memory, "temp_dir": scratch}
-    with (
-        nc.config(threads=threads),
-        deduplicating(texts, tmp_path / "out", Sketcher.checked(), **options) as job,
-    ):
-        assert job.write() == len(FOUND.kept)
-        assert list(job.dropped()) == [
-            (new + 1, old + 1, pytest.approx(score, abs=1e-4), f"n{new}", f"n{old}")
-            for new, old, score in zip(*FOUND[1:], strict=True)
-        ]
+    options = {"report": tmp_path / "report.jsonl", "memory": memory, "temp_dir": scratch}
+    with nc.config(threads=threads):
+        found = nc.deduplicate_records(texts, tmp_path / "out", **options)
+    rows = [tuple(json.loads(x).values()) for x in options["report"].read_text().splitlines()]
+    assert found == (len(TEXTS), len(FOUND.kept), rows[:20])
+    assert rows == [
+        (new + 1, old + 1, pytest.approx(score, abs=1e-4), f"n{new}", f"n{old}")
+        for new, old, score in zip(*FOUND[1:], strict=True)
+    ]
     assert rows_in(tmp_path / "out") == FOUND.kept.tolist()
     assert not [*scratch.iterdir(), *tmp_path.rglob("*sketches*")]
 
@@ -58,16 +56,14 @@ def test_a_killed_run_resumes_and_its_files_are_removed(tmp_path, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
     program = """if True:
         import os, sys, nlpcore
-        from nlpcore.curation.dedup.job import Sketcher, deduplicating
-        texts, out, scratch = nlpcore.read_texts(sys.argv[1]), *sys.argv[2:]
-        with deduplicating(texts, out, Sketcher.checked(), memory="64K", temp_dir=scratch):
-            os._exit(9)
+        from nlpcore.curation.dedup import job
+        job.write_judged = lambda *arguments: os._exit(9)
+        nlpcore.deduplicate_records(*sys.argv[1:3], memory="64K", temp_dir=sys.argv[3])
     """
     killed = subprocess.run([sys.executable, "-c", program, source, out, scratch], check=False)
     assert (killed.returncode, len([*scratch.iterdir()])) == (9, 1)
     monkeypatch.delattr(Sketcher, "sketches")
-    with deduplicating(nc.read_texts(source), out, Sketcher.checked(), temp_dir=scratch) as job:
-        job.write()
+    nc.deduplicate_records(source, out, temp_dir=scratch)
     assert rows_in(out) == FOUND.kept.tolist()
     assert not [*scratch.iterdir(), *out.rglob("*sketches*")]
 
@@ -123,3 +119,20 @@ def test_the_report_names_records(tmp_path, monkeypatch):
     (tmp_path / "a.jsonl").write_text('{"text": "a"}\n')
     assert "no 'url'" in run("dedup", "a.jsonl", "--id-field", "url", "--save", "s").stderr
     assert "is an input" in run("dedup", "a.csv", "--against", "r.tsv", "--save", "r.tsv").stderr
+
+
+def test_no_output_replaces_an_input_or_another_output(tmp_path):
+    source, out = write_shards(tmp_path / "in", [0, 9]), tmp_path / "out"
+    packed, saved = tmp_path / "packed", tmp_path / "saved"
+    nc.deduplicate_records(source, packed, save=saved, suffix=".jsonl.gz")
+    for options, message in [
+        ({"against": saved, "save": saved}, "is an input"),
+        ({"report": source / "0.jsonl"}, "is an input"),
+        ({"report": out / "0.jsonl"}, "written twice"),
+        ({"report": saved, "save": saved}, "written twice"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            nc.deduplicate_records(source, out, **options)
+    with pytest.raises(ValueError, match="is an input"):
+        nc.deduplicate_records(source / "0.jsonl", saved, against=saved)
+    assert rows_in(packed / "0.jsonl.gz") == [row for row in FOUND.kept if row < 9]

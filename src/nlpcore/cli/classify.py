@@ -122,7 +122,7 @@ def classify(
     from nlpcore.classify.base import Classifier
     from nlpcore.classify.labelled import read_labelled
     from nlpcore.classify.labelling import Labeller, evaluation
-    from nlpcore.cli.tables import check_table
+    from nlpcore.formats.result_tables import check_table
 
     table = None if train or evaluate else output
     check_mode(model, train, evaluate, None if table else output)
@@ -170,7 +170,7 @@ def _trained(
 def _write_labels(
     labeller: "Labeller", texts: "TextFile", table: str | None, has_scores: bool
 ) -> None:
-    from nlpcore.cli.tables import write_table
+    from nlpcore.formats.result_tables import write_table
     from nlpcore.text.sources import map_texts
 
     types = labeller.columns("label", "score")

@@ -66,7 +66,7 @@ def cluster(
       nlpcore cluster news.txt -o clusters.tsv
       nlpcore cluster news.txt --clusters 20
     """
-    from nlpcore.cli.tables import check_table, write_table
+    from nlpcore.formats.result_tables import check_table, write_table
     from nlpcore.formats.rewriting import rewriting
     from nlpcore.similarity.describing import describe_clusters
 

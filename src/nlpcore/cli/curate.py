@@ -16,6 +16,7 @@ from nlpcore.cli.options import (
     reading_options,
     refuse_given,
     runtime_options,
+    suffix_option,
 )
 
 _FOR_WRITING = "output", "dropped", "reason_field", "suffix", "rank", "world_size"
@@ -25,7 +26,7 @@ _FOR_WRITING = "output", "dropped", "reason_field", "suffix", "rank", "world_siz
 @click.argument("recipe")
 @click.argument("source", nargs=-1)
 @click.option("-o", "--output", default="-", help="The file or folder for the kept records.")
-@click.option("--suffix", help="The format of a folder's outputs, such as .parquet or .jsonl.zst.")
+@suffix_option
 @click.option("--dropped", metavar="PATH", help="A file or folder for the dropped records.")
 @click.option("--reason-field", default="reason", help="Where a dropped record names its rule.")
 @file_option("--report", help="Write histograms and samples as .html, or the counts as .json.")

@@ -103,6 +103,11 @@ def rank_options(command: Command) -> Command:
     return ranked
 
 
+def suffix_option(command: Command) -> Command:
+    help = "The format of a folder's outputs, such as .parquet or .jsonl.zst."
+    return click.option("--suffix", help=help)(command)
+
+
 def memory_options(command: Command) -> Command:
     """The command receives `memory` and `temp_dir`."""
     memory = click.option(

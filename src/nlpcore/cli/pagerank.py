@@ -66,8 +66,8 @@ def pagerank(
       nlpcore pagerank edges.tsv --top 10
       nlpcore pagerank edges.tsv -o ranks.csv
     """
-    from nlpcore.cli.tables import check_table, write_table
     from nlpcore.core.threads import slices
+    from nlpcore.formats.result_tables import check_table, write_table
 
     check_table(output or "-")
     graph = nc.Graph.read(edges, **reading)

@@ -36,7 +36,7 @@ def line_options(command: Command) -> Command:
             refuse_given("needs --lines", *_OWN)
             return command(**options)
         texts, output = options.pop("texts"), options.pop("output")
-        shared = {name: options.pop(name) for name in _SHARED if name in options}
+        shared = {name: options.pop(name) for name in _SHARED}
         refuse_given("is for whole records, and not for --lines", *options)
         found = nc.remove_repeated_lines(texts, output, **own, **shared)
         share, dropped = found.removed_bytes / (found.bytes or 1), found.records - found.written

@@ -117,8 +117,8 @@ def search(
     Example:
       nlpcore search site.nlpc red fox
     """
-    from nlpcore.cli.tables import check_table, write_table
     from nlpcore.formats import json
+    from nlpcore.formats.result_tables import check_table, write_table
 
     check_table(output or "-")
     loaded, wanted = nc.SearchIndex.load(index_file), _conditions(where)

@@ -26,6 +26,7 @@ PUBLIC = {
     "Recipe": "curation.recipe",
     "score_records": "curation.perplexity",
     "text_signals": "curation.signals.measuring",
+    "deduplicate_records": "curation.dedup.job",
     "remove_repeated_lines": "curation.lines.removal",
     "without_repeated_lines": "curation.lines.removal",
     "select_texts": "curation.selection",

@@ -129,9 +129,7 @@ def _dropped(sketcher: Sketcher, memory: int | str, batches: Iterator[Any]) -> I
             for batch in batches:
                 # A copy, since the column would keep the batch's texts in memory.
                 ids.append(pa.concat_arrays([batch["id"]]))
-                for sketches in _sketches(sketcher, batch):
-                    pieces = frames.packed(sketches, frames.Ids.empty(len(sketches.counts)))
-                    file.writelines(piece.data for piece in pieces)
+                file.write(frames.packed(_sketches(sketcher, batch)).data)
         with config(threads=1, progress=False):
             found = partners([x.frame for x in frames.frames_in(path)], sketcher, Workspace(memory))
     if len(dropped := np.flatnonzero(found.indices[:] >= 0)):

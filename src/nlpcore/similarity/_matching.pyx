@@ -28,7 +28,7 @@ cdef struct Posting:
     uint16_t before  # how many of the set's shingles come before it, or fewer
     uint32_t size  # of the set
     uint32_t prefix  # where that is, in words
-    uint32_t smaller  # the end of the nearest earlier posting of a smaller set, or the bucket's start
+    uint32_t smaller  # where the bucket ends without the latest postings that are this large
 
 
 cdef enum:

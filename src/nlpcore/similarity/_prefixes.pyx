@@ -90,11 +90,12 @@ cdef class Rarity:
                 while at < <size_t> members.shape[0]:
                     member = <const Member *> &members[at]
                     size = size if member.size == SAME else member.size
-                    prefix = <Prefix *> (reserve(&found, done + sizeof(Prefix) + 4 * size + 4) + done)
+                    reserve(&found, done + sizeof(Prefix) + 4 * size + 4)
+                    prefix = <Prefix *> (found.data + done)
                     if member.size != SAME:
                         self.choose(member, <uint64_t *> reserve(&keys, 8 * size), prefix)
                         prefix.place = place + at + MEMBER_WORDS
-                    elif last < done:
+                    else:  # If the last one was left out, it is still here, with no reach.
                         memcpy(prefix, found.data + last, done - last)
                     prefix.index, last = member.index, done
                     if prefix.reach:

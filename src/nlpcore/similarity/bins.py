@@ -83,7 +83,9 @@ class Bins:
         with self._lock:
             added = sorted(self._added, key=itemgetter(0))
         spans = ((column, bounds[number], bounds[number + 1]) for _, column, bounds in added)
-        return Bin([part(column, slice(start, stop)) for column, start, stop in spans if start < stop])
+        return Bin(
+            [part(column, slice(start, stop)) for column, start, stop in spans if start < stop]
+        )
 
 
 class Bin:
@@ -101,7 +103,11 @@ class Bin:
         first = 0
         while first < len(self.pieces):
             stop = max(bisect_right(self._starts, self._starts[first] + most) - 1, first + 1)
-            block = self.pieces[first][:] if stop == first + 1 else concatenated(self.pieces[first:stop])
+            block = (
+                self.pieces[first][:]
+                if stop == first + 1
+                else concatenated(self.pieces[first:stop])
+            )
             yield block, self._starts[first]
             first = stop
 

@@ -8,7 +8,7 @@ the input. If their index would not fit, it is made of one run of them at a time
 of the later runs are looked up in it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -82,10 +82,15 @@ def _members_of(frames: Sequence[Frame], workspace: Workspace) -> Bins:
             done += int(lengths[-1].sum())
         members.add(rows[:done], np.concatenate(lengths), place=run[0][0])
 
-    words = {first: words_in(first, frame) for first, frame in zip(firsts_of(frames), frames, strict=False)}
+    words = {
+        first: words_in(first, frame)
+        for first, frame in zip(firsts_of(frames), frames, strict=False)
+    }
     step = piece_words(workspace, total := sum(words.values()))
     members = Bins(workspace, total, -(-total // step))
-    run_chunks(spread, runs_of(frames, list(words.values()), min(step, max(_MOST_COPIED, total >> 8))))
+    run_chunks(
+        spread, runs_of(frames, list(words.values()), min(step, max(_MOST_COPIED, total >> 8)))
+    )
     return members
 
 

@@ -6,7 +6,7 @@ is frames and nothing else. A saved file has a `_HEADER`, frames, and the XXH3 o
 
 import mmap
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,10 +35,6 @@ class Ids(NamedTuple):
 
     data: UInt8s
     lengths: UInt32s
-
-    @classmethod
-    def empty(cls, records: int) -> "Ids":
-        return cls(np.empty(0, np.uint8), np.zeros(records, np.uint32))
 
     def only(self, kept: Mask) -> "Ids":
         return Ids(self.data[kept.repeat(self.lengths)], self.lengths[kept])
@@ -80,14 +76,17 @@ class StoredFrame(NamedTuple):
         return sketches, Ids(take("u1", self.id_bytes), lengths)
 
 
-def packed(sketches: Sketches, ids: Ids) -> list[UInt8s]:
-    """The pieces of a frame, or none if there is no record."""
-    hashes, counts, keys, key_counts = sketches
-    sizes = np.array([len(counts), len(hashes), len(keys), len(ids.data)], np.uint64)
-    arrays: list[NDArray[Any]] = [sizes, hashes, keys, counts, ids.lengths, key_counts, ids.data]
+def packed(parts: Sequence[Sketches], ids: Ids | None = None) -> UInt8s:
+    """One frame of all the parts, or nothing if they have no record. Ids are empty by default."""
+    if not (records := sum(len(part.counts) for part in parts)):
+        return np.empty(0, np.uint8)
+    hashes, counts, keys, key_counts = zip(*parts, strict=True)
+    data, lengths = ids or (np.empty(0, np.uint8), np.zeros(records, np.uint32))
+    sizes = np.array([records, sum(map(len, hashes)), sum(map(len, keys)), len(data)], np.uint64)
+    arrays = [sizes, *hashes, *keys, *counts, lengths, *key_counts, data]
     size = sum(array.nbytes for array in arrays)
     arrays.append(np.zeros(_padded(size) - size, np.uint8))
-    return [array.view(np.uint8) for array in arrays] if len(counts) else []
+    return np.concatenate([array.view(np.uint8) for array in arrays])
 
 
 def frames_in(path: Path, start: int = 0, trailing: int = 0) -> Iterator[StoredFrame]:

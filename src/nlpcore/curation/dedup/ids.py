@@ -11,7 +11,7 @@ from nlpcore.core.columns import Column, DiskArray
 from nlpcore.core.errors import InputError
 from nlpcore.core.strings import Strings
 from nlpcore.core.workspace import Workspace
-from nlpcore.curation.dedup.frames import StoredFrame
+from nlpcore.curation.dedup.frames import Ids, StoredFrame
 from nlpcore.formats.readers import CHUNK_BYTES, TextFile
 from nlpcore.formats.records.base import Batch, Needs
 from nlpcore.formats.shards import Shard
@@ -35,12 +35,12 @@ def id_field_of(source: TextFile, named: str | None) -> str | None:
     return None
 
 
-def ids_of(shard: Shard, field: str | None, batch: Batch, first: int) -> Strings:
+def ids_of(shard: Shard, field: str | None, batch: Batch, first: int) -> Ids:
     """A record without an id is called by its number from 1, after the name of its shard's file."""
     prefix = f"{files.display_name(shard.sources[0].path)}:" if len(shard.sources) == 1 else ""
     values = batch.fields[field] if field else [None] * batch.size
     names = (f"{prefix}{row}" if x is None else str(x) for row, x in enumerate(values, first + 1))
-    return Strings(names)
+    return Ids(*Strings(names).to_arrays())
 
 
 class IdTable:

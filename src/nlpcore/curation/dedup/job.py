@@ -3,35 +3,41 @@
 The first pass is stored beside the outputs until they are whole, so a rerun need not repeat it.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import accumulate, chain
+import os
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
 import numpy as np
 import xxhash
 
 from nlpcore.core import files
-from nlpcore.core.arrays import Mask, UInt8s, joined
+from nlpcore.core.arrays import Mask, UInt8s
 from nlpcore.core.columns import chunks, part
 from nlpcore.core.files import PathLike
 from nlpcore.core.threads import map_chunks, run_chunks, slices
 from nlpcore.core.workspace import Workspace
 from nlpcore.curation.dedup import frames
 from nlpcore.curation.dedup.ids import IdTable, id_field_of, ids_of
-from nlpcore.formats.readers import TextFile
+from nlpcore.formats.readers import TextFile, read_texts
 from nlpcore.formats.records.base import Batch, Needs
+from nlpcore.formats.result_tables import check_table, write_table
 from nlpcore.formats.runner import Task, Verdict, store_scores, write_judged
 from nlpcore.formats.shards import Shard, Shards, shards_of
+from nlpcore.formats.targets import check_distinct
 from nlpcore.similarity.matching import partners
 from nlpcore.similarity.sketches import Sketcher
 
 _PASS = "sketches"
 _ROWS_AT_A_TIME = 1 << 16
+_EXAMPLES = 20
 
 
 class Dropped(NamedTuple):
-    """A record and the kept one that it repeats. They count from 1, and a saved one is 0."""
+    """A record and the kept one that it repeats. They count from 1, and a saved one is 0.
+
+    The ids are empty unless the job has a `report` or `save`.
+    """
 
     dropped: int
     kept: int
@@ -40,7 +46,83 @@ class Dropped(NamedTuple):
     kept_id: str
 
 
-class Deduplication:
+class DedupReport(NamedTuple):
+    """What `deduplicate_records` did. The `examples` are the first rows of its report."""
+
+    records: int
+    written: int
+    examples: list[Dropped]
+
+
+def deduplicate_records(
+    source: PathLike | Iterable[PathLike] | TextFile,
+    target: PathLike,
+    threshold: float = 0.8,
+    shingle_size: int = 3,
+    *,
+    exact: bool = False,
+    against: PathLike | Iterable[PathLike] = (),
+    save: PathLike | None = None,
+    report: PathLike | None = None,
+    id_field: str | None = None,
+    memory: int | str | None = None,
+    temp_dir: PathLike | None = None,
+    suffix: str | None = None,
+) -> DedupReport:
+    """Copy the records whose texts `deduplicate` would keep, from files of any size.
+
+    Args:
+        source: Files, folders or URLs, or `read_texts` of them, which can name their field.
+        target: The file or folder to write. A job that writes to a folder resumes if it is rerun.
+        against: Files that were written with `save`. What repeats their records is dropped too.
+        save: A file for the sketches and the ids of the kept records.
+        report: A table with a row for each dropped record, in the format that its suffix names.
+        id_field: The field that names a record in `save` and `report`. By default it is ``id``.
+        memory: A budget such as ``"4G"``, past which the work goes to disk. By default it is three
+            quarters of the machine's. The result does not depend on it.
+        temp_dir: The folder for that work.
+        suffix: The format of a folder's outputs, such as ``".parquet"``, if not the inputs'.
+    """
+    sketcher = Sketcher.checked(threshold, shingle_size, exact)
+    texts = source if isinstance(source, TextFile) else read_texts(source)
+    saved = [against] if isinstance(against, str | os.PathLike) else list(against)
+    if not (has_ids := bool(report or save)) and id_field is not None:
+        raise ValueError("id_field= needs report= or save=")
+    if report:
+        check_table(report)
+    if save:
+        frames.check_name(save)
+    workspace = Workspace(memory, temp_dir)
+    with (
+        workspace.limited_threads(),
+        shards_of(texts, target, rereads=True, suffix=suffix, temp_dir=temp_dir) as shards,
+    ):
+        _check_outputs(shards, saved, [path for path in (save, report) if path])
+        earlier = [frame for path in saved for frame in frames.saved_frames(path, sketcher)]
+        field = id_field_of(shards[0].sources[0], id_field) if has_ids else None
+        job = _Deduplication(shards, sketcher, workspace, earlier, field, has_ids)
+        written, rows = job.write(), job.dropped()
+        if save:
+            job.save(save)
+        examples = list(islice(rows, _EXAMPLES))
+        if report:
+            write_table(report, Dropped.__annotations__, chain(examples, rows))
+        run_chunks(lambda shard: shard.discard(_PASS), shards)
+    return DedupReport(job.records, written, examples)
+
+
+def _check_outputs(shards: Shards, saved: list[PathLike], own: list[PathLike]) -> None:
+    """The shards have checked their targets against their sources, but know of no other file."""
+    sources = [source.path for shard in shards for source in shard.sources]
+    targets = [shard.target for shard in shards]
+    for path in own:
+        files.check_output(path, [*sources, *saved])
+    if own or saved:
+        paths = [path for path in [*targets, *own] if not files.is_stream(path)]
+        check_distinct(map(files.place, paths), map(read_texts, saved))
+
+
+class _Deduplication:
     """What was found in the records of some shards, which come after any `earlier` ones.
 
     Args:
@@ -82,15 +164,15 @@ class Deduplication:
     def save(self, path: PathLike) -> None:
         """Write the sketches of the kept records, but not those of the earlier ones again."""
 
-        def kept_of(placed: tuple[int, frames.StoredFrame]) -> list[UInt8s]:
+        def kept_of(placed: tuple[int, frames.StoredFrame]) -> UInt8s:
             first, frame = placed
             (sketches, ids), kept = frame.load(), self._kept(first, frame.records)
             kept &= sketches.counts > 0  # A blank text matches nothing.
-            return frames.packed(sketches.only(kept), ids.only(kept))
+            return frames.packed([sketches.only(kept)], ids.only(kept))
 
         firsts = accumulate((frame.records for frame in self._own), initial=self._settled)
         pieces = map_chunks(kept_of, zip(firsts, self._own, strict=False))
-        frames.save(path, self._sketcher, chain.from_iterable(pieces))
+        frames.save(path, self._sketcher, pieces)
 
     def dropped(self) -> Iterator[Dropped]:
         """In the order of the input."""
@@ -110,16 +192,9 @@ class Deduplication:
 
     def _sketching(self, shard: Shard) -> Task:
         def judge(batch: Batch, first: int) -> Verdict:
-            names = ids_of(shard, self._id_field, batch, first) if self._has_ids else None
-            pieces, done = [], 0
-            for sketches in chain.from_iterable(map(self._sketcher.sketches, batch.texts)):
-                size = len(sketches.counts)
-                ids = frames.Ids.empty(size)
-                if names is not None:
-                    ids = frames.Ids(*names.part(done, done + size).to_arrays())
-                pieces += frames.packed(sketches, ids)
-                done += size
-            return Verdict({}, stored=joined(pieces, np.uint8).data)
+            ids = ids_of(shard, self._id_field, batch, first) if self._has_ids else None
+            parts = [part for texts in batch.texts for part in self._sketcher.sketches(texts)]
+            return Verdict({}, stored=frames.packed(parts, ids).data)
 
         needs = Needs(self._field, [self._id_field] if self._id_field else ())
         name = self._has_ids and files.display_name(shard.sources[0].path)
@@ -138,25 +213,3 @@ class Deduplication:
 
     def _kept(self, first: int, count: int) -> Mask:
         return self._partners.indices[first : first + count] < 0
-
-
-@contextmanager
-def deduplicating(
-    texts: TextFile,
-    target: PathLike,
-    sketcher: Sketcher,
-    *,
-    against: Sequence[PathLike] = (),
-    has_ids: bool = False,
-    id_field: str | None = None,
-    memory: int | str | None = None,
-    temp_dir: PathLike | None = None,
-) -> Iterator[Deduplication]:
-    """Find the duplicates in some files. If the block succeeds, their first pass is removed."""
-    workspace = Workspace(memory, temp_dir)
-    with workspace.limited_threads():
-        earlier = [frame for path in against for frame in frames.saved_frames(path, sketcher)]
-        with shards_of(texts, target, rereads=True, temp_dir=temp_dir) as shards:
-            field = id_field_of(shards[0].sources[0], id_field) if has_ids else None
-            yield Deduplication(shards, sketcher, workspace, earlier, field, has_ids)
-            run_chunks(lambda shard: shard.discard(_PASS), shards)

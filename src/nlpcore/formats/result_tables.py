@@ -1,4 +1,4 @@
-"""Writing a command's table of results to a file, in the format that its name gives."""
+"""Writing a table of results to a file, in the format that its name gives."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -6,6 +6,7 @@ from typing import Any, BinaryIO, TypeAlias
 
 from nlpcore.core import files
 from nlpcore.core.extras import require
+from nlpcore.core.files import PathLike
 from nlpcore.formats import json
 from nlpcore.formats.folders import check_parquet_name, format_of
 from nlpcore.formats.values import ARROW_TYPES, cell
@@ -15,7 +16,7 @@ Row: TypeAlias = Sequence[Any]
 _ROWS_AT_A_TIME = 1 << 16
 
 
-def check_table(path: str) -> None:
+def check_table(path: PathLike) -> None:
     """Refuse a file that cannot be written, before any work is done."""
     files.check_writable(path)
     if format_of(path) == "parquet":
@@ -24,7 +25,7 @@ def check_table(path: str) -> None:
 
 
 def write_table(
-    path: str, columns: dict[str, type], rows: Iterable[Row], heads_tsv: bool = True
+    path: PathLike, columns: dict[str, type], rows: Iterable[Row], heads_tsv: bool = True
 ) -> None:
     """`columns` has the name and the type of each. A suffix of no known format gives TSV."""
     format, pending = format_of(path), iter(rows)
