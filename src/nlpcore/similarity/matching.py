@@ -8,6 +8,7 @@ the input. If their index would not fit, it is made of one run of them at a time
 of the later runs are looked up in it.
 """
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -131,10 +132,10 @@ class _Search(NamedTuple):
         options = self.sketcher.threshold, self.sketcher.band_size, self.settled, self.lists_pairs
 
         def match_run(run: slice) -> Int64s:
-            prefixes = concatenated(pieces[run])
+            prefixes = concatenated([pieces.popleft() for _ in postings[run]])
             matcher = Matcher(*options, members.pieces, prefixes, sum(postings[run]))
             matcher.match()
-            for piece in pieces[run.stop :]:
+            for piece in pieces:
                 matcher.match(later := piece[:].copy())
                 piece[:] = later
             return matcher.pairs() if self.lists_pairs else _prefixes.dropped(prefixes)
@@ -142,14 +143,15 @@ class _Search(NamedTuple):
         for run in row_slices(offsets_of(sizes.astype(np.int64)), _INDEX_BLOCKS * most):
             self.take(match_run(run))
 
-    def _prefixes(self, members: Bin, most: int) -> tuple[list[Column], list[int]]:
+    def _prefixes(self, members: Bin, most: int) -> tuple[deque[Column], list[int]]:
         """The prefixes of one block after another, and the postings that each block's need."""
         step = piece_words(self.workspace, 0) // _INDEX_BLOCKS
         rarity = _prefixes.Rarity(self.sketcher.threshold, min(len(members), 2 * 8 * most))
         for block, _ in members.blocks(step):
             rarity.count(block)
         is_spilled = self.workspace.on_disk and len(members) > most
-        file, pieces, postings = self.workspace.growing(np.int64) if is_spilled else None, [], []
+        file = self.workspace.growing(np.int64) if is_spilled else None
+        pieces, postings = deque[Column](), []
         for prefixes, count in map_chunks(lambda x: rarity.prefixes(*x), members.blocks(step)):
             pieces.append(prefixes if file is None else file.append(prefixes))
             postings.append(count)
