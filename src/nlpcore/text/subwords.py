@@ -47,11 +47,11 @@ def check_for(
         remedy = "whole words: leave tokenizer= out, or name the model's own"
         return None if has_pieces else partial(_refuse_most, _has_pieces, "cut into pieces", remedy)
     for mark, remedy in _WORD_STARTS.items():
-        marked = sum(word.startswith(mark) and word != mark for word in words)
+        marked = sum(word.startswith(mark) and word != mark for word in words if mark in word)
         if marked > _LEAST_MARKED_SHARE * len(words):
             return partial(_refuse_most, partial(_lacks, mark), "plain text", remedy)
     for mark, remedy in _JOINTS.items():
-        joined = sum(_is_joint(mark, word) for word in words)
+        joined = sum(_is_joint(mark, word) for word in words if mark in word)
         if joined > _LEAST_JOINED_SHARE * len(words):
             return partial(_refuse_unjoined, vocabulary, mark, remedy)
     # Chinese has a check of its own, which knows that a query may be one unknown name.

@@ -4,11 +4,11 @@ Threads parse lines and find each n-gram's prefix in the finished tables of the 
 The calling thread inserts them in file order.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from nlpcore.core.files import PathLike
 from nlpcore.core.progress import Progress
 from nlpcore.core.strings import Strings
 from nlpcore.core.threads import map_chunks
-from nlpcore.lm.arpa._parsing import BadLine, parse_entries
+from nlpcore.lm.arpa._parsing import BadLine, parse_ngrams, parse_unigrams
 from nlpcore.lm.arpa.sections import ArpaFile, Lines
 from nlpcore.lm.foreign_words import decoded
 from nlpcore.lm.storage.hashed import HashedNgrams
@@ -26,6 +26,8 @@ from nlpcore.lm.storage.insertion import Entries, Inserter
 from nlpcore.lm.symbols import END, LOG_ZERO, MARKERS, START, UNKNOWN
 from nlpcore.text.tokenizer import KINDS, WHITESPACE, BaseTokenizer, Tokenizer, fitting
 from nlpcore.text.vocabulary import Vocabulary
+
+Parsed = TypeVar("Parsed")
 
 # KenLM gives <unk> this log probability where a file has no line for it.
 _MISSING_UNKNOWN = -100
@@ -84,9 +86,9 @@ class _Reader:
             warn(f"{self.file.name} repeats {repeats:,} n-grams. Each keeps its first values")
         return ngrams, self.vocabulary
 
-    def _parse(self, order: int, run: Lines) -> tuple[Strings, Float32s, Float32s]:
+    def _parse(self, parse: Callable[[Strings], Parsed], run: Lines) -> Parsed:
         try:
-            return parse_entries(run.lines, order)
+            return parse(run.lines)
         except BadLine as error:
             index, problem = error.args
             raise self.file.error(
@@ -97,7 +99,7 @@ class _Reader:
     def _read_unigrams(self) -> Float32s:
         """Return the 1-grams' values, and set `vocabulary` and `spellings`, the file's words."""
         runs = list(self.file.section(1))
-        parsed = list(map_chunks(partial(self._parse, 1), runs))
+        parsed = list(map_chunks(lambda run: self._parse(parse_unigrams, run), runs))
         self._check_size(1, sum(len(words) for words, _, _ in parsed))
         self.spellings = Vocabulary.from_strings(
             Strings(MARKERS), *(words for words, _, _ in parsed)
@@ -118,7 +120,8 @@ class _Reader:
         if len(self.vocabulary) != is_word.sum():
             raise self.file.undecodable(runs[0].first)
 
-        listed = np.concatenate([self._ids_of(words) for words, _, _ in parsed])
+        listed = np.concatenate([self.spellings.table.find(words, -1) for words, _, _ in parsed])
+        listed = self._renumbered(listed)
         values = np.concatenate([np.column_stack(values) for _, *values in parsed])
         ids, lines = np.unique(listed, return_index=True)
         self.repeats = int((listed > END).sum() - (ids > END).sum())
@@ -133,9 +136,8 @@ class _Reader:
         self.progress.advance(len(listed))
         return unigrams
 
-    def _ids_of(self, words: Strings) -> Int32s:
-        """The id of each word, or -1 if it is not among the 1-grams."""
-        found = self.spellings.table.find(words, -1)
+    def _renumbered(self, found: Int32s) -> Int32s:
+        """From ids in `spellings` to those in `vocabulary`. -1, for no 1-gram, stays."""
         return found if self.ids is None else self.ids[found].astype(np.int32)
 
     def _read_order(self, order: int) -> None:
@@ -158,9 +160,9 @@ class _Reader:
         self.ngrams.sizes[order - 1] -= count
 
     def _resolve(self, order: int, run: Lines) -> Entries:
-        words, logprobs, backoffs = self._parse(order, run)
-        rows = self._ids_of(words).reshape(-1, order)
-        return self.inserter.resolve(rows, logprobs, backoffs)
+        parse = partial(parse_ngrams, order=order, table=self.spellings.table)
+        rows, logprobs, backoffs = self._parse(parse, run)
+        return self.inserter.resolve(self._renumbered(rows), logprobs, backoffs)
 
     def _counted(self, order: int, batches: Iterable[Entries]) -> Iterator[Entries]:
         """Pass on no more n-grams than the table has room for."""

@@ -15,7 +15,7 @@ from nlpcore.lm.arpa._parsing import next_heading
 from nlpcore.lm.arpa.notes import parse_notes
 from nlpcore.lm.symbols import MAX_NGRAMS, MAX_ORDER
 
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 512 << 10
 
 # Tools write a paragraph at most above the data. A file with more is some other kind.
 _MAX_HEADER_LINES = 10_000
