@@ -8,7 +8,9 @@ import nlpcore as nc
 from nlpcore.core.strings import Strings
 
 
-@pytest.mark.parametrize("others", ["\x80é\xff", "\u0100\u07ff\u0800猫\ud7ff\ue000\uffff", "é猫😀"])
+@pytest.mark.parametrize(
+    "others", ["\x80é\xff", "\u0100\u07ff\u0800猫\ud7ff\ue000\uffff", "é猫\U00010000😀\U0010ffff"]
+)
 def test_strs_are_encoded_as_python_does(others):
     rng, weights = random.Random(0), [1, 0.5, 0.05]
     texts = [
@@ -19,7 +21,9 @@ def test_strs_are_encoded_as_python_does(others):
     assert Strings(texts).to_bytes() == [text.encode() for text in texts]
 
 
-@pytest.mark.parametrize("text", ["\ud800", "猫" * 21 + "\udfff猫猫猫猫" + "a" * 20])
+@pytest.mark.parametrize(
+    "text", ["\ud800", "猫" * 21 + "\udfff猫猫猫猫" + "a" * 20, "😀\ud800" * 8]
+)
 def test_a_surrogate_is_refused(text):
     with pytest.raises(nc.InputError, match="surrogate"):
         Strings(["é", text])

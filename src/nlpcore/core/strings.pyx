@@ -6,12 +6,13 @@ either borrow their bytes or own them. Up to `size`, bytes outside any span may 
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.list cimport PyList_GET_ITEM
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memchr, memcmp, memcpy
 
-from nlpcore.core._native cimport reserve
+from nlpcore.core._native cimport prefetch, reserve
 from nlpcore.core._simd cimport SCAN_SLACK, simd
 from nlpcore.core._views cimport start_of
 
@@ -20,6 +21,7 @@ import numpy as np
 from nlpcore.core.errors import InputError
 
 cdef extern from "Python.h":
+    const bint IS_FREE_THREADED "CYTHON_COMPILING_IN_CPYTHON_FREETHREADING"
     bint PyUnicode_IS_ASCII(object text)
     size_t PyUnicode_KIND(object text)
     const void *PyUnicode_DATA(object text)
@@ -30,6 +32,7 @@ cdef size_t MAX_BYTES = 3 * <size_t> TEXT_LIMIT  # the most that one `Strings` h
 
 cdef enum:
     LINE_WINDOW = 4096  # bytes searched for line ends at a time
+    ITEMS_AHEAD = 8  # how far ahead the items of a list are prefetched
     LONGEST_USUAL_WORD = 60  # bytes
     LONGEST_ENCODED_IN_PLACE = 1 << 24  # code points, for each of which four bytes are reserved
 
@@ -218,7 +221,9 @@ cdef class Strings:
     cdef int append_str(self, str text) except -1:
         cdef const char *data
         cdef Py_ssize_t size
-        if not PyUnicode_IS_ASCII(text) and append_encoded(self, text):
+        if PyUnicode_IS_ASCII(text):
+            return self.append(<const char *> PyUnicode_DATA(text), len(text))
+        if append_encoded(self, text):
             return 0
         _owner = utf8(text, &data, &size)
         return self.append(data, size)
@@ -357,6 +362,7 @@ def pack(items, size_t chunk_bytes):
     cdef size_t row = 0, rows_in_chunk = 0
     cdef bint is_str, holds_str = False
     for item in items:
+        prefetch_item(items, row + ITEMS_AHEAD)
         is_str = isinstance(item, str)
         if chunk is not None and (
             is_str != holds_str or chunk.size + chunk.count + rows_in_chunk >= chunk_bytes
@@ -377,6 +383,14 @@ def pack(items, size_t chunk_bytes):
         rows_in_chunk += 1
     if chunk is not None:
         yield checked(chunk) if row == rows_in_chunk else chunk
+
+
+cdef inline void prefetch_item(object items, size_t index) noexcept:
+    """Each str of a long list is a cache miss. Without the GIL, the list could change meanwhile."""
+    cdef size_t line
+    if not IS_FREE_THREADED and type(items) is list and index < <size_t> len(<list> items):
+        for line in range(4):
+            prefetch(<const char *> PyList_GET_ITEM(items, index) + 64 * line)
 
 
 cdef Strings checked(Strings first):
