@@ -9,14 +9,13 @@
  */
 #include "marks.h"
 
+/* The positions past the last hold any bits, and nothing is looked up for them. */
 NC_INLINE size_t in_whole_groups(size_t size) {
     return (size + NC_POSITION_GROUP - 1) / NC_POSITION_GROUP * NC_POSITION_GROUP;
 }
 
 static void take_unigrams(nc_scored_block *block, const float *unigrams) {
-    const size_t size = in_whole_groups(block->size);
-    for (size_t i = block->size; i < size; i++)
-        block->ids[i] = block->has_context[i] = 0;
+    const size_t size = block->size;
     for (size_t i = 0; i < size; i++)
         nc_prefetch(unigrams + 2 * (size_t)block->ids[i]);
     for (size_t i = 0; i < size; i++) {
@@ -24,7 +23,7 @@ static void take_unigrams(nc_scored_block *block, const float *unigrams) {
         block->logprobs[i] = values[0];
         block->backoffs[NC_POSITION_GROUP + i] = values[1];
     }
-    for (size_t i = 0; i < size; i++) {
+    for (size_t i = 0; i < in_whole_groups(size); i++) {
         block->nodes[NC_POSITION_GROUP + i] = (uint32_t)block->ids[i] + 1;
         block->lengths[i] = 1;
     }

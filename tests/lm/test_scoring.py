@@ -93,3 +93,32 @@ def test_a_corpus_that_was_cut_another_way_is_refused(model):
     with pytest.raises(ValueError, match="cut by the tokenizer whitespace"):
         train(nc.Corpus.from_texts(["w0"]), tokenizer="char")
     assert train(nc.Corpus.from_texts([["w", "0"]]), tokenizer="char").score("w0") > -2
+
+
+def wide_arpa(words, bigram):
+    unigrams = "".join(f"-4\t{word}\t-0.5\n" for word in ["<unk>", "<s>", "</s>", *words])
+    sizes = f"ngram 1={len(words) + 3}\nngram 2=1\n"
+    return f"\\data\\\n{sizes}\\1-grams:\n{unigrams}\\2-grams:\n-1\t{bigram}\n\\end\\\n"
+
+
+@pytest.mark.parametrize(
+    "bigram", ["<unk> w1999", "w1999 <unk>", "<unk> <unk>", "w508 <unk>", "w0 w1"]
+)
+def test_bigrams_of_unknown_words_are_skipped_only_if_there_are_none(tmp_path, bigram):
+    (tmp_path / "m.arpa").write_text(wide_arpa([f"w{i}" for i in range(2000)], bigram))
+    model = nc.NgramModel.load(tmp_path / "m.arpa")
+    texts = [bigram.replace("<unk>", "zebra"), "w7 zebra", "zebra w7"] * 200
+    for _ in range(3):  # Each batch checks some more of the vocabulary.
+        assert model.score_batch(texts, False, False).tolist() == [-5, -8.5, -8.5] * 200
+
+
+@pytest.mark.parametrize("smoothing", ["kneser-ney", "stupid-backoff"])
+@pytest.mark.parametrize("letter", ["a", "é", "한", "😀"])
+def test_one_text_of_any_length_scores_as_in_a_batch(smoothing, letter):
+    rng, words = random.Random(0), [letter, "b", "c", letter * 13]
+    model = train([rng.choices(words, k=9) for _ in range(30)], 4, smoothing)
+    texts = [" ".join(rng.choices([*words, "z"], k=count)) for count in range(70)]
+    texts += [f"{letter} " * 512, f"{letter} " * 513, letter * 1024, f"b\n{letter}"]
+    assert list(map(model.score, texts)) == model.score_batch(texts).tolist()
+    with pytest.raises(nc.InputError, match="surrogate"):
+        model.score(f"{letter} \ud800")

@@ -2,17 +2,14 @@
 
 cimport cython
 from cpython.object cimport PyObject_RichCompare
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t
 
-from nlpcore.core._native cimport Span, prefetch
-from nlpcore.core._simd cimport SCAN_SLACK, simd
 from nlpcore.lm._scoring cimport Scorer
-from nlpcore.lm._states cimport Context, Step, step
+from nlpcore.lm._states cimport Step
 from nlpcore.lm._states cimport State as Words
-from nlpcore.lm._symbols cimport END, MAX_ORDER, START, UNKNOWN
+from nlpcore.lm._symbols cimport MAX_ORDER, UNKNOWN
 from nlpcore.lm.storage._lookup cimport Lookup
 from nlpcore.text.encoder cimport Encoded, Encoder
-from nlpcore.core.strings cimport utf8
 from nlpcore.text.word_table cimport WordTable
 
 from collections import namedtuple
@@ -20,9 +17,6 @@ from collections import namedtuple
 from nlpcore.text.splitters import split_words
 
 FullScoreReturn = namedtuple("FullScoreReturn", "log_prob ngram_length oov", module=__name__)
-
-cdef enum:
-    PHRASE = 24  # up to this many bytes, going word by word beats setting up a block
 
 
 @cython.final
@@ -46,13 +40,11 @@ cdef class BaseModel:
     cdef WordTable table
     cdef Encoder encoder
     cdef Scorer scorer
-    cdef Context start
 
     def __init__(self, Lookup lookup not None, WordTable table not None):
         self.lookup, self.table = lookup, table
         self.encoder = Encoder(split_words, table, UNKNOWN)
         self.scorer = Scorer(lookup, self.encoder)
-        step(lookup, NULL, 0, START, &self.start)
 
     @property
     def order(self):
@@ -60,13 +52,7 @@ cdef class BaseModel:
 
     def score(self, sentence, bint bos=True, bint eos=True):
         """The log10 probability of a sentence."""
-        cdef const char *data
-        cdef Py_ssize_t size
-        if type(sentence) is str and len(<str> sentence) <= PHRASE:
-            _owner = utf8(<str> sentence, &data, &size)
-            if size <= PHRASE:
-                return self.score_phrase(data, size, bos, eos)
-        return self.scorer.total(self.encode(sentence), bos, eos)
+        return self.scorer.score_str(as_str(sentence), bos, eos)
 
     def perplexity(self, sentence):
         cdef Encoded words = self.encode(sentence)
@@ -78,7 +64,7 @@ cdef class BaseModel:
         return zip(logprobs.tolist(), lengths.tolist(), [word == UNKNOWN for word in ids.tolist()])
 
     def BeginSentenceWrite(self, State state not None):
-        state.assign(self.lookup, &self.start)
+        state.assign(self.lookup, &self.scorer.start)
 
     def NullContextWrite(self, State state not None):
         state.length = 0
@@ -94,24 +80,6 @@ cdef class BaseModel:
 
     def __contains__(self, word):
         return self.table.id_of(as_str(word), UNKNOWN) != UNKNOWN
-
-    cdef double score_phrase(self, const char *data, size_t size, bint bos, bint eos) noexcept:
-        cdef Span whole = Span(0, size)
-        cdef Span words[PHRASE + SCAN_SLACK]
-        cdef int32_t ids[PHRASE]
-        cdef int64_t bounds[2]
-        cdef Context context
-        cdef double total = 0
-        cdef int64_t i
-        simd().split_words(data, size, &whole, 1, True, words, bounds)
-        self.table.find_spans(data, size, words, bounds[1], UNKNOWN, ids)
-        for i in range(bounds[1]):
-            prefetch(self.lookup.unigrams + ids[i])
-        ids[bounds[1]] = END
-        context.entries[0], context.length = self.start.entries[0], self.start.length if bos else 0
-        for i in range(bounds[1] + eos):
-            total += step(self.lookup, context.entries, context.length, ids[i], &context).logprob
-        return total
 
     cdef Encoded encode(self, sentence):
         return self.encoder.encode_one(as_str(sentence))

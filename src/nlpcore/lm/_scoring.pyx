@@ -8,18 +8,31 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.string cimport memchr, memcpy, memset
 
-from nlpcore.core._native cimport Span, regain_gil, release_gil_for
-from nlpcore.core._simd cimport NGRAM_BATCH, Kernels, Queries, ScoredBlock, Shortcuts, simd
+from nlpcore.core._native cimport Span, prefetch, regain_gil, release_gil_for
+from nlpcore.core._simd cimport (
+    NGRAM_BATCH, SCAN_SLACK, Kernels, Queries, ScoredBlock, Shortcuts, simd,
+)
 from nlpcore.core._views cimport start_of
+from nlpcore.lm._states cimport Context, step
 from nlpcore.lm.storage._lookup cimport Lookup
 from nlpcore.lm._symbols cimport END, MAX_ORDER, START, UNKNOWN
 from nlpcore.text.encoder cimport Encoded, Encoder
 
 import numpy as np
 
+from nlpcore.text.splitters import split_words
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object text)
+    size_t PyUnicode_KIND(object text)
+    const void *PyUnicode_DATA(object text)
+
 cdef enum:
     BLOCK = NGRAM_BATCH - 1  # A marker may be written past the last token.
     BLOCK_PIECES = 256
+    SHORT_LINE = 1024  # Up to this many characters, a text is split on the stack.
+    SHORT_LINE_WORDS = SHORT_LINE >> 1
+    PHRASE = 4  # Up to this many words, going word by word beats setting up a block.
 
 
 # Some or all of a row. Tokens before `first` are only context: <s>, or the end of the piece before.
@@ -59,24 +72,67 @@ cdef class Scorer:
         if encoder.table.words.count != lookup.vocabulary_size:
             raise ValueError("the vocabulary does not fit the n-grams")
         self.lookup, self.encoder = lookup, encoder
+        self.splits_at_spaces = encoder.split is split_words
+        step(lookup, NULL, 0, START, &self.start)
 
     def score(self, text, bint bos, bint eos):
+        if isinstance(text, str):
+            return self.score_str(<str> text, bos, eos)
         cdef Encoded encoded = self.encoder.encode_one(text)
-        if not isinstance(text, str) and looks_like_sentences(encoded):
+        if looks_like_sentences(encoded):
             raise TypeError("this is a list of sentences, not of words: use score_batch")
         return self.total(encoded, bos, eos)
 
+    cdef double score_str(self, str text, bint bos, bint eos) except? 1:
+        """For a short line, the encoder's objects would cost as much as the scoring."""
+        cdef char encoded[4 * SHORT_LINE]
+        cdef Span words[SHORT_LINE_WORDS + SCAN_SLACK]
+        cdef int32_t ids[SHORT_LINE_WORDS]
+        cdef int64_t bounds[2]
+        cdef size_t size = len(text)
+        cdef const char *data = <const char *> PyUnicode_DATA(text)
+        cdef const char *end = data + size
+        if not self.splits_at_spaces or size > SHORT_LINE:
+            end = NULL
+        elif not PyUnicode_IS_ASCII(text):
+            data, end = encoded, simd().encode_utf8(data, PyUnicode_KIND(text), size, encoded)
+        if end == NULL or (self.encoder.by_line and memchr(data, b"\n", end - data)):
+            return self.total(self.encoder.encode_one(text), bos, eos)
+        cdef Span line = Span(0, end - data)
+        simd().split_words(data, line.end, &line, 1, True, words, bounds)
+        self.encoder.table.find_spans(data, line.end, words, bounds[1], self.encoder.unknown, ids)
+        return self.score_sentence(ids, bounds[1], bos, eos)
+
     cdef double total(self, Encoded text, bint bos, bint eos) except? 1:
-        cdef double total = 0
         if text.breaks is not None:
             return self.score_rows(text, bos, eos)[0]
-        score_encoded(self.lookup, text, bos, eos, Output(&total, NULL, NULL, NULL))
+        return self.score_sentence(text.ids, text.count, bos, eos)
+
+    cdef double score_sentence(self, const int32_t *ids, size_t count, bint bos, bint eos) noexcept:
+        cdef int64_t offsets[2]
+        cdef Context context
+        cdef double total = 0
+        cdef int32_t word
+        cdef size_t i
+        if count > PHRASE:
+            offsets[0], offsets[1] = 0, count
+            score_all(
+                self.lookup, Rows(ids, &offsets[0], 1, bos, eos, 0, 0),
+                Output(&total, NULL, NULL, NULL),
+            )
+            return total
+        for i in range(count):
+            prefetch(self.lookup.unigrams + ids[i])
+        context.entries[0], context.length = self.start.entries[0], self.start.length if bos else 0
+        for i in range(count + eos):
+            word = ids[i] if i < count else END
+            total += step(self.lookup, context.entries, context.length, word, &context).logprob
         return total
 
     def logprob(self, list words):
         """The log10 probability of the last word, given the others."""
         cdef Encoded encoded = self.encoder.encode_one(words[-self.lookup.order:])
-        cdef Rows rows = Rows(encoded.ids, encoded.offsets, 1, False, False, 0, 0)
+        cdef Rows rows = rows_of(encoded, False, False)
         cdef Block block
         fill_block(&block, &rows, self.lookup.order)
         score_block(&block.tokens, self.lookup)
@@ -88,7 +144,8 @@ cdef class Scorer:
             return np.add.reduceat(self.score_rows(lines, bos, eos), first_lines[:encoded.rows])
         result = np.zeros(encoded.rows)
         cdef double[::1] totals = result
-        score_encoded(self.lookup, encoded, bos, eos, Output(start_of(totals), NULL, NULL, NULL))
+        cdef Output out = Output(start_of(totals), NULL, NULL, NULL)
+        score_all(self.lookup, rows_of(encoded, bos, eos), out)
         return result
 
     def score_tokens(self, Encoded encoded not None, bint bos, bint eos):
@@ -124,16 +181,20 @@ cdef tuple score_tokens(Lookup lookup, Encoded encoded, bint bos, bint eos):
     cdef uint8_t[::1] lengths = result[1]
     cdef int32_t[::1] ids = result[2]
     cdef Output out = Output(start_of(totals), start_of(logprobs), start_of(lengths), start_of(ids))
-    score_encoded(lookup, encoded, bos, eos, out)
+    score_all(lookup, rows_of(encoded, bos, eos), out)
     return result
 
 
-cdef void score_encoded(Lookup lookup, Encoded encoded, bint bos, bint eos, Output out) noexcept:
-    cdef Rows rows = Rows(encoded.ids, encoded.offsets, encoded.rows, bos, eos, 0, 0)
+cdef inline Rows rows_of(Encoded encoded, bint bos, bint eos) noexcept:
+    return Rows(encoded.ids, encoded.offsets, encoded.rows, bos, eos, 0, 0)
+
+
+cdef void score_all(Lookup lookup, Rows rows, Output out) noexcept:
+    cdef size_t words = rows.offsets[rows.count] - rows.offsets[0]
     cdef Block block
-    state = release_gil_for(encoded.count + encoded.rows)
-    if encoded.count > BLOCK:
-        lookup.check_unknown(encoded.count)
+    state = release_gil_for(words + rows.count)
+    if words > BLOCK:
+        lookup.check_unknown(words)
     while rows.row < rows.count:
         fill_block(&block, &rows, lookup.order)
         score_block(&block.tokens, lookup)
