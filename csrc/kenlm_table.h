@@ -18,7 +18,7 @@ typedef struct {
     uint64_t count, inverse; /* `inverse` is (2^64 - 1) / count. */
     size_t width;
     int order;
-    const int32_t *their_ids; /* KenLM's id for each of ours */
+    const int32_t *their_ids; /* KenLM's id for each of ours, or NULL if they are the same */
 } nc_kenlm_table;
 
 /* Extends an n-gram's hash by the word before it. A single word's hash is its id. */

@@ -4,12 +4,16 @@
 /* Most searches end within this many slots. */
 #define SLOT_GROUP 4
 
+NC_INLINE uint32_t their_id(const nc_kenlm_table *table, int32_t word) {
+    return (uint32_t)(table->their_ids ? table->their_ids[word] : word);
+}
+
 static inline search start_in_kenlm(const void *kenlm, const nc_queries *queries, uint32_t item) {
     const nc_kenlm_table *table = kenlm;
     const int32_t *last = queries->ids + item;
-    uint64_t key = (uint32_t)table->their_ids[*last];
+    uint64_t key = their_id(table, *last);
     for (int back = 1; back < table->order; back++)
-        key = nc_kenlm_hash(key, (uint32_t)table->their_ids[last[-back]]);
+        key = nc_kenlm_hash(key, their_id(table, last[-back]));
     const search started = {key, nc_kenlm_home(table, key), item, 0};
     nc_prefetch(started.place);
     nc_prefetch(started.place + SLOT_GROUP * table->width - 1);
@@ -55,7 +59,7 @@ static inline const char *next_slots(const void *kenlm, const char *place) {
 
 NC_INLINE void find_in_slots(nc_kenlm_table table, const nc_queries *queries, size_t width) {
     /* Every search ends, at the latest at the end of the table. */
-    const probing how = {start_in_kenlm, visit_slots, next_slots, 2, SIZE_MAX};
+    const probing how = {start_in_kenlm, visit_slots, next_slots, SLOT_GROUP * width, SIZE_MAX};
     table.width = width;
     search_in_rounds(how, &table, queries);
 }

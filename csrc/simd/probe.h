@@ -73,7 +73,8 @@ static inline const char *next_bucket(const void *ngrams, const char *place) {
 }
 
 NC_INLINE void find_in_lanes(nc_ngram_table table, const nc_queries *queries, unsigned lanes) {
-    const probing how = {start_in_buckets, visit_bucket, next_bucket, 1, NC_LONGEST_PROBE};
+    const probing how = {start_in_buckets, visit_bucket, next_bucket,
+                         NC_BUCKET_WORDS * sizeof(uint64_t), NC_LONGEST_PROBE};
     table.lanes = lanes;
     search_in_rounds(how, &table, queries);
 }

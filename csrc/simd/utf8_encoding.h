@@ -52,6 +52,8 @@ NC_INLINE char *encode_group(const char *group, size_t width, char *out, uint32_
         bytes[i] = encoded_bytes(point), sizes[i] = encoded_size(point);
         surrogates[i] |= is_surrogate(point);
     }
+    /* Unrolled whole, this would take each item out of a vector, which is slower than loading it. */
+#pragma GCC unroll 4
     for (size_t i = 0; i < POINT_GROUP; i++) {
         memcpy(out, bytes + i, sizeof *bytes);
         out += sizes[i];

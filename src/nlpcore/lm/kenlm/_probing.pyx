@@ -9,6 +9,7 @@ from nlpcore.core._simd cimport KenlmTable, Queries, simd
 from nlpcore.lm._symbols cimport MAX_ORDER
 from nlpcore.lm.storage._lookup cimport Entry, Lookup
 
+import numpy as np
 
 cdef extern from "kenlm_table.h" nogil:
     enum:
@@ -47,13 +48,17 @@ cdef class ProbingTables(Lookup):
             raise ValueError("the slots are too narrow")
         self.owners, self.their_ids = (tuple(tables), their_ids), &their_ids[0]
         self.marks_dead_ends = True
+        # lmplz lists the markers first, as we do, and then a batch needs no table of ids.
+        cdef const int32_t *other_ids = self.their_ids
+        if np.array_equal(their_ids, np.arange(self.vocabulary_size)):
+            other_ids = NULL
         for order in range(2, self.order + 1):
             table, width = tables[order - 2], TOP_SLOT if order == self.order else inner_width
             count = table.shape[0] // width
             if not count:
                 raise ValueError(f"the table of order {order} is empty")
             self.tables[order] = KenlmTable(
-                <const char *> &table[0], count, UINT64_MAX // count, width, order, self.their_ids
+                <const char *> &table[0], count, UINT64_MAX // count, width, order, other_ids
             )
 
     cdef void find(self, const Queries *queries) noexcept nogil:
