@@ -8,6 +8,7 @@ import pytest
 import nlpcore as nc
 
 from cores import CORES, busy_cores
+from corpora import cases
 from harness import NLPCORE, Command, held_to, on
 
 
@@ -90,6 +91,7 @@ def test_counts(race, setup, tokengrams, one_thread):
     assert ours.count_batch(ngrams).tolist() == expected
 
 
+@pytest.mark.parametrize("setup", cases("en-3", "en-5", "ptb-5", "zh-5", "ptb-3"), indirect=True)
 @pytest.mark.parametrize("threads", [1, 2])
 def test_arpa_load(race, setup, threads):
     job = f"ARPA load{on(threads)}"

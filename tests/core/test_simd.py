@@ -22,6 +22,9 @@ def test_kernel_tests_pass_on_the_portable_paths(target):
         pytest.skip("needs AVX2")
     assert chosen == target
     tests = ["text/test_tokenizer.py", "formats/test_lines.py", "lm/test_scoring.py"]
+    tests += ["lm/test_kenlm_binaries.py::test_scores_match_the_recorded_ones"]
+    tests += ["core/test_encoding.py"]
+    tests += ["text/test_vocabulary.py::test_similar_words_of_every_length_stay_apart"]
     tests += ["hmm/test_hmm.py", "similarity/test_neighbors.py", "graph", "stored"]
     tests += ["curation/test_signals.py::test_random_texts_are_measured_like_the_reference"]
     tests += ["classify/test_fasttext.py::test_probabilities_equal_a_naive_reference"]
