@@ -114,6 +114,8 @@ def _tokenizers(data, path):
     for tokenizer in _all_tokenizers():
         tokens = tokenizer.tokenize(text)
         assert all(tokens)
+        if isinstance(tokenizer, nc.Analyzer):
+            tokenizer.placed(Strings([text])), tokenizer.located(text)
     for segmenter in nc.Segmenter.pretrained(), made("segmenter"), made("word-lattice"):
         assert "".join(tokens := segmenter.cut(text)) == text
         assert segmenter.cut_batch([text]) == [tokens]
@@ -130,6 +132,7 @@ def _tokenizers(data, path):
 def _all_tokenizers():
     kinds = [("whitespace", None), ("char", "ccnet"), ("char+space", "datatrove")]
     analyzers = [nc.Analyzer(unspaced=unspaced) for unspaced in ("characters", "words")]
+    analyzers.append(nc.Analyzer(fold=True, identifiers=True))
     return [*(nc.Tokenizer(*kind) for kind in kinds), *analyzers, made("analyzer")]
 
 

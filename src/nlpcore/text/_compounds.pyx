@@ -12,7 +12,7 @@ A byte for each term, its role, records this structure. Roles that are all 0 are
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport int32_t, int64_t, uint8_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from nlpcore.core._native cimport Span, regain_gil, release_gil_for
 from nlpcore.core._views cimport start_of
@@ -31,6 +31,7 @@ cpdef enum:
 cdef enum:
     # Letters from U+0800 on join no identifier. Those of the scripts without spaces are among them.
     FIRST_THREE_BYTE_LEAD = 0xE0
+    BLOCK = 224  # bytes
 
 
 cdef struct Row:
@@ -79,29 +80,37 @@ def with_identifiers(Tokens words not None):
 cdef size_t most_identifiers(Tokens words) noexcept:
     """Each identifier has a sign of its own, so it is enough to count those."""
     cdef const uint8_t *data = <const uint8_t *> words.data
-    cdef size_t count = 0, at
+    cdef size_t count = 0, block, at
+    cdef uint8_t in_block  # A sum of bytes is vectorised far better than a wider one.
     state = release_gil_for(words.count)
-    for at in range(words.size):
-        count += is_joiner(data[at])
+    for block in range(words.size // BLOCK + 1):
+        in_block = 0
+        for at in range(block * BLOCK, min((block + 1) * BLOCK, words.size)):
+            in_block += is_joiner(data[at])
+        count += in_block
     regain_gil(state)
     return count
 
 
-cdef inline bint is_joiner(uint8_t byte) noexcept nogil:
+cdef inline uint8_t is_joiner(uint8_t byte) noexcept nogil:
     return (byte == b"_") | (byte == b".") | (byte == b"+") | (byte == b"#")
 
 
 cdef void add_row(Row row, size_t at, Output *output) noexcept nogil:
-    cdef Span span
-    cdef bint is_by_sign
+    cdef size_t first
     while at < row.stop:
-        span = row.spans[at]
-        is_by_sign = is_joiner(row.data[span.end]) or follows_underscore(row, span.start)
-        if is_by_sign and joins(row, at):
-            at = add_path(row, at, output)
-        else:
-            add(output, span, 0)
+        first = at
+        while at < row.stop and not may_start_identifier(row, at):
             at += 1
+        memcpy(output.spans + output.count, row.spans + first, (at - first) * sizeof(Span))
+        output.count += at - first
+        if at < row.stop:
+            at = add_path(row, at, output)
+
+
+cdef inline bint may_start_identifier(Row row, size_t at) noexcept nogil:
+    cdef Span span = row.spans[at]
+    return (is_joiner(row.data[span.end]) | follows_underscore(row, span.start)) and joins(row, at)
 
 
 cdef size_t add_path(Row row, size_t first, Output *output) noexcept nogil:
