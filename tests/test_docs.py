@@ -83,7 +83,7 @@ def test_examples(page, tmp_path, monkeypatch, request):
         Path("names.txt").write_text("大模型 50 n\n", "utf-8")
         Path("segmented.txt").write_text("研究 生命 起源\n研究生 很 忙\n", "utf-8")
         Path("tagged.txt").write_text("the/DET dog/NOUN barks/VERB\n")
-    if page.name == "search.md":
+    if page.name == "sites.md":
         Path("site").mkdir()
         Path("site/fox.html").write_text("<title>Foxes</title><p>The red fox")
     if page.name == "storage.md":

@@ -63,7 +63,7 @@ def test_rerank_scores_no_number_as_a_word(model_file, lines):
     assert "line 2" in run("lm", "rerank", model_file, stdin=lines.encode()).stderr
 
 
-def test_index_joins_several_fields(tmp_path):
+def test_index_searches_several_fields(tmp_path):
     (tmp_path / "a.jsonl").write_text('{"title": "fox", "content": "hen"}\n')
     run("index", tmp_path / "a.jsonl", "--field", "title", "--field=content", "-o", tmp_path / "i")
     assert set(nc.load(tmp_path / "i").vocabulary_) == {"fox", "hen"}

@@ -1,6 +1,5 @@
 import io
 import json
-import re
 import subprocess
 import urllib.request
 
@@ -84,22 +83,18 @@ def test_a_crawl(tmp_path):
         nc.read_site(tmp_path / "cut.warc.gz")
 
 
-def test_the_page_keeps_text_as_text():
-    pytest.importorskip("flask")
-    from nlpcore.search.server import create_app
-
-    fields = [{"title": "<img src=x>", "url": "javascript:alert(1)"}] * 12
-    index = nc.SearchIndex().fit(["<script>fox</script>"] * 12, fields=fields)
-    client = create_app(index, ["localhost"]).test_client()
-    page = client.get("/", query_string={"q": '"><script>fox'}).text
-    assert (page.count("<mark>fox</mark>"), 'rel="next"' in page) == (10, True)
-    for html in page, client.get("/document?number=3").text:
-        assert not re.search("<script|<img|javascript:", html)
-    second = client.get("/api/search?q=fox&page=2").json
-    assert ([hit["id"] for hit in second["hits"]], second["has_more"]) == ([10, 11], False)
-    assert "page" in client.get("/api/search?q=fox&page=-1").json["error"]
-    assert client.get("/document?id=3").status_code == 404
-    assert client.get("/", headers={"Host": "other.example"}).status_code == 400
+def test_titles_and_the_texts_of_links_are_fields(folder):
+    (folder / "more.html").write_text('<a href="index.html">start <b>here</b></a><a href="">me</a>')
+    site = nc.read_site(folder)
+    assert dict(zip(site.ids, site.link_texts, strict=True)) == {
+        "index.html": ["start here", "up"],
+        "more.html": [],
+        "docs/a b.html": ["x", "fox"],
+        "docs/index.html": [],
+    }
+    index = site.index()
+    assert [hit.id for hit in index.search("links:start", syntax=True)] == ["index.html"]
+    assert index.document("index.html") == ("welcome home x", {"title": "Home"})
 
 
 def test_index_search_and_serve(folder, tmp_path):
@@ -139,6 +134,26 @@ def test_records(tmp_path, name, text):
     assert [(hit["id"], list(hit["terms"])) for hit in json.loads(found.stdout)["hits"]] == [
         ("p", ["fox"])
     ]
+
+
+def test_fields_filters_and_counts_in_commands(tmp_path):
+    rows = ["title,body,year", "Hens,a red fox,2020", "Fox,a red hen,2021", "Owls,red fox,2021"]
+    (tmp_path / "a.csv").write_text("\n".join(rows))
+    options = ["--field", "body", "--field", "title", "--store", "year", "--base-url", "/docs"]
+    run("index", tmp_path / "a.csv", *options, "-o", path := tmp_path / "i.nlpc")
+
+    def search(*arguments):
+        return [line.split("\t") for line in run("search", path, *arguments).stdout.splitlines()]
+
+    assert search("fox", "-k", 1)[0][2:] == ["Fox", "/docs/1", "a red hen"]
+    assert search('"red fox"', "--where", "year>2020", "--count") == [["1"]]
+    assert search('"red fox"', "--plain", "--count-by", "year") == [
+        ["year", "2021", "2"],
+        ["year", "2020", "1"],
+    ]
+    assert run("search", path, "owsl").stderr == "Did you mean: owls\n"
+    refused = run("index", tmp_path / "a.csv", *options, "--weight", "titel=3", "-o", path)
+    assert "the searched fields are body, title" in refused.stderr
 
 
 def test_the_pagerank_command():

@@ -126,17 +126,17 @@ def reading_options(command: Command) -> Command:
     return encoding(click.option("--format", metavar="NAME", help=formats)(command))
 
 
-def text_input(command: Command, joins_fields: bool = False, takes_many: bool = True) -> Command:
+def text_input(command: Command, takes_fields: bool = False, takes_many: bool = True) -> Command:
     """The argument TEXT, which is files and folders, and its options. The command gets `texts`."""
-    help = FIELD_HELP + (" Several are joined." if joins_fields else "")
+    help = FIELD_HELP + (" Several are each searched." if takes_fields else "")
 
     @click.argument("text", nargs=-1 if takes_many else 1, required=False)
-    @click.option("--field", multiple=joins_fields, help=f"{help}  [default: text]")
+    @click.option("--field", multiple=takes_fields, help=f"{help}  [default: text]")
     @reading_options
     @wraps(command)
     def reading(text: Any, field: Any, encoding: str, format: str | None, **options: Any) -> None:
-        first, *others = (field if joins_fields else field and [field]) or ["text"]
-        options |= {"other_fields": others} if joins_fields else {}
+        first, *others = (field if takes_fields else field and [field]) or ["text"]
+        options |= {"other_fields": others} if takes_fields else {}
         command(texts=nc.read_texts(text or "-", first, encoding, format), **options)
 
     return reading

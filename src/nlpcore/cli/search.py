@@ -1,6 +1,5 @@
 """``nlpcore index``, ``nlpcore search`` and ``nlpcore serve``."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -24,7 +23,11 @@ from nlpcore.cli.options import (
 
 if TYPE_CHECKING:
     from nlpcore.formats.readers import TextFile
-    from nlpcore.search.results import Result
+
+_base_url_option = click.option(
+    "--base-url", metavar="URL", help="Where the pages are published, for hits to link to."
+)
+_count_by_option = partial(click.option, "--count-by", metavar="FIELD", multiple=True)
 
 
 @click.command()
@@ -36,10 +39,21 @@ if TYPE_CHECKING:
 @click.option(
     "--store", metavar="NAME", multiple=True, help="A field to keep, such as title or url."
 )
+@click.option(
+    "--weight",
+    "weights",
+    metavar="FIELD=NUMBER",
+    multiple=True,
+    help="What a searched field counts for.  [default: title=2, a site's links=0.5, others 1]",
+)
+@_base_url_option
+@click.option(
+    "--fold/--no-fold", default=True, help="Ignore accents, and Traditional against Simplified."
+)
 @choice_option("--scoring", ["bm25", "cosine", "sublinear", "textbook"], "How hits are scored.")
 @click.option("--quality-weight", default=0.005, help="The power of quality in a score.")
 @analyzer_options()
-@partial(text_input, joins_fields=True)
+@partial(text_input, takes_fields=True)
 @runtime_options
 def index(
     texts: "TextFile",
@@ -47,6 +61,8 @@ def index(
     id_field: str | None,
     quality_field: str | None,
     store: tuple[str, ...],
+    weights: tuple[str, ...],
+    base_url: str | None,
     other_fields: list[str],
     **options: Any,
 ) -> None:
@@ -57,14 +73,17 @@ def index(
     \b
     Example:
       nlpcore index site/ -o site.nlpc
-      nlpcore index news.jsonl --id-field id --store title --stemmer english -o news.nlpc
+      nlpcore index news.jsonl --id-field id --field title --field text --store year -o news.nlpc
     """
     from nlpcore.core.files import place
     from nlpcore.formats.folders import holds_records
     from nlpcore.search.records import index_records
+    from nlpcore.search.results import check_base_url
     from nlpcore.search.sites.crawls import is_site
 
     check_saving(output)
+    metadata = {"base_url": check_base_url(base_url)} if base_url else {}
+    weighted = dict(map(_weight_of, weights))
     is_records = texts.is_format_named or texts.field != "text"
     sites = [
         path
@@ -76,17 +95,44 @@ def index(
     if sites:
         if id_field or quality_field or store or other_fields:
             raise click.UsageError("a site's pages have no fields to name")
+        _check_weighted(weighted, ["text", "title", "links"])
         site = nc.read_site(texts.path, texts.encoding)
-        built, links = site.index(**options), f" with {site.graph.n_edges:,} links"
+        built = site.index(field_weights=weighted, **options)
+        links = f" with {site.graph.n_edges:,} links"
     else:
-        searched = [texts.field, *other_fields] if other_fields else []
-        texts = replace(texts, field="text") if "text" in searched else texts
-        fields = searched, store, id_field, quality_field
-        built, links = index_records(nc.SearchIndex(**options), texts, *fields), ""
+        body, field_weights = _searched([texts.field, *other_fields], weighted)
+        built, links = nc.SearchIndex(field_weights=field_weights, **options), ""
+        index_records(built, replace(texts, field=body), store, id_field, quality_field)
     if not len(built):
         raise nc.InputError("there are no documents to index")
+    built.metadata_.update(metadata)
     built.save(output)
     click.echo(f"Indexed {len(built):,} documents{links}.", err=True)
+
+
+def _weight_of(option: str) -> tuple[str, float]:
+    name, _, number = option.rpartition("=")
+    try:
+        return name, float(number)
+    except ValueError:
+        raise click.UsageError(f"--weight takes FIELD=NUMBER, not {option!r}") from None
+
+
+def _check_weighted(weighted: dict[str, float], searched: list[str]) -> None:
+    if unknown := [name for name in weighted if name not in searched]:
+        raise click.UsageError(
+            f"--weight names {unknown[0]!r}, but the searched fields are {', '.join(searched)}"
+        )
+
+
+def _searched(names: list[str], weighted: dict[str, float]) -> tuple[str, dict[str, float]]:
+    """The field that is a record's text, and the weights of all under their names in the index."""
+    from nlpcore.search.sites.site import TITLE_WEIGHT
+
+    _check_weighted(weighted, names)
+    body = max(reversed(names), key=lambda name: (name == "text", name != "title"))
+    others = {name: TITLE_WEIGHT if name == "title" else 1.0 for name in names if name != body}
+    return body, others | {"text" if name == body else name: x for name, x in weighted.items()}
 
 
 @click.command()
@@ -94,20 +140,29 @@ def index(
 @click.argument("query", nargs=-1)
 @count_option("-k", "--top", default=10, help="How many hits to print.")
 @click.option(
-    "--where", metavar="FIELD=VALUE", multiple=True, help="Find only documents with this value."
+    "--where",
+    metavar="FIELD=VALUE",
+    multiple=True,
+    help="Find only documents with this value. Also takes !=, <, <=, > and >=.",
 )
+@click.option(
+    "--syntax/--plain", default=True, help="Whether quotes, +, -, * and FIELD: are operators."
+)
+@click.option("--count", is_flag=True, help="Print the number of hits, in place of the hits.")
+@_count_by_option(help="Print the number of hits for each value of this field.")
 @click.option("--explain", is_flag=True, help="Show what each term adds.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each query.")
+@_base_url_option
 @table_option
 @runtime_options
 def search(
     index_file: str,
     query: tuple[str, ...],
-    top: int,
     where: tuple[str, ...],
-    explain: bool,
+    base_url: str | None,
     as_json: bool,
     output: str | None,
+    **options: Any,
 ) -> None:
     """Print the id, score, title and snippet of the best hits for QUERY.
 
@@ -116,66 +171,35 @@ def search(
     \b
     Example:
       nlpcore search site.nlpc red fox
+      nlpcore search news.nlpc '"red fox" -hen title:hunt*' --where 'year>=2021'
     """
+    from nlpcore.cli.answers import Answers
     from nlpcore.formats import json
     from nlpcore.formats.result_tables import check_table, write_table
+    from nlpcore.search.conditions import filter_of
 
     check_table(output or "-")
-    loaded, wanted = nc.SearchIndex.load(index_file), _conditions(where)
+    if options["count"]:
+        refuse_given("does not go with --count", "count_by")
+    if (options["count"] or options["count_by"]) and not as_json:
+        refuse_given("does not go with counts, which print no hits", "top", "explain", "base_url")
+    loaded = nc.SearchIndex.load(index_file)
+    base_url = base_url or loaded.metadata_.get("base_url")
+    answers = Answers(loaded, filter_of(where), base_url, **options)
     queries = [" ".join(query)] if query else nc.read_texts("-")
-    answers = ((text, _results(loaded, text, top, wanted, explain)) for text in queries)
     if output and output != "-":
         refuse_given("does not go with --output: name the file .jsonl", "as_json")
-        id_type = int if all(isinstance(id, int) for id in loaded.ids_) else str
-        columns = {"query": str, "id": id_type, "score": float, "title": str, "snippet": str}
-        rows = (
-            [
-                text,
-                result.id,
-                result.score,
-                str(result.fields.get("title") or ""),
-                str(result.snippet),
-            ]
-            + ([_spelled(terms)] if explain else [])
-            for text, results in answers
-            for result, terms in results
-        )
-        return write_table(output, columns | ({"terms": str} if explain else {}), rows)
-    for number, (text, results) in enumerate(answers, 1):
+        rows = ([text, *row] for text in queries for row in answers.rows(text))
+        return write_table(output, {"query": str} | answers.columns(), rows)
+    for number, text in enumerate(queries, 1):
         if as_json:
-            hits = [r.as_json() | ({"terms": terms} if explain else {}) for r, terms in results]
-            print_line(json.dumps({"query": text, "hits": hits}).decode())
+            print_line(json.dumps(answers.as_json(text)).decode())
             continue
-        for result, terms in results:
-            title = [result.title] if "title" in result.fields else []
-            parts = [_spelled(terms)] if explain else []
-            cells = result.id, f"{result.score:.4f}", *title, *parts, result.snippet
+        for cells in answers.lines(text):
             print_line(*([] if query else [number]), *map(printable, cells))
+        if query and (suggestion := answers.suggestion(text)):
+            click.echo(f"Did you mean: {printable(suggestion)}", err=True)
     return None
-
-
-def _conditions(where: tuple[str, ...]) -> dict[str, list[Any]] | None:
-    wanted: dict[str, list[Any]] = {}
-    for name, equals, value in (condition.partition("=") for condition in where):
-        if not equals:
-            raise click.UsageError(f"--where takes FIELD=VALUE, not {name!r}")
-        wanted.setdefault(name, []).extend([value, None] if value == "null" else [value])
-    return wanted or None
-
-
-def _results(
-    index: "nc.SearchIndex", query: str, k: int, where: Any, explain: bool
-) -> "Iterator[tuple[Result, dict[str, float]]]":
-    """Each hit, and with `explain` what each term adds to it."""
-    from nlpcore.search.results import Result
-
-    for hit in index.search(query, k, where=where):
-        terms = index.explain(query, hit.id).terms if explain else []
-        yield Result.of(index, query, hit), {found.term: found.score for found in terms}
-
-
-def _spelled(terms: dict[str, float]) -> str:
-    return " ".join(f"{term}={score:.3f}" for term, score in terms.items())
 
 
 @click.command()
@@ -184,14 +208,38 @@ def _spelled(terms: dict[str, float]) -> str:
     "--host", default="127.0.0.1", help="The address to listen on. Whoever reaches it can read all."
 )
 @click.option("--port", default=8000, type=click.IntRange(0, 65535), help="The port to listen on.")
-def serve(index_file: str, host: str, port: int) -> None:
+@_base_url_option
+@click.option(
+    "--folder",
+    type=click.Path(exists=True, file_okay=False),
+    help="Where the indexed folder is now, if it has moved.",
+)
+@_count_by_option(help="Offer this field's values as filters, with their numbers of hits.")
+def serve(
+    index_file: str,
+    host: str,
+    port: int,
+    base_url: str | None,
+    folder: str | None,
+    count_by: tuple[str, ...],
+) -> None:
     """Serve a search page at /, and JSON at /api/search?q=...&k=10&page=1.
+
+    Hits open their pages under the base URL, or without one, from the indexed folder.
 
     \b
     Example:
       nlpcore serve site.nlpc
     """
-    from nlpcore.search import server
+    from nlpcore.search.web import server
 
+    if base_url:
+        refuse_given("does not go with --base-url, under which no files are served", "folder")
     loaded = nc.SearchIndex.load(index_file)
-    server.serve(loaded, host, port, lambda url: click.echo(f"Serving at {url}", err=True))
+    base_url = None if folder else base_url or loaded.metadata_.get("base_url")
+    files = None if base_url else server.folder_of(loaded, folder)
+
+    def announce(url: str) -> None:
+        click.echo(f"Serving {f'{printable(files.path)} ' if files else ''}at {url}", err=True)
+
+    server.serve(loaded, host, port, announce, base_url=base_url, folder=files, count_by=count_by)

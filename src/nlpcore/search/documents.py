@@ -69,6 +69,10 @@ class Documents:
     def has_zero_quality(self) -> bool:
         return not self.quality.all()
 
+    @cached_property
+    def field_names(self) -> set[str]:
+        return {name for fields in self.all_fields() for name in fields}
+
     def column(self, name: str) -> Column:
         """The values of a field, which are sorted when first needed."""
         if name not in self._columns:

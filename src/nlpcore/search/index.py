@@ -209,6 +209,20 @@ class SearchIndex(AnalyzingEstimator):
         terms = snapshot.term_weights(snapshot.parse(query) if syntax else query)
         return snippet_of(text, terms, snapshot.analyzer, check_integer("length", length, 1))
 
+    def suggest(self, query: str, *, syntax: bool = False) -> str | None:
+        """The query with the words that no document has corrected, or None if none can be."""
+        from nlpcore.search.suggestions import suggest
+
+        return suggest(self._snapshot, query, syntax)
+
+    def complete(
+        self, query: str, k: int = 8, *, where: Filter | None = None, syntax: bool = False
+    ) -> list[str]:
+        """Up to `k` queries that finish the last word of this one, the likeliest first."""
+        from nlpcore.search.completions import complete
+
+        return complete(self._snapshot, query, check_integer("k", k, 1, 1000), where, syntax)
+
     def document(self, id: Id) -> tuple[str | None, dict[str, Any]]:
         """The text and the fields of a document."""
         snapshot = self._snapshot

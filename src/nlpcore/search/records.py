@@ -13,20 +13,24 @@ from nlpcore.search.index import SearchIndex
 def index_records(
     index: SearchIndex,
     texts: TextFile,
-    searched: Sequence[str],
     stored: Sequence[str],
     id_field: str | None,
     quality_field: str | None,
 ) -> SearchIndex:
-    """Fit `index`. The fields `searched` are joined, if there are any, in place of the text."""
-    names = list(dict.fromkeys(filter(None, [*searched, *stored, id_field, quality_field])))
+    """Fit `index`. The fields that it searches are stored too."""
+    searched = [name for name in index.field_weights or () if name != "text"]
+    stored = [*searched, *stored]
+    # A record may lack a field that is named here, so with others to search it needs no text.
+    optional = [texts.field] if searched else []
+    names = list(dict.fromkeys(filter(None, [*optional, *stored, id_field, quality_field])))
     if not names:
         return index.fit(texts)
     # These grow while the texts are read, and `fit` looks at them only after that.
     ids, quality, fields = dict[Any, None](), list[float](), {name: list[Any]() for name in stored}
 
     def document(text: str, record: dict[str, Any], where: str) -> str:
-        parts = [_as_text(record[name], name, where) for name in searched] or [text]
+        for name in searched:
+            _check_text(record[name], name, where)
         if id_field and (not isinstance(id := record[id_field], str | int) or id == ""):
             raise InputError(f"{where}: an id is a text or an integer, not {id!r:.40}")
         if id_field and record[id_field] in ids:
@@ -40,7 +44,7 @@ def index_records(
             ids[record[id_field]] = None
         for name, column in fields.items():
             column.append(record[name])
-        return "\n".join(parts)
+        return text
 
     def chunks(chunk_bytes: int) -> Iterator[Strings]:
         file_name, number = "", 0
@@ -63,7 +67,7 @@ def index_records(
     )
 
 
-def _as_text(value: object, name: str, where: str) -> str:
-    if not isinstance(value, str | None):
-        raise InputError(f"{where}: {name!r} is {value!r:.40}, not a string")
-    return value or ""
+def _check_text(value: object, name: str, where: str) -> None:
+    items = value if isinstance(value, list) else ["" if value is None else value]
+    if not all(isinstance(item, str) for item in items):
+        raise InputError(f"{where}: {name!r} is {value!r:.40}, not a string or a list of them")

@@ -1,32 +1,79 @@
-"""Hits with titles and snippets, as the command line and the search page show them."""
+"""Hits with titles, snippets and addresses, as the command line and the search page show them."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
-from nlpcore.search._querying import Hit
+from nlpcore.core.errors import InputError
+from nlpcore.formats import json
+from nlpcore.search.filters import Filter
 from nlpcore.search.ids import Id
 from nlpcore.search.index import SearchIndex
 from nlpcore.search.snippets import Snippet
-from nlpcore.search.titles import body_of
+
+_WEB = "http://", "https://"
 
 
 class Result(NamedTuple):
     id: Id
     title: str
+    url: str | None
     score: float
     relevance: float
     quality: float
     snippet: Snippet
     fields: dict[str, Any]
 
-    @classmethod
-    def of(cls, index: SearchIndex, query: str, hit: Hit) -> "Result":
-        fields = hit.fields
-        title = str(fields.get("title") or "")
-        snippet = index.snippet(query, body_of(hit.text or "", title))
-        return cls(
-            hit.id, title or str(hit.id), hit.score, hit.relevance, hit.quality, snippet, fields
-        )
-
     def as_json(self) -> dict[str, Any]:
         matches = [piece.text for piece in self.snippet if piece.is_match]
         return self._asdict() | {"snippet": str(self.snippet), "matches": matches}
+
+
+def results_of(
+    index: SearchIndex,
+    query: str,
+    ranks: range,
+    where: Filter | None,
+    syntax: bool,
+    base_url: str | None,
+) -> list[Result]:
+    """The hits at some ranks, which count from 0."""
+    results = []
+    for hit in index.search(query, ranks.stop, where=where, syntax=syntax)[ranks.start :]:
+        fields = hit.fields
+        title, url = str(fields.get("title") or hit.id), _url_of(hit.id, fields, base_url)
+        snippet = index.snippet(query, hit.text or "", syntax=syntax)
+        scores = hit.score, hit.relevance, hit.quality
+        results.append(Result(hit.id, title, url, *scores, snippet, fields))
+    return results
+
+
+def counts_of(
+    index: SearchIndex, query: str, names: Iterable[str], where: Filter | None, syntax: bool
+) -> dict[str, dict[str, int]]:
+    """For each named field, the number of hits by value, which is spelled as a filter takes it."""
+    return {
+        name: {
+            value if isinstance(value, str) else json.dumps(value).decode(): hits
+            for value, hits in index.count_by(name, query, where=where, syntax=syntax).items()
+        }
+        for name in names
+    }
+
+
+def check_base_url(url: str) -> str:
+    if not url.startswith((*_WEB, "/")):
+        raise InputError(f"a base URL starts with https://, http:// or /, unlike {url!r:.60}")
+    return url
+
+
+def _url_of(id: Id, fields: dict[str, Any], base_url: str | None) -> str | None:
+    """A document's address on the web. No other scheme is let through, such as ``javascript:``."""
+    address = str(fields.get("url") or id)
+    if address.startswith(_WEB):
+        return address
+    if base_url is None:
+        return None
+    # The field is a URL already, whereas an id is a file's name, in which ? and % are letters.
+    path = quote(address, "/%?#&=+:,;@" if fields.get("url") else "/")
+    return f"{check_base_url(base_url).rstrip('/')}/{path.lstrip('/')}"

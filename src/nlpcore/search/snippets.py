@@ -1,20 +1,22 @@
 """The part of a text that shows why it was found."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from nlpcore.core.strings import Strings
 from nlpcore.text.analyzer import Analyzer
-from nlpcore.text.encoder import row_lengths
-from nlpcore.text.scripts import UNSPACED, is_unspaced
+from nlpcore.text.scripts import is_unspaced
+from nlpcore.text.word_table import WordTable
 
-_MARKS = "".join(c for c in map(chr, range(0x300, 0xE00)) if unicodedata.category(c)[0] == "M")
-_WORD = re.compile(rf"(?:[^\W_{UNSPACED}]|[{_MARKS}])+")
-_RUN = re.compile(rf"[^\s{UNSPACED}]+")
-_SEARCHED = 200_000  # characters, from the start of a text
+SEARCHED = 1_000_000  # characters, from the start of a text
+
+# Beside the weightiest term that a text has, one with less than this share of it is not marked.
+# That leaves out words such as "the", and the parts of an identifier where the whole is there.
+_LEAST_SHARE = 0.02
+_LONGEST_HALF_WORD = 15  # characters that a snippet may grow by, so as to end at a space
 
 
 class Stretch(NamedTuple):
@@ -28,67 +30,75 @@ class Snippet(list[Stretch]):
 
 
 class _Match(NamedTuple):
+    """Terms of the query that stand together in the text."""
+
     start: int
     end: int
-    term: str
+    terms: set[str]
 
 
 def snippet_of(text: str, terms: Mapping[str, float], analyzer: Analyzer, length: int) -> Snippet:
     """The best stretch of a text, given the weight of each term of the query."""
-    text = " ".join(text[:_SEARCHED].split())
     if analyzer.ngram_range != (1, 1):
         terms = {part: weight for term, weight in terms.items() for part in term.split()}
         analyzer = analyzer.changed(ngram_range=(1, 1))
-    matches = _matches(text, terms, analyzer)
-    start = max(
-        min(_best_start(matches, terms, length * 4 // 5) - length // 5, len(text) - length), 0
-    )
+    text, found = _occurrences(" ".join(text[:SEARCHED].split()), terms, analyzer)
+    best = _best_start(_merged(found, gap=1), terms, length * 4 // 5)
+    start = max(min(best - length // 5, len(text) - length), 0)
     end = min(start + length, len(text))
-    # Spaces near the ends are better places to cut.
-    start = text.rfind(" ", max(start - 15, 0), start) + 1 or start
-    end = max(text.find(" ", end, end + 15), end)
+    start = text.rfind(" ", max(start - _LONGEST_HALF_WORD, 0), start) + 1 or start
+    end = max(text.find(" ", end, end + _LONGEST_HALF_WORD), end)
 
-    pieces, done = Snippet([Stretch("… ", False)] if start else []), start
-    for first, last, _ in matches:
-        if first >= start and done < last <= end:
-            if first <= done and pieces and pieces[-1].is_match:
-                pieces[-1] = Stretch(pieces[-1].text + text[done:last], True)
-            else:
-                pieces += [Stretch(text[done:first], False), Stretch(text[first:last], True)]
-            done = last
-    pieces.append(Stretch(text[done:end] + " …" * (end < len(text)), False))
+    pieces, done = [Stretch("… " if start else "", False)], start
+    for first, last, _ in _merged([x for x in found if start <= x[0] and x[1] <= end], gap=0):
+        pieces += [Stretch(text[done:first], False), Stretch(text[first:last], True)]
+        done = last
+    pieces.append(Stretch(text[done:end] + (" …" if end < len(text) else ""), False))
     return Snippet(piece for piece in pieces if piece.text)
 
 
-def _matches(text: str, terms: Mapping[str, float], analyzer: Analyzer) -> list[_Match]:
-    """Find where a text has the terms, which are unigrams, as are those of `analyzer`."""
-    patterns = [_WORD, _RUN] if analyzer.keeps_signs else [_WORD]
-    places = [match for pattern in patterns for match in pattern.finditer(text)]
-    words = list(dict.fromkeys(match[0] for match in places))
-    analysed = analyzer.terms_of(Strings(words))
-    owners = (
-        word for word, count in zip(words, row_lengths(analysed), strict=True) for _ in range(count)
-    )
-    found = {
-        word: term for word, term in zip(owners, analysed.tolist(), strict=True) if term in terms
-    }
-    matches = [_Match(*m.span(), found[m[0]]) for m in places if m[0] in found]
+def _occurrences(
+    text: str, terms: Mapping[str, float], analyzer: Analyzer
+) -> tuple[str, list[tuple[int, int, str]]]:
+    """The text in normal form, and the start, the end and the term of each place worth marking."""
+    text, tokens, places = analyzer.located(text)
+    wanted, table = list(terms), WordTable()
+    table.add(Strings(wanted))
+    ids = table.find(tokens, -1)
+    present = {id: wanted[id] for id in np.unique(ids[ids >= 0]).tolist()}
+    least = _LEAST_SHARE * max((terms[term] for term in present.values()), default=0)
     # A lone character is marked only where the text has no pair from the query with it.
-    present = [term for term in terms if is_unspaced(term) and term in text]
-    in_pairs = {character for term in present if len(term) > 1 for character in term}
-    for term in set(present) - in_pairs:
-        matches += (_Match(*m.span(), term) for m in re.finditer(re.escape(term), text))
-    return sorted(matches)
+    in_pairs = {x for term in present.values() if len(term) > 1 and is_unspaced(term) for x in term}
+    marked = [id for id, term in present.items() if terms[term] >= least and term not in in_pairs]
+    is_marked = np.isin(ids, marked)
+    found = zip(places[is_marked].tolist(), ids[is_marked].tolist(), strict=True)
+    return text, sorted((start, end, wanted[id]) for (start, end), id in found if start < end)
+
+
+def _merged(found: list[tuple[int, int, str]], gap: int) -> list[_Match]:
+    """Join the places that have at most `gap` characters between them."""
+    matches: list[_Match] = []
+    for start, end, term in found:
+        if matches and start <= (last := matches[-1]).end + gap:
+            matches[-1] = _Match(last.start, max(last.end, end), last.terms | {term})
+        else:
+            matches.append(_Match(start, end, {term}))
+    return matches
 
 
 def _best_start(matches: list[_Match], terms: Mapping[str, float], length: int) -> int:
-    """Where the first stretch starts whose distinct terms weigh the most."""
-    inside, first, best, start = Counter[str](), 0, 0.0, 0
+    """Where the first of the best stretches starts.
+
+    A stretch is worth its distinct terms. Those of its first match count twice, so that words that
+    stand together, as in a phrase, beat the same words apart.
+    """
+    inside, stop, best, start = Counter[str](), 0, 0.0, 0
     for match in matches:
-        inside[match.term] += 1
-        while matches[first].start < match.start - length:
-            inside[matches[first].term] -= 1
-            first += 1
-        if (weight := sum(terms[term] for term in +inside)) > best:
-            best, start = weight, matches[first].start
+        while stop < len(matches) and matches[stop].start <= match.start + length:
+            inside.update(matches[stop].terms)
+            stop += 1
+        weight = sum(terms[term] for term in sorted([*+inside, *match.terms]))
+        if weight > best:
+            best, start = weight, match.start
+        inside.subtract(match.terms)
     return start

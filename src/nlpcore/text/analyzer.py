@@ -121,9 +121,9 @@ class Analyzer(BaseTokenizer):
         return f"analyzer-{self.changed(lowercases_lists=False).fingerprint()[:16]}"
 
     @property
-    def keeps_signs(self) -> bool:
-        """Whether a term may hold signs, as ``c++`` does, which the default tokenizer drops."""
-        return self._tokenizer is not None
+    def changes_words(self) -> bool:
+        """Whether the terms are stems or n-grams, and so not the words that people type."""
+        return self._stemmer is not None or self.ngram_range != (1, 1)
 
     @property
     def gives_plain_words(self) -> bool:

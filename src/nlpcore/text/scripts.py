@@ -3,7 +3,7 @@
 import re
 
 _HAN = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_find_han = re.compile(f"[{_HAN}]").search
+HAN_RUN = re.compile(f"[{_HAN}]+")
 
 # The scripts that put no spaces between words, as the inside of a regular expression's character
 # class: Thai, Lao, Myanmar, Khmer, kana and Han.
@@ -13,7 +13,7 @@ _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 
 def has_han(text: str) -> bool:
     """Whether any character of the text is a Han (Chinese) character."""
-    return _find_han(text) is not None
+    return HAN_RUN.search(text) is not None
 
 
 def has_unspaced(text: str) -> bool:

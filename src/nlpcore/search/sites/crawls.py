@@ -15,12 +15,12 @@ from nlpcore.search.sites.charsets import decode_page
 from nlpcore.search.sites.pages import Page, html_page, text_page
 from nlpcore.search.sites.warcs import read_warc
 
-_HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
-_TEXT_SUFFIXES = {".txt", ".md", ".rst"}
+HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
+TEXT_SUFFIXES = {".txt", ".md", ".rst"}
 
 
 def is_site(path: PathLike) -> bool:
-    if files.format_suffix(path) in _HTML_SUFFIXES:
+    if files.format_suffix(path) in HTML_SUFFIXES:
         raise InputError(f"{os.fspath(path)} is one page: name the folder that it is in")
     return files.place(path).is_dir() or files.format_suffix(path) == ".warc"
 
@@ -33,17 +33,29 @@ def read_pages(path: PathLike, encoding: str) -> Iterator[Page]:
     return read_warc(path, encoding)
 
 
+def is_public(path: Path, root: Path) -> bool:
+    """Whether a path is a file of the site in `root`, so that a search page may show it.
+
+    Both the path and the file that it leads to must be inside, and neither may be hidden.
+    """
+    is_file = os.path.isfile(path)  # noqa: PTH113 (`Path.is_file` raises on too long a name)
+    return is_file and all(
+        inner.is_relative_to(outer)
+        and not any(part.startswith(".") for part in inner.relative_to(outer).parts)
+        for inner, outer in ((path, root), (path.resolve(), root.resolve()))
+    )
+
+
 def _in_folder(root: Path, encoding: str) -> Iterator[Page]:
     def fail(error: OSError) -> None:
         raise error
 
     for folder, folders, names in os.walk(root, onerror=fail):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
-            suffix = path.suffix.lower()
-            # A link out of the folder could put a private file on a search page.
-            is_inside = path.is_file() and path.resolve().is_relative_to(root.resolve())
-            if suffix not in _HTML_SUFFIXES | _TEXT_SUFFIXES or not is_inside:
+        for path in (Path(folder, name) for name in sorted(names)):
+            if path.suffix.lower() not in HTML_SUFFIXES | TEXT_SUFFIXES or not is_public(
+                path, root
+            ):
                 continue
             url = "file:///" + quote(os.fsencode(path.relative_to(root).as_posix()))
             try:
@@ -54,6 +66,6 @@ def _in_folder(root: Path, encoding: str) -> Iterator[Page]:
 
 def _read_file(path: Path, url: str, encoding: str) -> Page:
     check_size(os.fspath(path), path.stat().st_size)
-    if path.suffix.lower() in _HTML_SUFFIXES:
+    if path.suffix.lower() in HTML_SUFFIXES:
         return html_page(url, decode_page(url, path.read_bytes(), "text/html", encoding))
     return text_page(url, "\n".join(read_texts(path, encoding=encoding, format="lines")))

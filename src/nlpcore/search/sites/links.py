@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from nlpcore.core.errors import warn
@@ -13,8 +14,16 @@ _MOST_LEVELS = 10  # between the root of a site and a folder of it
 _ROOT = "file:///"
 
 
-def find_links(pages: dict[str, Page], moves: dict[str, str]) -> list[tuple[int, int]]:
-    """The distinct (source, target) pairs of page numbers. Both dicts are by canonical URL."""
+class Links(NamedTuple):
+    """The links between different pages, which are numbered in their order."""
+
+    edges: list[tuple[int, int]]  # each source and target, once
+    labels: list[list[str]]  # for each page, the distinct texts of the links to it
+    root: str  # the URL path at which a folder's pages take the folder to be
+
+
+def find_links(pages: dict[str, Page], moves: dict[str, str]) -> Links:
+    """Both dicts are by canonical URL."""
     numbers = {url: number for number, url in enumerate(pages)}
 
     @cache
@@ -28,29 +37,29 @@ def find_links(pages: dict[str, Page], moves: dict[str, str]) -> list[tuple[int,
         )
 
     spelled = cache(canonical)  # most links of a site are repeated on many of its pages
-    targets = [list(map(spelled, page.targets(page.hrefs))) for page in pages.values()]
-    if address := _address_of_folder(list(pages.values()), targets, number_of):
-        targets = [
-            [_ROOT + url.removeprefix(address) if url.startswith(address) else url for url in urls]
-            for urls in targets
-        ]
-    links = [
-        (source, target)
-        for source, urls in enumerate(targets)
-        for target in dict.fromkeys(map(number_of, urls))
-        if target is not None and target != source
+    targets = [
+        {href: spelled(url) for href, url in page.targets(href for href, _ in page.links).items()}
+        for page in pages.values()
     ]
-    based = [page for page in pages.values() if page.base and any(page.hrefs)]
-    if based and not links and len(pages) > 1:
+    address = _address_of_folder(list(pages.values()), targets, number_of) or _ROOT
+    edges, labels = dict[tuple[int, int], None](), [dict[str, None]() for _ in pages]
+    for source, (page, urls) in enumerate(zip(pages.values(), targets, strict=True)):
+        for href, label in page.links:
+            url = urls.get(href, "")
+            url = _ROOT + url.removeprefix(address) if url.startswith(address) else url
+            if (target := number_of(url)) is not None and target != source:
+                edges[source, target] = labels[target][label] = None
+    based = [page for page in pages.values() if page.base and any(x.href for x in page.links)]
+    if based and not edges and len(pages) > 1:
         warn(
             f"no page links to another. {based[0].url} has <base href={based[0].base!r:.80}>: "
             "if that is above this part of the site, read the whole site"
         )
-    return links
+    return Links(list(edges), [list(filter(None, x)) for x in labels], urlsplit(address).path)
 
 
 def _address_of_folder(
-    pages: list[Page], targets: list[list[str]], number_of: Callable[[str], int | None]
+    pages: list[Page], targets: list[dict[str, str]], number_of: Callable[[str], int | None]
 ) -> str | None:
     """The prefix by which a folder's pages name the folder, if it is not the root of its site.
 
@@ -62,9 +71,9 @@ def _address_of_folder(
     for source, (page, urls) in enumerate(zip(pages, targets, strict=True)):
         if not page.url.startswith(_ROOT):
             return None
-        bases = (urlsplit(canonical(base)) for base in page.targets([""]))
+        bases = (urlsplit(canonical(base)) for base in page.targets([""]).values())
         origins = (_ROOT, *(f"{base.scheme}://{base.netloc}/" for base in bases))
-        for url in urls:
+        for url in urls.values():
             if (number := number_of(url)) is not None:
                 found += number != source
             elif url.startswith(origins):

@@ -17,6 +17,8 @@ _INVISIBLE = "script, style, noscript, template, svg, iframe, rt, rp, title, [hi
 _MENUS = (
     "nav, [role=navigation], .navheader, .navfooter, body > footer, body > header:not(:has(h1))"
 )
+_LINKS = "a[href]:not([rel~=nofollow]), area[href]"
+_LONGEST_LABEL = 300  # characters; a longer link is a whole card, or lacks its end tag
 _MENU_TAG = re.compile(r"<(/?)(nav|header|footer)[\s>]", re.I)
 # These tags do not end a word. `sup` does, because it is mostly the mark of a footnote.
 _INLINE = """abbr acronym b bdi bdo cite code em font del i ins kbd mark q ruby s samp small span
@@ -33,27 +35,32 @@ _INSTANT_REFRESH = re.compile(r"\s*0\s*;\s*url\s*=\s*['\"]?([^'\"]+)", re.I)
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
+class Link(NamedTuple):
+    href: str
+    label: str = ""  # Links in menus have none, since "Next" says nothing about a page.
+
+
 class Page(NamedTuple):
     """References are kept as written, so that the same content can stand at another URL."""
 
     url: str
     title: str = ""
     text: str = ""
-    hrefs: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
     base: str = ""
     moved_to: str | None = None
     is_indexed: bool = True
 
-    def targets(self, references: Iterable[str]) -> list[str]:
-        """The absolute URLs that references on this page lead to."""
+    def targets(self, references: Iterable[str]) -> dict[str, str]:
+        """The absolute URL that each well-formed reference on this page leads to."""
         base = resolved(self.url, self.base) or self.url
-        return [url for href in references if (url := resolved(base, href))]
+        return {href: url for href in dict.fromkeys(references) if (url := resolved(base, href))}
 
     def obeying(self, robots: str) -> "Page":
         """Apply the directives of a robots ``<meta>`` or an ``X-Robots-Tag`` header."""
         # "none" is also a value, as in "max-image-preview: none".
         words = set(re.sub(r":\s*", ":", robots.lower()).replace(",", " ").split())
-        page = self._replace(hrefs=()) if words & {"nofollow", "none"} else self
+        page = self._replace(links=()) if words & {"nofollow", "none"} else self
         return page._replace(is_indexed=False) if words & {"noindex", "none"} else page
 
 
@@ -86,8 +93,7 @@ def html_page(url: str, source: str) -> Page:
     for refresh in _values(tree, ":not(noscript) > meta[http-equiv=refresh i]", "content"):
         if target := _INSTANT_REFRESH.match(refresh):
             return Page(url, base=base, moved_to=target[1])
-    anchors = _values(tree, "a[href]:not([rel~=nofollow]), area[href]", "href")
-    hrefs = tuple(dict.fromkeys(href.partition("#")[0] for href in anchors))
+    links = [Link(href.partition("#")[0]) for href in _values(tree, _LINKS, "href")]
     robots = ",".join(_values(tree, "meta[name=robots i]", "content"))
     titles, text = [node.text() for node in tree.css("head > title, body > title")], ""
     if tree.body:
@@ -97,10 +103,20 @@ def html_page(url: str, source: str) -> Page:
                 node.decompose()
         tree.body.unwrap_tags(_INLINE.split(), delete_empty=True)
         tree.body.merge_text_nodes()
-        text = " ".join(tree.body.text(separator=" ").split())
+        text = _text_of(tree.body)
+        links += map(_labelled, tree.body.css(_LINKS))
         titles += [node.text(separator=" ") for node in tree.css("h1")]
     title = " ".join(next(filter(str.strip, titles), "").split())
-    return Page(url, title, text, hrefs, base).obeying(robots)
+    return Page(url, title, text, tuple(dict.fromkeys(links)), base).obeying(robots)
+
+
+def _text_of(node: Any) -> str:
+    return " ".join(node.text(separator=" ").split())
+
+
+def _labelled(anchor: Any) -> Link:
+    href, label = anchor.attributes["href"] or "", _text_of(anchor)
+    return Link(href.partition("#")[0], label if len(label) <= _LONGEST_LABEL else "")
 
 
 def _values(tree: Any, selector: str, attribute: str) -> list[str]:

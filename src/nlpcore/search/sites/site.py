@@ -2,12 +2,12 @@
 
 import os
 from dataclasses import dataclass
-from itertools import starmap
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from nlpcore.core.errors import InputError
-from nlpcore.core.files import PathLike
+from nlpcore.core.files import PathLike, place
 from nlpcore.core.progress import Progress
 from nlpcore.graph.graph import Graph
 from nlpcore.graph.pagerank import pagerank
@@ -15,7 +15,17 @@ from nlpcore.search.index import SearchIndex
 from nlpcore.search.sites.crawls import read_pages
 from nlpcore.search.sites.links import find_links
 from nlpcore.search.sites.pages import Page, canonical
-from nlpcore.search.titles import titled
+
+# These were chosen on PostgreSQL's manual, and checked on those of Python and LibreOffice.
+TITLE_WEIGHT, LINKS_WEIGHT = 2.0, 0.5
+
+
+class Folder(NamedTuple):
+    """Where a site's files are, which its index remembers so that they can be served."""
+
+    path: str
+    root: str = "/"  # the URL path at which the pages take the folder to be
+    encoding: str = "utf-8"
 
 
 @dataclass(frozen=True)
@@ -26,17 +36,28 @@ class Site:
     titles: list[str]
     texts: list[str]
     graph: Graph
+    link_texts: list[list[str]] | None = None  # for each page, those of the links to it
+    folder: Folder | None = None
 
     def index(self, damping: float = 0.85, **options: Any) -> SearchIndex:
         """An index whose quality is PageRank, scaled so that the average page has 1.
 
-        Hits have the field ``title``. The options are those of `SearchIndex`.
+        The fields ``title`` and ``links``, the text of the links to a page, are searched too, and
+        hits have the first. The options are those of `SearchIndex`.
         """
-        texts = starmap(titled, zip(self.texts, self.titles, strict=True))
+        weights = {"title": TITLE_WEIGHT, "links": LINKS_WEIGHT}
+        options["field_weights"] = weights | dict(options.get("field_weights") or {})
+        options.setdefault("unstored_fields", ["links"])
+        index = SearchIndex(**options)
+        fields: dict[str, list[Any]] = {
+            "title": self.titles,
+            "links": self.link_texts or [[] for _ in self.ids],
+        }
         quality = pagerank(self.graph, damping) * len(self.ids)
-        return SearchIndex(**options).fit(
-            texts, self.ids, fields={"title": self.titles}, quality=quality
-        )
+        index.fit(self.texts, self.ids, fields=fields, quality=quality)
+        if self.folder:
+            index.metadata_["folder"] = self.folder._asdict()
+        return index
 
 
 def read_site(path: PathLike, encoding: str = "utf-8") -> Site:
@@ -52,7 +73,7 @@ def read_site(path: PathLike, encoding: str = "utf-8") -> Site:
         for page in read_pages(path, encoding):
             key = canonical(page.url)
             if page.moved_to:
-                for target in page.targets([page.moved_to]):  # none if it is malformed
+                for target in page.targets([page.moved_to]).values():  # none if it is malformed
                     moves[key] = canonical(target)
             elif page.url.startswith("file:") and key in pages:  # index.htm beside index.html
                 pages[page.url] = page
@@ -68,5 +89,9 @@ def read_site(path: PathLike, encoding: str = "utf-8") -> Site:
         unquote(p.url[8:], errors="backslashreplace") if p.url.startswith("file:///") else p.url
         for p in pages.values()
     ]
-    graph = Graph.from_edges(*([ids[link[end]] for link in links] for end in (0, 1)), nodes=ids)
-    return Site(ids, [p.title for p in pages.values()], [p.text for p in pages.values()], graph)
+    ends = ([ids[edge[end]] for edge in links.edges] for end in (0, 1))
+    titles, texts = [p.title for p in pages.values()], [p.text for p in pages.values()]
+    folder = (
+        Folder(str(Path(path).absolute()), links.root, encoding) if place(path).is_dir() else None
+    )
+    return Site(ids, titles, texts, Graph.from_edges(*ends, nodes=ids), links.labels, folder)

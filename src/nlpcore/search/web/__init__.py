@@ -1,0 +1,1 @@
+"""The search page: its server, its templates, and the files of an indexed folder."""
