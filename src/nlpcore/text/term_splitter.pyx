@@ -123,19 +123,43 @@ cdef inline size_t most_written(size_t size) noexcept nogil:
 
 cdef int split_all(Strings texts, Rules rules, Tokens terms) except -1 nogil:
     cdef const uint8_t *text
-    cdef size_t row = 0, stop
+    cdef size_t row = 0, stop, size
     while row < texts.count:
         stop = min(row + ASCII_BATCH, texts.count)
         row += split_ascii(texts, row, stop, rules, terms)
         if row == stop:
             continue
         text = <const uint8_t *> texts.data + texts.spans[row].start
-        if not split_any(text, texts.spans[row].end - texts.spans[row].start, rules, terms, False):
-            with gil:
-                composed = normalized(texts.at(row)).encode()
-                split_any(<bytes> composed, len(composed), rules, terms, True)
+        size = texts.spans[row].end - texts.spans[row].start
+        if not split_any(text, size, rules, terms, False):
+            split_composed(text, size, rules, terms)
         row += 1
         terms.offsets[row] = terms.count
+    return 0
+
+
+cdef int split_composed(
+    const uint8_t *text, size_t size, Rules rules, Tokens terms
+) except -1 nogil:
+    """Normalising holds the GIL, so it spans only the words from the first to the last in need."""
+    cdef size_t first = size, stop = 0, at = 0
+    cdef const uint8_t *start
+    while at < size:
+        if text[at] < 0xC0:
+            at += 1
+        elif entry_for(next_code_point(text, &at, size), rules) & COMPOSES:
+            first, stop = min(first, at), at
+    stop = max(first, stop)  # Bytes that are not UTF-8 may have hidden the character.
+    while first and text[first - 1] != b" ":
+        first -= 1
+    while stop < size and text[stop] != b" ":
+        stop += 1
+    with gil:
+        middle = normalized((<const char *> text)[first:stop].decode("utf-8", "replace"))
+        composed = b"".join([text[:first], middle.encode(), text[stop:size]])
+        start, size = <bytes> composed, len(composed)
+        with nogil:
+            split_any(start, size, rules, terms, True)
     return 0
 
 
@@ -376,6 +400,7 @@ cdef uint32_t entry_of(uint32_t point, bint lowers, bint folds) except 0:
         plain = plain.lower()[0].replace("ς", "σ")
     is_unspaced = category != "Nd" and unicodedata.name(plain, "CJK").startswith(UNSPACED_NAMES)
     composes = point in LIGATURES or 0x1160 <= point < 0x1200  # the parts of a Hangul syllable
+    composes |= len(unicodedata.normalize("NFC", character)) > 1  # such as a letter with a nukta
     cdef uint32_t kind = UNSPACED if is_unspaced else SPACED
     plain = folded_form(plain) if folds else plain
     point = ord(plain) if len(plain) == 1 else TWO_LETTERS | ord(plain[0]) << 8 | ord(plain[1])
