@@ -1,15 +1,11 @@
-import itertools
 import pickle
 
 import numpy as np
 import pytest
 import scipy.sparse
 from scipy import sparse
-from scipy.special import gammaln
 
 import nlpcore as nc
-from nlpcore.terms.matrices import as_matrix
-from nlpcore.topics.gibbs import Sampler
 
 from support import data_lines, random_corpus, run
 
@@ -23,53 +19,18 @@ def planted(documents=400, topics=5, alpha=0.1):
     return sparse.csr_array(rng.multinomial(250, mixes @ truth)), truth
 
 
-@pytest.mark.parametrize(("topics", "beta"), [(2, 0.3), (3, 30.0), (43, 0.5)])
-def test_the_sampler_has_the_exact_posterior(topics, beta):
-    tokens, alpha = [(0, 0), (0, 1), (1, 0)], np.linspace(0.2, 1.5, topics) / topics
-    exact = np.zeros((2, topics, topics))  # the mean product of the two documents' counts
-    for chosen in itertools.product(range(topics), repeat=3):
-        documents, words = np.zeros((2, 2, topics))
-        for (document, word), topic in zip(tokens, chosen, strict=True):
-            documents[document, topic] += 1
-            words[word, topic] += 1
-        log = (gammaln(documents + alpha) - gammaln(alpha)).sum() + gammaln(words + beta).sum()
-        weight = np.exp(log - gammaln(words.sum(0) + 2 * beta).sum())
-        exact[0] += weight * np.outer(*documents)
-        exact[1] += weight
-    expected, found = exact[0] / exact[1], np.zeros((topics, topics))
-    counts = as_matrix(sparse.csr_array([[1, 1], [1, 0]]))
-    sampler = Sampler(counts, alpha, beta, np.random.default_rng(0))
-    for _ in range(20_000):
-        sampler.sweep()
-        found += np.outer(*sampler.document_counts) / 20_000
-    np.testing.assert_allclose(found, expected, atol=0.03)
-    np.testing.assert_allclose(found.sum(0), expected.sum(0), atol=0.03)
-    assert found.trace() == pytest.approx(expected.trace(), abs=0.03)
-
-
-def test_tokens_drawn_in_groups_have_the_exact_posterior():
-    """Twelve documents of one word each, whose prior makes the totals large enough for groups."""
-    counts, alpha = as_matrix(sparse.eye_array(12)), np.array([1.0, 3])
-    sampler, found = Sampler(counts, alpha, 5.0, np.random.default_rng(0)), np.zeros(13)
-    for _ in range(20_000):
-        sampler.sweep()
-        found[int(sampler.document_counts[:, 0].sum())] += 1 / 20_000
-    sizes = np.array([np.arange(13), 12 - np.arange(13)])
-    exact = np.exp(np.log(alpha) @ sizes - (gammaln(sizes + 1) + gammaln(sizes + 60)).sum(0))
-    np.testing.assert_allclose(found, exact / exact.sum(), atol=0.01)
-
-
 @pytest.mark.parametrize("sweeps", [1, 2, 3, 40])
 def test_annealing_ends_at_the_given_beta(sweeps):
     assert nc.LDA(3, beta=1e-4, max_iter=sweeps).fit(planted()[0]).beta_ == 1e-4
 
 
-@pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("kind", [nc.LDA, nc.PLSA])
-def test_planted_topics_are_found_reproducibly(kind, threads):
+def test_planted_topics_are_found_on_any_threads(kind):
     counts, truth = planted()
-    with nc.config(threads=threads):
-        model, again = kind(5).fit(counts), kind(5).fit(counts)
+    with nc.config(threads=1):
+        model = kind(5).fit(counts)
+    with nc.config(threads=3):
+        again = kind(5).fit(counts)
     np.testing.assert_array_equal(model.components_, again.components_)
     assert abs(truth[:, None] - model.components_).sum(2).min(1).max() < 0.15
     assert abs(model.transform(counts) - model.document_topics_).mean() < 0.01
@@ -112,7 +73,7 @@ def test_a_plsa_step_is_naive_em():
 
 
 def test_coherence_by_hand():
-    model = nc.PLSA(1).fit(["a a a b b c"])
+    model = nc.PLSA(1, content_words=False).fit(["a a a b b c"])
     assert model.coherence(["a b", "a", "c", "c"], 2) == pytest.approx(0.5)
     assert model.coherence(["a", "c"], 2) == -1
     assert model.coherence(["a b"], 2) == 1

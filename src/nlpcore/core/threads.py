@@ -2,7 +2,7 @@
 
 A chunk takes 1 to 50 ms, so Ctrl-C is seen promptly between chunks. Callers size chunks by the
 data alone and results come back in order, so nothing depends on the thread count, except
-where LDA and word2vec say so. The calls that one thread has open at a time share a pool, which
+where word2vec says so. The calls that one thread has open at a time share a pool, which
 ends with the last of them, so that no threads are left over for a ``fork`` to lose.
 """
 

@@ -1,14 +1,13 @@
 from nlpcore.core.arrays import Float32s, Int32s, Int64s
-from nlpcore.terms.matrices import Sparse
+from nlpcore.topics._turns import Turns
 
-def interleave(rows: Sparse, documents: slice, words: slice, topics: int, seed: int) -> Int32s: ...
-def tally(tokens: Int32s, document_counts: Float32s, word_counts: Float32s) -> None: ...
-def resample(
-    tokens: Int32s,
-    document_counts: Float32s,
-    word_counts: Float32s,
-    alpha: Float32s,
-    beta: float,
-    totals: Int64s,
-    seed: int,
-) -> Int64s: ...
+class Chain:
+    def __init__(
+        self,
+        tokens: Int32s,
+        starts: Int64s,
+        document_counts: Float32s,
+        word_counts: Float32s,
+        totals: Int32s,
+    ) -> None: ...
+    def advance(self, turns: Turns, alpha: Float32s, betas: Float32s, seed: int) -> None: ...

@@ -3,58 +3,57 @@
 A token of word w in document d is redrawn, with its own counts removed, from
 
     P(topic k) proportional to (n_dk + alpha_k) (n_wk + beta) / (n_k + V beta).
+
+Documents and words are each cut into parts (Yan, Xu and Qi 2009). In a sweep, each part of the
+documents meets the parts of the words in turn, and passes them on around a ring. Blocks that share
+no row of counts run at once, so n_dk and n_wk are exact. For n_k, a part of the documents adds up
+what each part of the words held when they last met, which is less than a sweep ago. Every draw thus
+depends only on the blocks before it in its row and column, and not on the threads.
 """
 
+import math
+from collections.abc import Sequence
+from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nlpcore.core.arrays import Float32s, Float64s, Int32s
-from nlpcore.core.config import thread_count
+from nlpcore.core.arrays import Float32s, Float64s, Int64s, offsets_of
+from nlpcore.core.config import config, thread_count
 from nlpcore.core.errors import InputError
-from nlpcore.core.threads import map_chunks
+from nlpcore.core.progress import Progress
+from nlpcore.core.threads import map_chunks, run_chunks
 from nlpcore.terms.matrices import Sparse, padded, padded_zeros
-from nlpcore.topics import _gibbs
-from nlpcore.topics.mixtures import MAX_COUNT
+from nlpcore.topics import _tokens
+from nlpcore.topics._gibbs import Chain
+from nlpcore.topics._turns import Turns
+from nlpcore.topics.mixtures import MAX_COUNT, margins_of
 
 # Within these, a weight neither overflows nor vanishes in float32.
 LEAST_PRIOR, MOST_PRIOR = 1e-6, 1e6
 
-_LEAST_BLOCK = 20_000  # the fewest tokens that are worth a thread's block
-_WEIGHTS_AT_A_TIME = 1 << 27
+_LEAST_BLOCK = 1024  # the fewest tokens that are worth a turn
+_LEAST_SHARED = 1 << 16  # Fewer tokens stay in one block, where n_k is exact too.
+_MOST_PARTS = 128
+_SLOW_SHARE = 0.03  # of the tokens, that may have to be drawn one at a time
 
 
 class Sampler:
-    """On n threads, documents and words are each cut into n parts (Yan, Xu and Qi 2009).
-
-    The blocks on one diagonal share no row of counts, so they run at once and the result is
-    reproducible. Only the topics' totals are then slightly stale. On one thread it is exact.
-    """
-
     def __init__(
         self, counts: Sparse, alpha: Float64s, beta: float, random: np.random.Generator
     ) -> None:
         self.alpha, self.beta, self._random = alpha, beta, random
-        self._lengths = counts.plain().sum(1, np.float64)
-        frequencies = np.bincount(counts.terms, counts.weights, counts.width)
+        self._lengths, frequencies = margins_of(counts)
         if max(self._lengths.max(), frequencies.max()) > MAX_COUNT:
             raise InputError(
                 f"LDA takes at most {MAX_COUNT:,} tokens in a document, or of one word: "
                 "split long documents, and drop stop words"
             )
-        parts = max(min(thread_count(), int((frequencies.sum() / _LEAST_BLOCK) ** 0.5)), 1)
-        documents, words = _even_parts(self._lengths, parts), _even_parts(frequencies, parts)
+        self._parts = parts = _part_count(self._lengths, frequencies)
         self._documents = padded_zeros(len(counts), len(alpha))
         self._words = padded_zeros(counts.width, len(alpha))
-        self._rounds: list[list[Int32s]] = []
-        for shift in range(parts):
-            pairs = zip(documents, words[shift:] + words[:shift], self._seeds(parts), strict=True)
-            blocks = list(map_chunks(lambda job: self._start(counts, *job), pairs))
-            pieces = max(map(len, blocks)) * max(len(alpha), 32) // _WEIGHTS_AT_A_TIME + 1
-            cut = (np.array_split(block, pieces) for block in blocks)
-            self._rounds += map(list, zip(*cut, strict=True))
-        self._totals = self.document_counts.sum(0, np.float64).astype(np.int64)
+        self._totals = np.zeros((parts, len(alpha)), np.int32)
+        self._chain = self._start(counts, frequencies)
 
     @property
     def document_counts(self) -> Float32s:
@@ -64,41 +63,94 @@ class Sampler:
     def word_counts(self) -> Float32s:
         return self._words[:, : len(self.alpha)]
 
-    def sweep(self) -> None:
-        """Draw the topic of every token."""
-        shared = self._documents, self._words, padded(self.alpha[None])[0], self.beta, self._totals
-        for blocks in self._rounds:
-            jobs = zip(blocks, self._seeds(len(blocks)), strict=True)
-            changes = list(map_chunks(lambda job: _gibbs.resample(job[0], *shared, job[1]), jobs))
-            self._totals += sum(changes)
+    def sweep(self, betas: Sequence[float], progress: Progress) -> None:
+        """Draw the topic of every token, once with each of the betas."""
+        threads, left = min(thread_count(), self._parts), len(betas)
+        turns = Turns(self._parts, self._parts * len(betas), max(self._parts // threads**2, 1))
+        arguments = padded(self.alpha[None])[0], np.array(betas, np.float32), self._seed()
+        chunks = takewhile(lambda _: turns.left, count())
+        with config(threads=threads):
+            for _ in map_chunks(lambda _: self._chain.advance(turns, *arguments), chunks):
+                before, left = left, math.ceil(turns.left / self._parts**2)
+                progress.advance(before - left)
 
     def improve_priors(self) -> None:
         """A few steps of Minka's fixed point towards the most likely alphas and beta."""
         documents, topics = np.nonzero(self.document_counts)
         in_documents = self.document_counts[documents, topics]
         in_words, repeats = np.unique(self.word_counts[self.word_counts > 0], return_counts=True)
+        totals = self._totals.sum(0, np.int64)
         for _ in range(5):
             gains = np.bincount(topics, _rise(self.alpha[topics], in_documents), len(self.alpha))
             alpha = self.alpha * gains / _rise(self.alpha.sum(), self._lengths).sum()
             mass = self.beta * len(self._words)
-            ratio = _rise(self.beta, in_words) @ repeats / _rise(mass, self._totals).sum()
+            ratio = _rise(self.beta, in_words) @ repeats / _rise(mass, totals).sum()
             self.alpha = alpha.clip(LEAST_PRIOR, MOST_PRIOR)
             self.beta = float(
                 np.clip(self.beta * ratio / len(self._words), LEAST_PRIOR, MOST_PRIOR)
             )
 
-    def _start(self, counts: Sparse, documents: slice, words: slice, seed: int) -> Int32s:
-        tokens = _gibbs.interleave(counts, documents, words, len(self.alpha), seed)
-        _gibbs.tally(tokens, self._documents, self._words)
-        return tokens
+    def _start(self, counts: Sparse, frequencies: Float64s) -> Chain:
+        """Give every token a block and a random topic."""
+        parts, topics, seed = self._parts, len(self.alpha), self._seed()
+        document_cuts, token_cuts = _even_cuts(self._lengths, parts)
+        word_parts = np.arange(parts, dtype=np.uint8).repeat(
+            np.diff(_even_cuts(frequencies, parts)[0])
+        )
+        tokens, sizes = np.empty((token_cuts[-1], 3), np.int32), np.zeros((parts, parts), np.int64)
 
-    def _seeds(self, count: int) -> list[int]:
-        return list(self._random.integers(1 << 63, size=count).tolist())
+        def deal(part: int) -> None:
+            documents, own = slice(*document_cuts[part : part + 2]), tokens[token_cuts[part] :]
+            _tokens.deal(
+                counts,
+                documents,
+                word_parts,
+                topics,
+                seed + part,
+                own,
+                sizes[part],
+                self._documents,
+            )
+
+        run_chunks(deal, range(parts))
+        starts = offsets_of(sizes.ravel())
+
+        def tally(part: int) -> None:
+            bounds = starts[part:-1:parts], starts[part + 1 :: parts]
+            _tokens.tally_words(tokens, *bounds, self._words, self._totals[part])
+
+        run_chunks(tally, range(parts))
+        return Chain(tokens, starts, self._documents, self._words, self._totals)
+
+    def _seed(self) -> int:
+        return int(self._random.integers(1 << 63))
 
 
-def _even_parts(sizes: NDArray[Any], count: int) -> list[slice]:
-    cuts = sizes.cumsum().searchsorted(sizes.sum() * np.arange(1, count) / count).tolist()
-    return list(map(slice, [0, *cuts], [*cuts, len(sizes)]))
+def _part_count(lengths: Float64s, frequencies: Float64s) -> int:
+    """As many parts as stay even, and have blocks that are worth their turn."""
+    if (tokens := lengths.sum()) < _LEAST_SHARED:
+        return 1
+    largest = max(_part_for(lengths), _part_for(frequencies))
+    return max(int(min(math.sqrt(tokens / _LEAST_BLOCK), tokens / largest, _MOST_PARTS)), 1)
+
+
+def _part_for(sizes: Float64s) -> float:
+    """The fewest tokens in a part of these documents or words.
+
+    Tokens are drawn in groups that share no document and no word, and otherwise at half the speed.
+    So all but a few tokens are to come from those that fill at most one place in a group.
+    """
+    total = sizes.sum()
+    large = np.sort(sizes[sizes > total / (_MOST_PARTS * _tokens.GROUP)])[::-1]
+    usual = large[large.cumsum() > _SLOW_SHARE * total]
+    return float(max(sizes.max(), _tokens.GROUP * usual.max(initial=0)))
+
+
+def _even_cuts(sizes: Float64s, parts: int) -> tuple[Int64s, Int64s]:
+    """Where parts of about equal sums start and end, and the sums up to there."""
+    sums = offsets_of(sizes.astype(np.int64))
+    cuts = np.append(sums.searchsorted(sums[-1] * np.arange(parts) / parts), len(sizes))
+    return cuts, sums[cuts]
 
 
 def _rise(prior: Any, counts: Any) -> Float64s:

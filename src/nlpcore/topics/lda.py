@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ _COOLING_SHARE = 0.7  # of the sweeps
 
 @with_options
 class LDA(MixtureModel):
-    """Topics by collapsed Gibbs sampling. The same seed and thread count give the same result.
+    """Topics by collapsed Gibbs sampling. The result does not depend on threads.
 
     Args:
         n_components: How many topics.
@@ -39,7 +40,10 @@ class LDA(MixtureModel):
         learn_priors: Whether to fit `alpha`, topic by topic, and `beta`, from sweep 30 on.
         tokenizer: By default ``"words"``, which cuts the words of any script, Chinese too.
         lowercase: Whether words are put in lower case, those in lists of tokens too.
-        stop_words: As in `TfidfVectorizer`, like `min_df` and `max_df`.
+        content_words: Whether to drop the words that belong to no topic: English and Chinese stop
+            words and fillers, numbers, single characters, and the rarest and commonest words.
+        stop_words: More words to drop. Like `stemmer`, it is as in `TfidfVectorizer`.
+        min_df: As in `TfidfVectorizer`, like `max_df`. By default `content_words` sets them.
 
     Attributes:
         alpha_: At the end of training, like `beta_`.
@@ -54,9 +58,11 @@ class LDA(MixtureModel):
     learn_priors: bool = False
     tokenizer: TokenizerLike = None
     lowercase: bool = True
+    content_words: bool = True
     stop_words: StopWords = None
-    min_df: float = 1
-    max_df: float = 1.0
+    stemmer: str | None = None
+    min_df: float | None = None
+    max_df: float | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -71,14 +77,14 @@ class LDA(MixtureModel):
         beta, counts = check_number("beta", self.beta, *limits), as_counts(rows, are_whole=True)
         sampler = Sampler(counts, np.resize(alpha, topics), beta, random)
         cooling = min(int(_COOLING_SHARE * sweeps), _BURN_IN - 1 if self.learn_priors else sweeps)
+        annealed = np.geomspace(max(_FIRST_BETA, beta), beta, cooling + 1)[1:].tolist()
+        pauses = range(_BURN_IN, sweeps + 1, _SWEEPS_BETWEEN_PRIORS) if self.learn_priors else ()
         with Progress("Training", "sweeps", sweeps) as progress:
-            for sweep in range(1, sweeps + 1):
-                if sweep <= cooling:
-                    sampler.beta = beta * max(_FIRST_BETA / beta, 1) ** (1 - sweep / cooling)
-                sampler.sweep()
-                if self.learn_priors and sweep >= _BURN_IN and not sweep % _SWEEPS_BETWEEN_PRIORS:
+            for start, end in pairwise(sorted({0, *pauses, sweeps})):
+                betas = annealed[start:end]
+                sampler.sweep(betas + [sampler.beta] * (end - start - len(betas)), progress)
+                if end in pauses:
                     sampler.improve_priors()
-                progress.advance(1)
         tables = sampler.document_counts, sampler.word_counts
         return self._learnt(counts, *tables, sampler.alpha, sampler.beta) | {"beta": sampler.beta}
 

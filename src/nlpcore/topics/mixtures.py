@@ -2,17 +2,18 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from nlpcore.core.arrays import Float32s, Float64s
+from nlpcore.core.arrays import Float32s, Float64s, joined
 from nlpcore.core.errors import InputError
 from nlpcore.core.progress import Progress
 from nlpcore.core.storable import State
 from nlpcore.core.threads import map_chunks, row_slices, run_chunks, slices
 from nlpcore.terms.matrices import Matrix, Sparse, as_kind, column_sums, padded
-from nlpcore.topics import _expectation
+from nlpcore.topics import _expectation, _tokens
 from nlpcore.topics.base import TopicModel
 
 # No probability is 0, and no product of two is so small that the CPU slows down.
@@ -22,6 +23,7 @@ MAX_COUNT = 1 << 24
 
 _INFERENCE_STEPS = 50
 _PRODUCTS_AT_A_TIME = 1 << 23
+_CELLS_AT_A_TIME = 1 << 18
 _CACHED_CELLS = 1 << 16
 
 
@@ -104,18 +106,22 @@ class MixtureModel(TopicModel):
         """The fitted state, from counts with a column for each topic and their priors."""
         totals = (column_sums(words) + beta * len(words)).astype(np.float32)
         components = np.empty(words.shape[::-1], np.float32)
+        mixes = np.empty(documents.shape, np.float32)
 
         def transpose(part: slice) -> None:
             components[:, part] = ((words[part] + beta) / totals).clip(FLOOR).T
 
+        def normalise(part: slice) -> None:
+            smoothed = documents[part] + np.asarray(alpha, np.float32)
+            mixes[part] = smoothed / smoothed.sum(1, keepdims=True)
+
         run_chunks(transpose, slices(len(words), _CACHED_CELLS // len(totals) + 1))
-        mixes = documents + np.asarray(alpha, np.float32)
-        mixes /= mixes.sum(1, keepdims=True)
+        run_chunks(normalise, slices(len(mixes), _CELLS_AT_A_TIME // len(totals) + 1))
         return {
             "components": components,
             "documents": mixes,
             "alpha": np.asarray(alpha, np.float32),
-            "is_seen": (np.bincount(counts.terms, counts.weights, counts.width) > 0).view(np.uint8),
+            "is_seen": (margins_of(counts)[1] > 0).view(np.uint8),
         }
 
     def _restore(self, fitted: State) -> None:
@@ -125,13 +131,29 @@ class MixtureModel(TopicModel):
 
 def as_counts(rows: Matrix, are_whole: bool = False) -> Sparse:
     counts: Sparse = as_kind(rows, Sparse)
-    if counts.weights.min(initial=0) < 0:
-        raise InputError("Negative values in data: expected a matrix of counts")
-    if counts.weights.max(initial=0) > MAX_COUNT:
-        raise InputError(f"expected a matrix of counts from 0 to {MAX_COUNT:,}")
-    if are_whole and (np.rint(counts.weights) != counts.weights).any():
-        raise InputError("expected a matrix of whole counts, not of weights such as TF-IDF")
+
+    def check(part: slice) -> None:
+        values = counts.weights[part]
+        if values.min() < 0:
+            raise InputError("Negative values in data: expected a matrix of counts")
+        if values.max() > MAX_COUNT:
+            raise InputError(f"expected a matrix of counts from 0 to {MAX_COUNT:,}")
+        if are_whole and (np.rint(values) != values).any():
+            raise InputError("expected a matrix of whole counts, not of weights such as TF-IDF")
+
+    run_chunks(check, slices(len(counts.weights), _CELLS_AT_A_TIME))
     return counts
+
+
+def margins_of(counts: Sparse) -> tuple[Float64s, Float64s]:
+    """The tokens of each document and of each word."""
+    lengths, frequencies = [], np.zeros(counts.width)
+    # Each part has sums of its own for every word, which are few beside its cells.
+    parts = row_slices(counts.offsets, max(_CELLS_AT_A_TIME, 8 * counts.width))
+    for part_lengths, part_frequencies in map_chunks(partial(_tokens.margins, counts), parts):
+        lengths.append(part_lengths)
+        frequencies += part_frequencies
+    return joined(lengths, np.float64), frequencies
 
 
 def parts_of(counts: Sparse, products_per_cell: int) -> list[slice]:

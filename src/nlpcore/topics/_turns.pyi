@@ -1,0 +1,3 @@
+class Turns:
+    left: int
+    def __init__(self, parts: int, steps: int, lead: int) -> None: ...
