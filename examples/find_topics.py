@@ -12,10 +12,9 @@ TRIED = 5, 10, 20
 
 def main(path: str) -> None:
     documents = list(nc.read_texts(path))
-    options = {"stop_words": "english+chinese", "min_df": 3, "max_df": 0.5}
     coherences = {}
     for count in TRIED:
-        model = nc.LDA(count, **options).fit(documents)
+        model = nc.LDA(count).fit(documents)
         coherences[model] = model.coherence(documents)
         print(f"{count} topics: coherence {coherences[model]:.3f}")
 

@@ -59,7 +59,7 @@ def test_every_default_has_a_name():
     terms = nc.TfidfVectorizer(tokenizer="terms").fit(texts).vocabulary_
     assert list(terms) == list(nc.TfidfVectorizer().fit(texts).vocabulary_)
     words = nc.TfidfVectorizer(tokenizer="words").fit(texts).vocabulary_
-    assert list(words) == list(nc.LSA(1).fit(texts).vocabulary_)
+    assert list(words) == list(nc.LSA(1, content_words=False).fit(texts).vocabulary_)
     assert set(nc.Corpus.from_texts(texts, "words").vocabulary) == set(words)
 
 

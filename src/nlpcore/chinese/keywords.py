@@ -24,7 +24,7 @@ from nlpcore.core.files import PathLike
 from nlpcore.graph.graph import Graph
 from nlpcore.graph.pagerank import pagerank
 from nlpcore.text.scripts import has_han
-from nlpcore.text.stop_lists import StopWords, stop_words_of
+from nlpcore.text.stop_lists import StopWords, could_be_content, stop_words_of
 from nlpcore.text.vocabulary import Vocabulary
 
 Terms: TypeAlias = Sequence[str | None]
@@ -119,11 +119,7 @@ class KeywordFinder:
             is_wanted = flag in self._tags
         else:
             is_wanted = flag not in _FUNCTION_TAGS or not has_han(word)
-        return is_wanted and is_candidate(word, self._stop_words)
-
-
-def is_candidate(word: str, stop_words: Collection[str]) -> bool:
-    return len(word) > 1 and word.lower() not in stop_words and any(map(str.isalpha, word))
+        return is_wanted and could_be_content(word, self._stop_words)
 
 
 def tfidf(terms: Terms, idf: Idf) -> dict[str, float]:

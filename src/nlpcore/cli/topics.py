@@ -6,6 +6,7 @@ import click
 
 import nlpcore as nc
 from nlpcore.cli.options import (
+    analyzer_options,
     check_saving,
     choice_option,
     count_option,
@@ -15,9 +16,7 @@ from nlpcore.cli.options import (
     printable,
     refuse_given,
     runtime_options,
-    stop_words_option,
     text_input,
-    tokenizer_option,
 )
 
 if TYPE_CHECKING:
@@ -30,12 +29,22 @@ if TYPE_CHECKING:
 @count_option("--iterations", help="[default: 200 for lda, 100 for plsa]")
 @click.option("--seed", "random_state", default=0, help="The seed of training.")
 @count_option("--words", default=10, help="How many to show of each topic.")
-@stop_words_option("english+chinese")
-@click.option("--min-df", default=2, help="Drop words in fewer texts.")
+@click.option(
+    "--content-words/--all-words",
+    default=True,
+    help="Drop or keep stop words, fillers, numbers, single characters, and rare and common words.",
+)
+@count_option("--min-df", help="Drop words in fewer texts.  [default: 2, from 100 texts on]")
+@click.option(
+    "--max-df",
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="Drop words in a larger share of the texts.  [default: 0.5, from 100 texts on]",
+)
 @file_option("-o", "--output", help="Save the model.")
 @file_option("--html", help="Write a report that needs no other file.")
 @plot_option("the words of the largest topics")
-@tokenizer_option("the words of any script, Chinese ones too")
+@analyzer_options("the words of any script, Chinese ones too")
 @text_input
 @runtime_options
 def topics(

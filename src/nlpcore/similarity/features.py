@@ -9,7 +9,7 @@ from nlpcore.core.estimator import Estimator
 from nlpcore.core.sparse import is_sparse
 from nlpcore.core.storable import State
 from nlpcore.terms.matrices import MAX_EMPTY_COLUMNS, Matrix, as_matrix, check_width, is_matrix
-from nlpcore.terms.tfidf import TfidfVectorizer
+from nlpcore.terms.tfidf import TermChoice, TfidfVectorizer
 
 METRICS = ("cosine", "euclidean")
 
@@ -41,7 +41,9 @@ class VectorEstimator(Estimator):
             super().set_params(vectorizer=self._new_vectorizer().set_params(**inner))
         return self
 
-    def _learn_features(self, data: Any) -> tuple[Matrix, TfidfVectorizer | None]:
+    def _learn_features(
+        self, data: Any, choose: TermChoice | None = None
+    ) -> tuple[Matrix, TfidfVectorizer | None]:
         if is_matrix(data):
             if is_sparse(data) and data.shape[-1] > MAX_EMPTY_COLUMNS:
                 check_width(data.shape[-1], data.nnz)
@@ -49,7 +51,7 @@ class VectorEstimator(Estimator):
                 raise InputError("there is nothing to train on: the matrix has no rows")
             return rows, None
         vectorizer = self._new_vectorizer()
-        return vectorizer.fit_rows(data), vectorizer
+        return vectorizer.fit_rows(data, choose), vectorizer
 
     def _new_vectorizer(self) -> TfidfVectorizer:
         return TfidfVectorizer(**(self.vectorizer.get_params() if self.vectorizer else {}))

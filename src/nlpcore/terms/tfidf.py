@@ -1,14 +1,15 @@
 """From raw text to a sparse matrix."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import KW_ONLY
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from nlpcore.core.arrays import Float64s, Int64s, UInt32s, split_rows
+from nlpcore.core.arrays import Float64s, Int64s, Mask, UInt32s, split_rows
 from nlpcore.core.checks import check_choice, check_integer, check_number
 from nlpcore.core.errors import InputError, warn
 from nlpcore.core.estimator import with_options
@@ -29,6 +30,9 @@ from nlpcore.text.vocabulary import Vocabulary, alphabetical_order
 from nlpcore.text.word_lists import WordList, listed_words
 
 _RANKED_AT_A_TIME = 1 << 17  # terms
+
+# From some terms, the number of texts that have each, and that of all texts: which terms to keep.
+TermChoice: TypeAlias = Callable[[Analyzer, Strings, UInt32s, int], Mask]
 
 
 @with_options
@@ -89,9 +93,9 @@ class TfidfVectorizer(AnalyzingEstimator, Transformer):
         return self._as_output(self._matrix(counts), texts)
 
     @shared_pool()
-    def fit_rows(self, texts: Texts) -> Sparse:
-        """`fit_transform` for nlpcore's own models, which need no SciPy."""
-        return self._rows(self._fit(texts))
+    def fit_rows(self, texts: Texts, choose: TermChoice | None = None) -> Sparse:
+        """`fit_transform` for nlpcore's own models, which need no SciPy and may drop more terms."""
+        return self._rows(self._fit(texts, choose))
 
     def rows(self, texts: Texts) -> Sparse:
         """`transform` for nlpcore's own models."""
@@ -122,7 +126,7 @@ class TfidfVectorizer(AnalyzingEstimator, Transformer):
     def summary(self) -> dict[str, Any]:
         return {"terms": len(self.vocabulary_), "weighting": self.weighting}
 
-    def _fit(self, texts: Texts) -> TermCounts:
+    def _fit(self, texts: Texts, choose: TermChoice | None = None) -> TermCounts:
         weighting, analyzer = self._checked_weighting(), self._analyzer()
         given = None if self.vocabulary is None else self._given_terms(self.vocabulary, analyzer)
         counts, found, analyzer = learn_terms(texts, analyzer)
@@ -133,6 +137,8 @@ class TfidfVectorizer(AnalyzingEstimator, Transformer):
             words = found.strings
             del found  # Its table is the larger part.
             kept = self._kept_terms(words, counts, df)
+            if choose:
+                kept = kept[choose(analyzer, words.take(kept.astype(np.int32)), df[kept], size)]
             vocabulary = Vocabulary.from_strings(words.take(kept.astype(np.int32)))
             ids, df = np.full(len(words), -1, np.int32), df[kept]
             ids[kept] = np.arange(len(kept))

@@ -1,7 +1,7 @@
 """The option ``stop_words=``: languages, a file, or the words themselves."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from pathlib import Path
 from typing import TypeAlias
@@ -31,6 +31,11 @@ def stop_words_of(option: StopWords) -> set[str]:
     from nlpcore.formats.stop_lists import read_stop_list  # Its patterns take time to compile.
 
     return set(read_stop_list(option))
+
+
+def could_be_content(word: str, stop_words: Collection[str]) -> bool:
+    """Whether a word has a letter and two characters or more, and is no stop word in lower case."""
+    return len(word) > 1 and word.lower() not in stop_words and any(map(str.isalpha, word))
 
 
 @cache

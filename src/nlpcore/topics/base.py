@@ -1,6 +1,7 @@
 """What LSA, PLSA and LDA have in common."""
 
 from abc import abstractmethod
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from nlpcore.core.checks import check_integer, check_seed
 from nlpcore.core.errors import InputError
 from nlpcore.core.locks import cached_property
 from nlpcore.core.storable import State
+from nlpcore.core.threads import shared_pool
 from nlpcore.core.transformer import Transformer, numbered_names
 from nlpcore.similarity.features import VectorEstimator
 from nlpcore.similarity.nearest import Nearest
@@ -19,6 +21,7 @@ from nlpcore.terms.tfidf import TfidfVectorizer
 from nlpcore.text.stop_lists import StopWords
 from nlpcore.text.tokenizer import TokenizerLike
 from nlpcore.text.vocabulary import Vocabulary
+from nlpcore.topics.content_words import content_words
 
 MAX_TOPICS = 32_768
 
@@ -35,9 +38,11 @@ class TopicModel(VectorEstimator, Transformer):
     random_state: int | None
     tokenizer: TokenizerLike
     lowercase: bool
+    content_words: bool
     stop_words: StopWords
-    min_df: float
-    max_df: float
+    stemmer: str | None
+    min_df: float | None
+    max_df: float | None
 
     _weighting = "counts"
 
@@ -93,10 +98,14 @@ class TopicModel(VectorEstimator, Transformer):
         topics, words = self.components_.shape
         return {"topics": topics, "words": words, "documents": len(self._documents)}
 
+    @shared_pool()
     def _fit(self, X: Any) -> Matrix:
         topics = check_integer("n_components", self.n_components, 1, MAX_TOPICS)
         random = np.random.default_rng(check_seed(self.random_state))
-        rows, vectorizer = self._learn_features(X)
+        choose = partial(
+            content_words, drops_rare=self.min_df is None, drops_common=self.max_df is None
+        )
+        rows, vectorizer = self._learn_features(X, choose if self.content_words else None)
         if not rows.norms().any():
             raise InputError("there is nothing to train on: the matrix is empty or all zeros")
         self._keep(**self._learn(rows, topics, random), vectorizer=vectorizer)
@@ -110,12 +119,8 @@ class TopicModel(VectorEstimator, Transformer):
     def _infer(self, rows: Matrix) -> Float32s: ...
 
     def _top_columns(self, k: int) -> Int64s:
-        k = min(check_integer("k", k, 1), self.n_features_in_)
-        best = []
-        for row in self.components_:
-            heavy = np.flatnonzero(row >= np.partition(row, -k)[-k])
-            best.append(heavy[np.argsort(-row[heavy], kind="stable")[:k]])
-        return np.array(best)
+        k = check_integer("k", k, 1)
+        return np.array([largest(row, k) for row in self.components_])
 
     @cached_property
     def _nearest(self) -> Nearest:
@@ -127,14 +132,20 @@ class TopicModel(VectorEstimator, Transformer):
             tokenizer="words" if self.tokenizer is None else self.tokenizer,
             lowercase=self.lowercase,
             stop_words=self.stop_words,
-            min_df=self.min_df,
-            max_df=self.max_df,
+            stemmer=self.stemmer,
+            min_df=1 if self.min_df is None else self.min_df,
+            max_df=1.0 if self.max_df is None else self.max_df,
         )
 
     def _stored_params(self) -> State:
         stored = self.vectorizer_.stored_options() if self.vectorizer_ else {}
         tokenizer = None if self.tokenizer is None else stored.get("tokenizer")
         return self.get_params() | {"tokenizer": tokenizer, "stop_words": stored.get("stop_words")}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        """Release 0.1.0 had no `content_words`, and kept them all."""
+        return super()._from_state(state | {"params": {"content_words": False} | state["params"]})
 
     def _restore(self, fitted: State) -> None:
         self.components_: Float32s = fitted["components"]
@@ -146,3 +157,11 @@ class TopicModel(VectorEstimator, Transformer):
             self.vocabulary_ and len(self.vocabulary_) != self.n_features_in_
         ):
             raise ValueError("its topics do not fit its documents or its words")
+
+
+def largest(values: Float32s, k: int) -> Int64s:
+    """The indices of the `k` largest values, in descending order. Ties go to the lower index."""
+    if not (k := min(k, len(values))):
+        return np.empty(0, np.int64)
+    heavy = np.flatnonzero(values >= np.partition(values, -k)[-k])
+    return heavy[np.argsort(-values[heavy], kind="stable")[:k]]

@@ -25,7 +25,10 @@ class LSA(TopicModel):
         random_state: The seed of the starting vectors.
         tokenizer: By default ``"words"``, which cuts the words of any script, Chinese too.
         lowercase: Whether words are put in lower case, those in lists of tokens too.
-        stop_words: As in `TfidfVectorizer`, like `min_df` and `max_df`.
+        content_words: Whether to drop the words that belong to no topic: English and Chinese stop
+            words and fillers, numbers, single characters, and the rarest and commonest words.
+        stop_words: More words to drop. Like `stemmer`, it is as in `TfidfVectorizer`.
+        min_df: As in `TfidfVectorizer`, like `max_df`. By default `content_words` sets them.
 
     Attributes:
         singular_values_: S, in descending order. Past the matrix's rank, values and vectors are 0.
@@ -40,9 +43,11 @@ class LSA(TopicModel):
     _: KW_ONLY
     tokenizer: TokenizerLike = None
     lowercase: bool = True
+    content_words: bool = True
     stop_words: StopWords = None
-    min_df: float = 1
-    max_df: float = 1.0
+    stemmer: str | None = None
+    min_df: float | None = None
+    max_df: float | None = None
 
     @cached_property
     def word_vectors_(self) -> Float32s:

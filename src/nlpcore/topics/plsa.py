@@ -27,7 +27,10 @@ class PLSA(MixtureModel):
         random_state: The seed.
         tokenizer: By default ``"words"``, which cuts the words of any script, Chinese too.
         lowercase: Whether words are put in lower case, those in lists of tokens too.
-        stop_words: As in `TfidfVectorizer`, like `min_df` and `max_df`.
+        content_words: Whether to drop the words that belong to no topic: English and Chinese stop
+            words and fillers, numbers, single characters, and the rarest and commonest words.
+        stop_words: More words to drop. Like `stemmer`, it is as in `TfidfVectorizer`.
+        min_df: As in `TfidfVectorizer`, like `max_df`. By default `content_words` sets them.
     """
 
     n_components: int = 10
@@ -36,9 +39,11 @@ class PLSA(MixtureModel):
     _: KW_ONLY
     tokenizer: TokenizerLike = None
     lowercase: bool = True
+    content_words: bool = True
     stop_words: StopWords = None
-    min_df: float = 1
-    max_df: float = 1.0
+    stemmer: str | None = None
+    min_df: float | None = None
+    max_df: float | None = None
 
     def _learn(self, rows: Matrix, topics: int, random: np.random.Generator) -> State:
         iterations, by_document = check_integer("max_iter", self.max_iter, 1), as_counts(rows)

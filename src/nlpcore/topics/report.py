@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nlpcore.topics.base import TopicModel
+from nlpcore.topics.base import TopicModel, largest
 from nlpcore.topics.mixtures import MixtureModel
 
 _STYLE = """
@@ -37,7 +37,7 @@ def describe_topics(model: TopicModel, words: int = 10, documents: int = 3) -> l
             number,
             sizes[number] / sizes.sum(),
             [(str(word), weight) for word, weight in tops[number]],
-            np.argsort(-weights[:, number], kind="stable")[:documents].tolist(),
+            largest(weights[:, number], documents).tolist(),
         )
         for number in np.argsort(-sizes, kind="stable").tolist()
     ]

@@ -13,7 +13,7 @@ from nlpcore.core.arrays import Float64s
 from nlpcore.core.files import PathLike
 from nlpcore.interop import jieba
 from nlpcore.interop.jieba import posseg
-from nlpcore.text.stop_lists import stop_words_of
+from nlpcore.text.stop_lists import could_be_content, stop_words_of
 
 
 class KeywordExtractor:
@@ -29,7 +29,7 @@ class KeywordExtractor:
         self.stop_words.update(map(str.lower, stop_words_of(Path(stop_words_path))))
 
     def _candidates(self, words: list[str]) -> list[str | None]:
-        return [word if keywords.is_candidate(word, self.stop_words) else None for word in words]
+        return [word if could_be_content(word, self.stop_words) else None for word in words]
 
     def _with_flags(
         self, pairs: list[posseg.pair], allowed: Collection[str]
