@@ -49,18 +49,22 @@ def parse(Strings lines, Py_ssize_t width):
     ], matrix
 
 
-def format_lines(list words, const float[:, ::1] matrix):
-    buffer = bytearray(sum(map(len, words)) + len(words) * (matrix.shape[1] + 1) * NUMBER_ROOM)
-    cdef char *start = buffer
-    cdef char *out = start
-    cdef bytes word
-    cdef Py_ssize_t row, column
-    for row, word in enumerate(words):
-        memcpy(out, <const char *> word, len(word))
-        out += len(word)
-        for column in range(matrix.shape[1]):
-            out[0] = c' '
-            out = format_float(out + 1, matrix[row, column])
-        out[0] = c'\n'
-        out += 1
-    return start[: out - start]
+def format_lines(Strings words, const float[:, ::1] matrix):
+    cdef size_t row, size, room = words.count * (matrix.shape[1] + 1) * NUMBER_ROOM
+    for row in range(words.count):
+        room += words.spans[row].end - words.spans[row].start
+    buffer = np.empty(room, np.uint8)
+    cdef unsigned char[::1] view = buffer
+    cdef char *out = <char *> &view[0]
+    cdef Py_ssize_t column
+    with nogil:
+        for row in range(words.count):
+            size = words.spans[row].end - words.spans[row].start
+            memcpy(out, words.data + words.spans[row].start, size)
+            out += size
+            for column in range(matrix.shape[1]):
+                out[0] = c' '
+                out = format_float(out + 1, matrix[row, column])
+            out[0] = c'\n'
+            out += 1
+    return buffer[: out - <char *> &view[0]].data

@@ -58,7 +58,7 @@ def run_epochs(
         for epoch in range(schedule.epochs):
             results = map_chunks(train, _jobs(spool, size, epoch, schedule, progress))
             loss, predictions = map(sum, zip(*results, strict=True))
-            while by_thread:  # the next epoch has new threads
+            while by_thread:  # Each epoch starts from fresh copies.
                 for replica in by_thread.popitem()[1]:
                     replica.merge_all()
             yield loss / predictions if predictions else math.nan

@@ -12,6 +12,7 @@ from nlpcore.core.bad_records import reject
 from nlpcore.core.errors import InputError, warn
 from nlpcore.core.files import PathLike
 from nlpcore.core.progress import Progress
+from nlpcore.core.strings import Strings
 from nlpcore.core.threads import map_chunks, slices
 from nlpcore.embeddings import _lines
 from nlpcore.formats.lines import LineFile
@@ -20,6 +21,7 @@ from nlpcore.formats.unpacking import read_blocks
 FORMATS = ("text", "binary", "glove")
 
 _BLOCK = 1 << 20
+_WRITTEN_NUMBERS = 1 << 16  # at a time
 _LONGEST_LINE = 4_000_000  # for the 99,999 numbers that a header may declare
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,12})[ \t]+(\d{1,5})[ \t]*(?:\r?\n|\Z)")
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
@@ -67,18 +69,24 @@ def read(
     return list(rows), read_only(matrix if len(rows) == len(matrix) else matrix[[*rows.values()]])
 
 
-def write(path: PathLike, words: list[bytes], matrix: Float32s, format: str) -> None:
-    if bad := [word for word in words if word.split() != [word]]:
+def write(path: PathLike, words: Strings, matrix: Float32s, format: str) -> None:
+    if bad := [word for word in words.to_bytes() if word.split() != [word]]:
         raise ValueError(f"this format cannot hold the word {bad[0].decode()!r}: save as .nlpc")
+
+    def render(rows: slice) -> bytes | memoryview:
+        part = words.part(rows.start, rows.stop)
+        if format != "binary":
+            return _lines.format_lines(part, matrix[rows])
+        entries = zip(part.to_bytes(), matrix[rows].astype("<f4"), strict=True)
+        return b"".join(b"%s %s\n" % (word, row.tobytes()) for word, row in entries)
+
     with files.writing(path) as stream:
         if format != "glove":
             stream.write(b"%d %d\n" % matrix.shape)
-        for part in slices(len(words), _BLOCK // matrix.shape[1] + 1):
-            if format == "binary":
-                entries = zip(words[part], matrix[part].astype("<f4"), strict=True)
-                stream.writelines(b"%s %s\n" % (word, row.tobytes()) for word, row in entries)
-            else:
-                stream.write(_lines.format_lines(words[part], matrix[part]))
+        for block in map_chunks(
+            render, slices(len(words), _WRITTEN_NUMBERS // matrix.shape[1] + 1)
+        ):
+            stream.write(block)
 
 
 def _is_binary(start: bytes, encoding: str) -> bool:

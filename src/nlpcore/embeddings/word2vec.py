@@ -12,6 +12,7 @@ from nlpcore.core.checks import check_choice, check_integer, check_number, check
 from nlpcore.core.errors import InputError
 from nlpcore.core.estimator import with_options
 from nlpcore.core.storable import State
+from nlpcore.core.threads import map_chunks, run_chunks, shared_pool, slices
 from nlpcore.embeddings._training import BREAK, MAX_NEGATIVE, MAX_WINDOW, Trainer, alias_table
 from nlpcore.embeddings.epochs import Schedule, run_epochs
 from nlpcore.embeddings.word_vectors import WordVectors
@@ -26,6 +27,7 @@ from nlpcore.text.vocabulary import Vocabulary
 _SPOOLED_BYTES = 1 << 28  # past these, token ids wait on disk
 _RATES = {"skip-gram": 0.035, "cbow": 0.05}
 _NOISE_POWER = 0.75
+_CELLS_AT_A_TIME = 1 << 17
 
 
 class _Options(NamedTuple):
@@ -90,6 +92,7 @@ class Word2Vec(TextEstimator):
         words, dimensions = self.vectors_.matrix.shape
         return {"words": words, "dimensions": dimensions, "epochs": len(self.losses_)}
 
+    @shared_pool()
     def _train(self, texts: Texts, tokenizer: BaseTokenizer, old: Self | None = None) -> Self:
         options = self._checked(old)
         seen, losses = Vocabulary(old.vectors_ if old else ()), old.losses_ if old else []
@@ -111,11 +114,12 @@ class Word2Vec(TextEstimator):
                 "no word had a neighbour to learn from: pass texts rather than single words, "
                 "and for a tiny corpus sample=0"
             )
-        if not abs(inputs).max() < 1e6:
+        if not -1e6 < inputs.min() <= inputs.max() < 1e6:
             raise InputError("training diverged: lower learning_rate")
         # The vectors' own default cuts the same words, and tries them as written first.
         for_queries = None if tokenizer == as_tokenizer("words") else tokenizer
-        inputs, outputs = (read_only(table[:, : options.dim].copy()) for table in (inputs, outputs))
+        unpadded = (table[:, : options.dim] for table in (inputs, outputs))
+        inputs, outputs = map(read_only, map_chunks(np.ndarray.copy, unpadded))
         vectors = WordVectors(
             Vocabulary.from_strings(seen.strings.take(kept)), inputs, totals, for_queries
         )
@@ -146,8 +150,11 @@ class Word2Vec(TextEstimator):
 
 
 def _spooling(pieces: Iterator[Piece], spool: IO[bytes]) -> Iterator[Piece]:
-    for piece in pieces:
-        spool.write(np.insert(piece.ids(), piece.lengths.cumsum(), BREAK).data)
+    def with_breaks(piece: Piece) -> tuple[Piece, Int32s]:
+        return piece, np.insert(piece.ids(), piece.lengths.cumsum(), BREAK)
+
+    for piece, ids in map_chunks(with_breaks, pieces):
+        spool.write(ids.data)
         yield piece
 
 
@@ -165,9 +172,15 @@ def _starting_tables(
     counts: Int64s, options: _Options, old: Word2Vec | None
 ) -> tuple[Float32s, Float32s, Int64s]:
     """The input and the output vectors, and the counts with those of earlier training added."""
-    shape = words, dim = len(counts), options.dim
+    words, dim = len(counts), options.dim
     inputs, outputs = padded_zeros(words, dim), padded_zeros(words, dim)
-    inputs[:, :dim] = (2 * options.random.random(shape, np.float32) - 1) / dim
+
+    def scatter(job: tuple[slice, np.random.Generator]) -> None:
+        rows = inputs[job[0], :dim]
+        rows[:] = (2 * job[1].random(rows.shape, np.float32) - 1) / dim
+
+    parts = slices(words, _CELLS_AT_A_TIME // dim)
+    run_chunks(scatter, zip(parts, options.random.spawn(len(parts)), strict=True))
     if old:
         known = len(old.vectors_)
         inputs[:known, :dim], outputs[:known, :dim] = old.vectors_.matrix, old._outputs

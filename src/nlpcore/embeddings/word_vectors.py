@@ -98,7 +98,7 @@ class WordVectors(Storable):
         format = format or {"nlpc": "nlpc", "bin": "binary"}.get(suffix, "text")
         if check_choice("format", format, ("nlpc", *formats.FORMATS)) == "nlpc":
             return super().save(path)
-        return formats.write(path, self.words.strings.to_bytes(), self.matrix, format)
+        return formats.write(path, self.words.strings, self.matrix, format)
 
     def similarity(self, first: str, second: str) -> float:
         """The cosine."""
