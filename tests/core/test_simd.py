@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -9,9 +10,47 @@ from nlpcore.lm.smoothing import _smoothing
 
 from support import ROOT, random_corpus, run
 
+# Tests that run on every target, and the kernels that each checks against a reference.
+KERNEL_TESTS = {
+    "text/test_tokenizer.py": "split_words",
+    "core/test_encoding.py": "encode_utf8",
+    "text/test_vocabulary.py::test_similar_words_of_every_length_stay_apart": "find_words",
+    "formats/test_lines.py": "find_byte is_utf8",
+    "terms/test_tfidf.py::test_ascii_takes_the_same_path_as_the_rest": "fold_ascii",
+    "lm/test_scoring.py": "take_unigrams back_off take_found find_ngrams insert_ngrams",
+    "lm/test_kenlm_binaries.py::test_scores_match_the_recorded_ones": "find_kenlm_ngrams",
+    "core/test_simd.py::test_log10_is_accurate_to_the_float": "log10_floats",
+    "hmm/test_hmm.py": "markov_forward markov_backward markov_viterbi markov_trace",
+    "info/test_measures.py::test_agrees_with_scipy": "x_log_x",
+    "graph": "read_integer_pairs",
+    "search/test_index.py::test_the_best_documents_exactly": "scan_impacts",
+    "similarity/test_neighbors.py": "screen_rows precise_dot squared_distance",
+    "similarity/test_sketches.py": "min_hashes",
+    "topics/test_sampler.py": "sample_topics",
+    "topics/test_topics.py::test_a_plsa_step_is_naive_em": "pair_products sparse_times_dense",
+    "embeddings/test_embeddings.py::test_steps_agree_with_the_formulas": (
+        "target_products descend average_rows spread_change"
+    ),
+    "curation/test_signals.py::test_random_texts_are_measured_like_the_reference": (
+        "mark_non_letters weighted_length find_phrase"
+    ),
+    "classify/test_fasttext.py::test_probabilities_equal_a_naive_reference": (
+        "subword_rows sum_rows exponentials"
+    ),
+    "classify/test_linear.py::test_the_solver_reaches_the_minimum_that_scikit_learn_does": (
+        "add_to_rows"
+    ),
+    "stored": "",
+}
+
 
 def environment(target):
     return os.environ | {"NLPCORE_SIMD": target}
+
+
+def test_every_kernel_has_a_test():
+    declared = re.findall(r"\(\*(\w+)\)\(", (ROOT / "csrc/simd/kernels.h").read_text())
+    assert sorted(declared) == sorted(" ".join(KERNEL_TESTS.values()).split())
 
 
 @pytest.mark.parametrize("target", ["avx2", "baseline", "scalar"])
@@ -21,24 +60,18 @@ def test_kernel_tests_pass_on_the_portable_paths(target):
     if (target, chosen) == ("avx2", "baseline"):
         pytest.skip("needs AVX2")
     assert chosen == target
-    tests = ["text/test_tokenizer.py", "formats/test_lines.py", "lm/test_scoring.py"]
-    tests += ["lm/test_kenlm_binaries.py::test_scores_match_the_recorded_ones"]
-    tests += ["core/test_encoding.py"]
-    tests += ["text/test_vocabulary.py::test_similar_words_of_every_length_stay_apart"]
-    tests += ["hmm/test_hmm.py", "similarity/test_neighbors.py", "graph", "stored"]
-    tests += ["curation/test_signals.py::test_random_texts_are_measured_like_the_reference"]
-    tests += ["classify/test_fasttext.py::test_probabilities_equal_a_naive_reference"]
-    tests += ["classify/test_linear.py::test_the_solver_reaches_the_minimum_that_scikit_learn_does"]
-    command = [sys.executable, "-m", "pytest", "-q", *(ROOT / "tests" / name for name in tests)]
+    tests = [ROOT / "tests" / name for name in KERNEL_TESTS]
+    command = [sys.executable, "-m", "pytest", "-q", *tests]
     done = subprocess.run(command, env=environment(target), capture_output=True, check=False)
     assert done.returncode == 0, done.stdout.decode()
 
 
-def test_every_target_writes_the_same_bytes(tmp_path):
+@pytest.mark.parametrize("command", [["lm", "train"], ["topics", "--iterations", 9]], ids=str)
+def test_every_target_writes_the_same_bytes(tmp_path, command):
     text = "\n".join(random_corpus(0, 3000, 500, 30)).encode()
     outputs = set()
     for target in ("", "baseline", "scalar"):
-        run("lm", "train", "-o", tmp_path / f"{target}m", stdin=text, env=environment(target))
+        run(*command, "-o", tmp_path / f"{target}m", stdin=text, env=environment(target))
         outputs.add((tmp_path / f"{target}m").read_bytes())
     assert len(outputs) == 1
 

@@ -25,24 +25,25 @@ def table(size=60, width=7):
 @pytest.mark.parametrize("is_cbow", [False, True])
 @pytest.mark.parametrize(("negative", "copied"), [(1, 0), (5, 0), (5, 1), (5, 9)])
 def test_steps_agree_with_the_formulas(is_cbow, negative, copied):
-    inputs, outputs = np.random.default_rng(0).normal(0, 0.3, (2, 3, 16)).astype(np.float32)
+    inputs, outputs = np.random.default_rng(0).normal(0, 0.3, (2, 4, 16)).astype(np.float32)
     x, y, loss = inputs.astype(float), outputs.astype(float), 0
-    for word, context in (0, 1), (1, 0):
-        targets, signs = [word] + [2] * negative, np.array([-1] + [1] * negative)
-        products = signs * (y[targets] @ x[context])
+    for word, context in (0, [1]), (1, [0, 2]), (2, [1]):
+        targets, signs = [word] + [3] * negative, np.array([-1] + [1] * negative)
+        given = x[context].mean(0, keepdims=True) if is_cbow else x[context]
+        products = signs * (given @ y[targets].T)
         steps = -0.1 * signs / (1 + np.exp(-products))
         loss += np.logaddexp(0, products).sum()
         change = steps @ y[targets]
-        np.add.at(y, targets, np.outer(steps, x[context]))
+        np.add.at(y, targets, steps.T @ given)
         x[context] += change
-    rows, bars = np.arange(3, dtype=np.int32), np.full(3, 1 << 32)
-    noise = alias_table(np.array([0.0, 0, 1]))
-    trainer = Trainer(rows, bars, noise, 3, negative, is_cbow)
+    rows, bars = np.arange(4, dtype=np.int32), np.full(4, 1 << 32)
+    noise = alias_table(np.array([0.0, 0, 0, 1]))
+    trainer = Trainer(rows, bars, noise, 1, negative, is_cbow)
     replicas = [Replica(table, copied, 2) for table in (inputs, outputs)]
-    found = trainer.train(*replicas, np.array([0, 1, -1, 2], np.int32), 0.1, 0.1, 0)
+    found = trainer.train(*replicas, np.array([0, 1, 2, -1, 3], np.int32), 0.1, 0.1, 0)
     for replica in replicas:
         replica.merge_all()
-    assert found == (pytest.approx(loss, 0.02), 2)
+    assert found == (pytest.approx(loss, 0.02), 3 if is_cbow else 4)
     np.testing.assert_allclose([inputs, outputs], [x, y], atol=2e-3)
 
 
