@@ -1,4 +1,5 @@
-from functools import partial
+from functools import lru_cache, partial
+from itertools import islice
 
 import faiss
 import numpy as np
@@ -11,7 +12,7 @@ from sparse_dot_topn import sp_matmul_topn
 import nlpcore as nc
 
 from corpora import OWN, corpora, own_texts, own_words
-from support import labelled_news, paragraphs
+from support import data_lines, labelled_news, paragraphs
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -32,25 +33,77 @@ def test_sparse_all_pairs(race, corpus):
     np.testing.assert_allclose(ours[1][ours[1] > 0], theirs.data.clip(max=1), atol=1e-4)
 
 
-@pytest.mark.parametrize("width", [100, 300])
-@pytest.mark.parametrize("batch", [1, 1000])
-def test_dense(race, width, batch):
+def dense_rows(kind, width):
+    """201,000 rows of length 1, in random order."""
     rng = np.random.default_rng(0)
-    centres = rng.normal(size=(500, width))
-    rows = (centres[rng.integers(500, size=201_000)] + rng.normal(size=(201_000, width))).astype(
-        np.float32
-    )
+    if kind == "LSA":
+        lines = (line for line in dict.fromkeys(data_lines("lm/en.train.txt")) if len(line) > 50)
+        model = nc.LSA(width, content_words=False, min_df=2).fit(islice(lines, 201_000))
+        rows = rng.permutation(model.document_vectors_)
+    else:
+        rows = rng.standard_normal((201_000, width), np.float32)
+    if kind == "clusters":
+        rows += rng.standard_normal((500, width), np.float32)[rng.integers(500, size=len(rows))]
     faiss.normalize_L2(rows)
-    ours, theirs = nc.CosineNeighbors().fit(rows[1000:]), faiss.IndexFlatIP(width)
-    theirs.add(rows[1000:])
+    return rows
+
+
+def recall(found, exact):
+    """The share of the scores that are as high as the exact tenth."""
+    return np.mean(found >= exact[:, -1:] - 1e-6)
+
+
+def fast_scan(rows, queries, exact):
+    """The index that rescores the fewest rows for a recall of 1.000 on these very queries."""
+    index = faiss.index_factory(rows.shape[1], "PQ100x4fs,RFlat", faiss.METRIC_INNER_PRODUCT)
+    index.train(rows[:20_000])
+    index.add(rows)
+    for factor in 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128:
+        index.k_factor = factor
+        if recall(index.search(queries, 10)[0], exact) >= 0.9995:
+            break
+    return index
+
+
+@lru_cache(1)
+def dense_sides(kind, width):
+    """The queries, their exact scores, our model and faiss's indexes."""
+    queries, rows = np.split(dense_rows(kind, width), [1000])
+    ours, flat = nc.CosineNeighbors().fit(rows), faiss.IndexFlatIP(width)
+    ours.query(queries[0])
+    flat.add(rows)
     faiss.cvar.distance_compute_blas_threshold = 20
-    batches = [rows[:1000]] if batch > 1 else rows[:50, None]
-    ours.query(rows[0])
-    peers = {"faiss": lambda: [theirs.search(queries, 10)[0] for queries in batches]}
-    job, case = f"Dense top 10, {batch:,} at a time", f"200k x {width}"
-    np.testing.assert_allclose(
-        *race(job, case, lambda: [ours.query(q, 10)[1] for q in batches], peers, 3), atol=1e-5
+    exact = flat.search(queries, 10)[0]
+    return queries, exact, ours, {"flat": flat, "fast scan": fast_scan(rows, queries, exact)}
+
+
+@pytest.mark.parametrize("batch", [1, 1000])
+@pytest.mark.parametrize("index", ["flat", "fast scan"])
+@pytest.mark.parametrize(
+    ("kind", "width"), [("clusters", 100), ("clusters", 300), ("noise", 100), ("LSA", 100)]
+)
+def test_dense(race, kind, width, index, batch):
+    queries, exact, model, indexes = dense_sides(kind, width)
+    batches = [queries] if batch > 1 else queries[:50, None]
+    ours, theirs = race(
+        f"Dense top 10, {batch:,} at a time, against {index}",
+        f"{kind} x {width}",
+        lambda: np.vstack([model.query(part, 10)[1] for part in batches]),
+        {"faiss": lambda: np.vstack([indexes[index].search(part, 10)[0] for part in batches])},
+        3 if index == "flat" else 5,
     )
+    np.testing.assert_allclose(ours, exact[: len(ours)], atol=1e-5)
+    if index == "fast scan":
+        race.compare(
+            "recall", *(recall(side, exact[: len(side)]) for side in (ours, theirs)), ".4f"
+        )
+
+
+def objectives(matrix, labels):
+    """The mean 1 - cosine, and the mean squared distance, of unit rows to their clusters' means."""
+    sums = np.array([np.ravel(matrix[labels == label].sum(0)) for label in range(labels.max() + 1)])
+    lengths = np.linalg.norm(sums, axis=1)
+    return 1 - np.array([lengths.sum(), (lengths**2 / np.bincount(labels)).sum()]) / len(labels)
 
 
 @pytest.mark.parametrize("name", ["20news", "r8", "agnews", "thucnews"])
@@ -69,6 +122,9 @@ def test_clustering(race, name):
         1 + (name != "20news"),
     )
     race.compare("mean NMI", *(np.mean([nmi(labels, found) for found in side]) for side in runs))
+    costs = np.array([[objectives(matrix, found) for found in side] for side in runs]).mean(1)
+    race.compare("our objective, 1 - cosine", *costs[:, 0], ".4f")
+    race.compare("its objective, squared distance", *costs[:, 1], ".4f")
     found = nc.ThresholdClustering().fit_predict(matrix)
     sizes = np.bincount(found)
     shape = f"{len(sizes):,}; {(sizes == 1).sum():,}; {sizes[0]:,}"

@@ -9,11 +9,13 @@ from scipy.sparse.linalg import svds
 
 import nlpcore as nc
 
+from cores import CORES, busy_cores
 from corpora import OWN, corpora, own_words
-from harness import Command, on, timed
-from support import data_lines
+from harness import NLPCORE, Command, on, timed
+from support import data_lines, labelled_news
 
-SEEDS = 1, 2, 3  # coherence moves by about 0.01 with the seed
+SEEDS = 1, 2, 3
+NOISE = 0.02  # Either measure moves by about half of this with the seed.
 
 
 @cache
@@ -38,12 +40,12 @@ def likelihood(counts, mixes, components):
 
 
 def qualities(counts, models):
-    """The mean log-likelihood of a token, and the mean NPMI."""
+    """Each model's log-likelihood of a token, and each one's NPMI."""
     rows = [
         (likelihood(counts, model.document_topics_, model.components_), model.coherence(counts))
         for model in models
     ]
-    return np.mean(rows, 0)
+    return np.transpose(rows)
 
 
 def untrained_peer(corpus, topics, seed):
@@ -66,22 +68,34 @@ def as_ours(peer, counts, vocabulary):
 @pytest.mark.parametrize(("topics", "sweeps"), [(20, 100), (100, 50), (500, 20)])
 @pytest.mark.parametrize("threads", [1, 2])
 def test_lda(race, corpus, topics, sweeps, threads):
-    """Our sweeps are raised by a tenth at a time, until both measures reach the peer's."""
     counts, vocabulary = counted(corpus)
     peers = [untrained_peer(corpus, topics, seed) for seed in SEEDS]
-    peer_seconds = timed(lambda: [peer.train(sweeps, threads) for peer in peers])[0]
-    wanted = qualities(counts, (as_ours(peer, counts, vocabulary) for peer in peers))
-    for tried in range(sweeps, 2 * sweeps + 1, sweeps // 10):
-        models = [nc.LDA(topics, max_iter=tried, random_state=seed) for seed in SEEDS]
+    models = [nc.LDA(topics, max_iter=sweeps, random_state=seed) for seed in SEEDS]
+    seconds = []
+    for model, peer in zip(models, peers, strict=True):
         with nc.config(threads=threads):
-            seconds = timed(lambda models=models: [model.fit(counts) for model in models])[0]
-        if ((found := qualities(counts, models)) >= wanted).all():
-            break
-    job, case = f"LDA to the peer's quality{on(threads)}", f"{topics} topics"
-    race.enter(job, case, "tomotopy", seconds / len(SEEDS), peer_seconds / len(SEEDS))
-    race.note("sweeps", f"{tried} / {sweeps}" + ", not reached" * bool((found < wanted).any()))
-    for row in zip(["log-likelihood of a token", "NPMI"], found, wanted, strict=True):
-        race.compare(*row)
+            ours = timed(partial(model.fit, counts))[0]
+        seconds.append((ours, timed(partial(peer.train, sweeps, threads))[0]))
+    case = f"{topics} topics, {sweeps} sweeps"
+    race.enter(f"LDA{on(threads)}", case, "tomotopy", *np.mean(seconds, 0))
+    found = qualities(counts, models)
+    wanted = qualities(counts, (as_ours(peer, counts, vocabulary) for peer in peers))
+    for measure, *sides in zip(["log-likelihood of a token", "NPMI"], found, wanted, strict=True):
+        race.note(measure, " / ".join(f"{x.mean():.3f} ± {x.std(ddof=1):.3f}" for x in sides))
+    assert (found.mean(1) > wanted.mean(1) - NOISE).all()
+
+
+@pytest.mark.parametrize("corpus", ["20news", "novels"])
+def test_busy_cores(record, corpus, tmp_path):
+    """The whole command with its defaults. A text of the novels is ten sentences."""
+    if corpus == "novels":
+        lines = data_lines("lm/en.train.txt")
+        texts = [" ".join(lines[first : first + 10]) for first in range(0, len(lines), 10)]
+    else:
+        texts = [text for part in ("train", "test") for text in labelled_news(corpus, part)[0]]
+    (path := tmp_path / "texts").write_text("\n".join(" ".join(t.split()) for t in texts), "utf-8")
+    cores = busy_cores([NLPCORE, "topics", path, "--threads", CORES])
+    record(f"`topics`, cores busy of {CORES}", corpus, f"{cores:.1f}")
 
 
 @corpora("20ng")
@@ -97,7 +111,9 @@ def test_plsa(race, corpus):
     job = "PLSA, 20 topics, 36 iterations to its 30"
     ours, theirs = race(job, corpus, lambda: nc.PLSA(20, 36).fit(counts), {"enstop": peer}, 2)
     sides = (ours.document_topics_, ours.components_), theirs
-    race.compare("log-likelihood of a token", *(likelihood(counts, *side) for side in sides))
+    found, wanted = (likelihood(counts, *side) for side in sides)
+    race.compare("log-likelihood of a token", found, wanted)
+    assert found > wanted - NOISE
 
 
 @corpora("20ng")
@@ -115,6 +131,7 @@ def test_lsa(race, corpus):
 TEXTBOOK_SCALE = """
 import time, numpy as np, nlpcore as nc
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 rng, rows, columns, length = np.random.default_rng(0), 1_000_000, 500_000, 60
 # Zipf's law, with the ranks of half of each text's words shifted by its topic, one of 300.
 words = (columns ** rng.random((rows, length), np.float32)).astype(np.int32) - 1
@@ -124,7 +141,8 @@ matrix = csr_array(cells, (rows, columns))
 matrix.sum_duplicates()
 del words, cells
 start = time.perf_counter()
-nc.LSA(100).fit(matrix)
+with nc.config(threads=2), threadpool_limits(2):
+    nc.LSA(100).fit(matrix)
 print(f"{time.perf_counter() - start:.0f} s for {matrix.nnz:,} counts")
 """
 
