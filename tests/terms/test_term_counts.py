@@ -71,3 +71,16 @@ def test_the_first_error_is_the_one_reported(texts, threads):
     bad = [*texts[:2900], "a </s>", *texts[2900:], None]
     with nc.config(threads=threads), pytest.raises(nc.InputError, match="sentence 2901 "):
         nc.NgramCounts().fit(bad)
+
+
+@THREADS
+def test_a_list_may_mix_scripts_and_forms(texts, threads):
+    mixed = [*texts[:999], "猫 😀 é", "", *texts[999:2000], ["x", "y"], *texts[2000:]]
+    model = nc.TfidfVectorizer("counts", tokenizer="whitespace")
+    with nc.config(threads=threads):
+        assert (model.fit_transform(mixed) != model.transform(iter(mixed))).nnz == 0
+        assert {"猫", "😀", "x"} <= model.vocabulary_.keys()
+        with pytest.raises(nc.InputError, match=r"item 1500: .*surrogate"):
+            model.fit([*texts[:1500], "\ud800", *texts])
+        with pytest.raises(TypeError, match="item 1500"):
+            model.fit([*texts[:1500], None])

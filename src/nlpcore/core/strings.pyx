@@ -6,7 +6,7 @@ either borrow their bytes or own them. Up to `size`, bytes outside any span may 
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from cpython.list cimport PyList_GET_ITEM
+from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
@@ -20,11 +20,16 @@ import numpy as np
 
 from nlpcore.core.errors import InputError
 
+# A str never changes, so whoever holds a reference to one may read it without the GIL.
+cdef extern from "Python.h" nogil:
+    bint PyUnicode_IS_ASCII(PyObject *text)
+    size_t PyUnicode_KIND(PyObject *text)
+    size_t PyUnicode_GET_LENGTH(PyObject *text)
+    const void *PyUnicode_DATA(PyObject *text)
+    PyObject *PyList_GET_ITEM(PyObject *items, size_t index)
+
 cdef extern from "Python.h":
     const bint IS_FREE_THREADED "CYTHON_COMPILING_IN_CPYTHON_FREETHREADING"
-    bint PyUnicode_IS_ASCII(object text)
-    size_t PyUnicode_KIND(object text)
-    const void *PyUnicode_DATA(object text)
     const char *PyUnicode_AsUTF8AndSize(object text, Py_ssize_t *size) except NULL
 
 MAX_TEXT_BYTES = TEXT_LIMIT
@@ -221,9 +226,9 @@ cdef class Strings:
     cdef int append_str(self, str text) except -1:
         cdef const char *data
         cdef Py_ssize_t size
-        if PyUnicode_IS_ASCII(text):
-            return self.append(<const char *> PyUnicode_DATA(text), len(text))
-        if append_encoded(self, text):
+        if PyUnicode_IS_ASCII(<PyObject *> text):
+            return self.append(<const char *> PyUnicode_DATA(<PyObject *> text), len(text))
+        if append_encoded(self, <PyObject *> text):
             return 0
         _owner = utf8(text, &data, &size)
         return self.append(data, size)
@@ -292,9 +297,9 @@ cdef class Tokens(Strings):
         return 0
 
 
-cdef bint append_encoded(Strings strings, str text) except -1:
+cdef bint append_encoded(Strings strings, PyObject *text) except -1 nogil:
     """Encode a str straight into the strings, unless it is huge or has a surrogate."""
-    cdef size_t count = len(text), start = strings.size
+    cdef size_t count = PyUnicode_GET_LENGTH(text), start = strings.size
     if count > LONGEST_ENCODED_IN_PLACE or start + 4 * count > MAX_BYTES:
         return False
     strings.data = reserve(&strings.own_data, start + 4 * count)
@@ -327,7 +332,7 @@ cdef str as_word(object word):
 cdef object utf8(str text, const char **data, Py_ssize_t *size):
     """Point at `text` as UTF-8, and return the object that owns those bytes."""
     cdef bytes encoded
-    if PyUnicode_IS_ASCII(text):
+    if PyUnicode_IS_ASCII(<PyObject *> text):
         # On any other string this would attach a copy for as long as the caller keeps it.
         data[0] = PyUnicode_AsUTF8AndSize(text, size)
         return text
@@ -345,7 +350,7 @@ cdef Strings one_text(str text):
     cdef Strings texts = Strings.__new__(Strings)
     cdef const char *data
     cdef Py_ssize_t size
-    if not PyUnicode_IS_ASCII(text) and append_encoded(texts, text):
+    if not PyUnicode_IS_ASCII(<PyObject *> text) and append_encoded(texts, <PyObject *> text):
         return texts
     owner = utf8(text, &data, &size)
     if size > TEXT_LIMIT:
@@ -356,10 +361,10 @@ cdef Strings one_text(str text):
     return texts
 
 
-def pack(items, size_t chunk_bytes):
+def pack(items, size_t chunk_bytes, size_t first_row=0):
     """Group texts into chunks of about `chunk_bytes`: `Strings` for str, `Tokens` for lists."""
     cdef Strings chunk = None
-    cdef size_t row = 0, rows_in_chunk = 0
+    cdef size_t row = first_row, rows_in_chunk = 0
     cdef bint is_str, holds_str = False
     for item in items:
         prefetch_item(items, row + ITEMS_AHEAD)
@@ -390,7 +395,38 @@ cdef inline void prefetch_item(object items, size_t index) noexcept:
     cdef size_t line
     if not IS_FREE_THREADED and type(items) is list and index < <size_t> len(<list> items):
         for line in range(4):
-            prefetch(<const char *> PyList_GET_ITEM(items, index) + 64 * line)
+            prefetch(<const char *> PyList_GET_ITEM(<PyObject *> items, index) + 64 * line)
+
+
+def end_of_strs(list items not None, Py_ssize_t start, size_t chunk_bytes):
+    """Where the strs from `start` on have about `chunk_bytes`, or something else comes."""
+    cdef size_t size = 0
+    cdef PyObject *text
+    while start < len(items) and size < chunk_bytes and isinstance(item := items[start], str):
+        prefetch_item(items, start + ITEMS_AHEAD)
+        text = <PyObject *> item
+        size += PyUnicode_GET_LENGTH(text) * PyUnicode_KIND(text) + 1
+        start += 1
+    return start
+
+
+def pack_strs(list strs not None, size_t chunk_bytes, size_t first_row):
+    """One chunk of `pack`, made without the GIL. The list is the call's own, and has only strs."""
+    cdef Strings chunk = Strings.__new__(Strings)
+    cdef size_t count = len(strs), i = 0, length
+    cdef PyObject *text
+    with nogil:
+        chunk.data = reserve(&chunk.own_data, chunk_bytes + chunk_bytes // 8)
+        while i < count:
+            text = PyList_GET_ITEM(<PyObject *> strs, i)
+            length = PyUnicode_GET_LENGTH(text)
+            if PyUnicode_IS_ASCII(text) and length <= LONGEST_ENCODED_IN_PLACE:
+                chunk.append(<const char *> PyUnicode_DATA(text), length)
+            elif not append_encoded(chunk, text):
+                break
+            i += 1
+    # A str that is huge or has a surrogate takes the general way, which also words the error.
+    return chunk if i == count else concatenated(list(pack(strs, chunk_bytes, first_row)))
 
 
 cdef Strings checked(Strings first):

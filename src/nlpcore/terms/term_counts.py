@@ -31,7 +31,7 @@ from nlpcore.text.analyzer import Analyzer
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.encoder import row_lengths
 from nlpcore.text.merging import map_numbering, number_locally
-from nlpcore.text.sources import Texts, chunks_of, map_rows
+from nlpcore.text.sources import Texts, map_rows, uneven_chunks_of
 from nlpcore.text.vocabulary import Vocabulary
 
 # The distinct terms of each chunk are looked up again, and a larger one has fewer for each token.
@@ -152,7 +152,7 @@ def count_terms(
         return (part.renumber(vocabulary.table.find(words, -1)), chunk), None
 
     size = min(max(_CHUNK_BYTES, _CHUNK_BYTES_PER_THREAD * thread_count()), _MOST_CHUNK_BYTES)
-    chunks = texts.chunks() if isinstance(texts, Corpus) else chunks_of(texts, size)
+    chunks = texts.chunks() if isinstance(texts, Corpus) else uneven_chunks_of(texts, size)
     parts = (
         map_numbering(count, chunks, "Counting", texts, vocabulary)
         if grows

@@ -3,21 +3,27 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
+from operator import call
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from nlpcore.core.arrays import split_rows
+from nlpcore.core.config import thread_count
 from nlpcore.core.errors import InputError
 from nlpcore.core.mapping import check_unspoilt
 from nlpcore.core.progress import Progress
-from nlpcore.core.strings import Strings, Tokens, pack
-from nlpcore.core.threads import map_chunks
+from nlpcore.core.strings import Strings, Tokens, end_of_strs, pack, pack_strs
+from nlpcore.core.threads import map_ahead, map_chunks
 from nlpcore.formats.arrow import Column
 from nlpcore.formats.readers import CHUNK_BYTES, Chunked, TextFile, read_texts
 from nlpcore.text.encoder import row_lengths
 
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
+
+# Packing a list is up to a tenth of a job, so the caller keeps up with fewer threads than this.
+_FEWEST_THREADS_THAT_PACK = 8
 
 
 class _ArrowArray(Protocol):
@@ -62,6 +68,24 @@ def chunks_of(texts: Texts, chunk_bytes: int) -> Iterator[Strings]:
             f"column or a Corpus, not {type(texts).__name__}"
         )
     return pack(texts, chunk_bytes)
+
+
+def uneven_chunks_of(texts: Texts, chunk_bytes: int) -> Iterator[Strings]:
+    """As `chunks_of`, for a job that does not depend on the cuts. Its threads then pack a list."""
+    if type(texts) is not list or thread_count() < _FEWEST_THREADS_THAT_PACK:
+        yield from chunks_of(texts, chunk_bytes)
+        return
+    done = 0
+
+    def runs_of_strs() -> Iterator[Callable[[], Strings]]:
+        nonlocal done
+        while (end := end_of_strs(texts, done, chunk_bytes)) > done:
+            yield partial(pack_strs, texts[done:end], chunk_bytes, done)
+            done = end
+
+    yield from map_ahead(call, runs_of_strs())
+    if done < len(texts):
+        yield from pack(islice(texts, done, None), chunk_bytes, done)
 
 
 def each_text(texts: Texts) -> Iterator[str | list[str]]:
