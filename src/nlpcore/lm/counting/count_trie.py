@@ -9,6 +9,7 @@ from nlpcore.core import columns
 from nlpcore.core.arrays import Int32s
 from nlpcore.core.columns import Column
 from nlpcore.core.progress import Progress
+from nlpcore.core.threads import map_all
 from nlpcore.core.workspace import Workspace, fill, loaded
 from nlpcore.lm.counting import merging, sentences, sorting, word_lists
 from nlpcore.lm.counting.merging import Shard
@@ -110,10 +111,13 @@ def _count_shards(
             counted = sorting.count_ngrams(
                 loaded(columns.part(tokens, where)), vocabulary_size, order
             )
-            levels = [
-                CountLevel(*map(columns.DiskArray.append, store, vars(level).values()))
-                for level, store in zip(counted, stores, strict=True)
-            ]
+            levels = [_stored(level, store) for level, store in zip(counted, stores, strict=True)]
             shards.append(Shard(levels, None))
             progress.advance(where.stop - where.start)
     return shards
+
+
+def _stored(level: CountLevel, store: list[columns.DiskArray]) -> CountLevel:
+    """Append each column to its file. A file takes one write at a time, so each has a thread."""
+    values = list(vars(level).values())
+    return CountLevel(*map_all(lambda i: store[i].append(values[i]), range(len(store))))

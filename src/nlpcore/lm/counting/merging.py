@@ -6,6 +6,7 @@ sorted. What remains is to merge sorted runs, a range of parents at a time.
 """
 
 from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -18,7 +19,7 @@ from nlpcore.core.arrays import Int32s, Int64s, UInt32s, offsets_of
 from nlpcore.core.columns import Column
 from nlpcore.core.errors import InputError
 from nlpcore.core.progress import Progress
-from nlpcore.core.threads import map_chunks
+from nlpcore.core.threads import Errands, map_chunks
 from nlpcore.core.workspace import Workspace, fill
 from nlpcore.lm import trie
 from nlpcore.lm.counting._merging import merge_runs
@@ -112,18 +113,24 @@ def _merge_runs(
     sizes = [len(run) for run in runs]
     merged = [workspace.zeros(sum(sizes), kind) for kind in COUNT_TYPES]
     maps = _parts(workspace, sizes, "u4")
-    chunks, size = _aligned_chunks(runs), 0
-    results = map_chunks(partial(_merge_chunk, runs), chunks)
-    for pieces, (found, nodes) in zip(chunks, results, strict=True):
-        trie.check_size(size + len(found[0]))
+
+    def store(start: int, pieces: list[slice], found: list[NDArray[Any]], nodes: UInt32s) -> None:
         for column, values in zip(merged, found, strict=True):
-            column[size : size + len(values)] = values
-        nodes += np.uint32(size)
+            column[start : start + len(values)] = values
+        nodes += np.uint32(start)
         bounds = np.cumsum([piece.stop - piece.start for piece in pieces])
         for node_map, piece, part in zip(maps, pieces, np.split(nodes, bounds[:-1]), strict=True):
             node_map[piece] = part
-        size += len(found[0])
-        progress.advance(len(nodes))
+
+    chunks, size = _aligned_chunks(runs), 0
+    results = map_chunks(partial(_merge_chunk, runs), chunks)
+    with closing(Errands()) as storing:
+        for pieces, (found, nodes) in zip(chunks, results, strict=True):
+            trie.check_size(size + len(found[0]))
+            storing.do(partial(store, size, pieces, found, nodes))
+            size += len(found[0])
+            progress.advance(len(nodes))
+        storing.finish()
     return CountLevel(*(columns.part(column, slice(size)) for column in merged)), maps
 
 
