@@ -7,6 +7,7 @@ every word in id order, under parent 0.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise, starmap
 from typing import Self, TypeVar
 
 import numpy as np
@@ -15,8 +16,8 @@ from nlpcore.core import columns
 from nlpcore.core.arrays import Float32s, Int32s, UInt32s, UInt64s, check_indices
 from nlpcore.core.columns import Column
 from nlpcore.core.errors import InputError
-from nlpcore.core.threads import map_chunks, slices_between
-from nlpcore.core.workspace import Workspace
+from nlpcore.core.threads import map_all, run_chunks, slices_between
+from nlpcore.core.workspace import Workspace, fill
 from nlpcore.lm.symbols import MAX_NGRAMS, MAX_ORDER
 
 # Any pass over this many n-grams takes a few milliseconds.
@@ -108,7 +109,11 @@ def to_keys(parents: UInt32s, words: Int32s) -> UInt64s:
 
 
 def from_keys(keys: UInt64s) -> tuple[UInt32s, Int32s]:
-    return keys.view(np.uint32)[1::2].copy(), keys.view(np.int32)[::2].copy()
+    parents, words = keys.view(np.uint32)[1::2], keys.view(np.int32)[::2]
+    return (
+        fill(np.empty_like(parents), parents.__getitem__)[:],
+        fill(np.empty_like(words), words.__getitem__)[:],
+    )
 
 
 def spell(levels: Sequence[Level], nodes: UInt32s | slice) -> Int32s:
@@ -144,20 +149,34 @@ def prune(levels: list[AnyLevel], masks: Sequence[Column | None], workspace: Wor
         levels[index], new_parents = replace(levels[index], **kept), new_nodes
 
 
+def _kept_chunks(mask: Column) -> list[tuple[slice, slice]]:
+    """Each chunk of a mask, with the place that its kept items have among all the kept."""
+    chunks = columns.chunks(len(mask))
+    ends = accumulate(map_all(lambda chunk: int(np.count_nonzero(mask[chunk])), chunks), initial=0)
+    return list(zip(chunks, starmap(slice, pairwise(ends)), strict=True))
+
+
 def _only(column: Column, mask: Column, workspace: Workspace) -> Column:
-    pieces = map_chunks(
-        lambda chunk: column[chunk].compress(mask[chunk]), columns.chunks(len(mask))
-    )
-    return workspace.collect(pieces, len(mask), column.dtype)
+    moves = _kept_chunks(mask)
+    kept = workspace.zeros(moves[-1][1].stop, column.dtype)
+
+    def keep(move: tuple[slice, slice]) -> None:
+        chunk, place = move
+        kept[place] = column[chunk].compress(mask[chunk])
+
+    run_chunks(keep, moves)
+    return kept
 
 
 def _renumbering(mask: Column, workspace: Workspace) -> Column:
     """The index that each kept item has among the kept."""
-    indices, kept = workspace.zeros(len(mask), np.uint32), 0
-    for chunk in columns.chunks(len(mask)):
-        ranks = mask[chunk].cumsum(dtype=np.uint32)
-        indices[chunk] = ranks + np.uint32(kept) - np.uint32(1)
-        kept += int(ranks[-1])
+    indices = workspace.zeros(len(mask), np.uint32)
+
+    def number(move: tuple[slice, slice]) -> None:
+        chunk, place = move
+        indices[chunk] = mask[chunk].cumsum(dtype=np.uint32) + np.uint32(place.start) - np.uint32(1)
+
+    run_chunks(number, _kept_chunks(mask))
     return indices
 
 

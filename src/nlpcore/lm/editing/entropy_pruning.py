@@ -12,7 +12,7 @@ import numpy as np
 from nlpcore.core.arrays import Float32s, Mask, UInt32s
 from nlpcore.core.checks import check_integer, check_number
 from nlpcore.core.progress import Progress
-from nlpcore.core.threads import run_chunks, slices
+from nlpcore.core.threads import run_chunks, shared_pool, slices
 from nlpcore.core.workspace import Workspace
 from nlpcore.lm import trie
 from nlpcore.lm.backoff import BackoffModel
@@ -27,6 +27,7 @@ from nlpcore.lm.trie import CHUNK_NGRAMS, BackoffLevel, BackoffTrie
 _LEAST_PROBABILITY = 1e-300
 
 
+@shared_pool()
 def entropy_prune(model: BackoffModel, threshold: float | None, size: int | None) -> BackoffTrie:
     model.check_normalised("entropy")
     if (threshold is None) == (size is None):
@@ -58,10 +59,12 @@ def _worths(levels: list[BackoffLevel], lookup: Lookup) -> list[Float32s]:
     """For each order above 1, the relative entropy in nats that dropping each n-gram would cost."""
     history = levels[0].logprobs[:].copy()  # the log probability of each n-gram as a context
     history[START] = history[END]  # as many sentences start as end
-    worths = []
+    worths, workspace = [], Workspace()
     with Progress("Weighing", "n-grams", sum(map(len, levels[1:]))) as progress:
         for order, level in enumerate(levels[1:], 2):
-            history = history[level.parents[:]]
+            history = workspace.build(
+                len(level), np.float32, workspace.gather(history, level.parents)
+            )[:]
             worths.append(_worth(levels[:order], history, lookup))
             history += level.logprobs[:]
             progress.advance(len(level))

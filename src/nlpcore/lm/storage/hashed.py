@@ -8,8 +8,9 @@ from nlpcore.core import arrays, indexing
 from nlpcore.core.arrays import Float32s, Int32s, UInt32s, UInt64s
 from nlpcore.core.errors import ModelFileError
 from nlpcore.core.progress import Progress
+from nlpcore.core.sorting import sorted_keys
 from nlpcore.core.storable import State
-from nlpcore.core.threads import map_chunks, run_chunks, shared_pool, slices
+from nlpcore.core.threads import map_all, run_chunks, shared_pool, slices
 from nlpcore.lm import trie
 from nlpcore.lm._scoring import score_last_words
 from nlpcore.lm.storage._hashed import HashTables
@@ -63,7 +64,7 @@ class HashedNgrams(Ngrams):
         lookup = self.lookup
         levels = [trie.unigram_level(self.unigrams, lookup.order == 1)]
         nodes = word_nodes(levels[0].words[:])
-        with Progress("Sorting", "n-grams", sum(self.sizes[1:])) as progress:
+        with shared_pool(), Progress("Sorting", "n-grams", sum(self.sizes[1:])) as progress:
             for order in range(2, lookup.order + 1):
                 level, nodes = self._read_level(order, nodes)
                 levels.append(level)
@@ -95,7 +96,11 @@ class HashedNgrams(Ngrams):
     def _sorted_keys(self, order: int, parent_nodes: UInt32s) -> UInt64s:
         """(index of the parent in its level, word) for each n-gram of an order."""
         ranks = np.zeros(int(parent_nodes.max(initial=0)) + 1, np.uint32)
-        ranks[parent_nodes] = np.arange(len(parent_nodes), dtype=np.uint32)
+
+        def rank(chunk: slice) -> None:
+            ranks[parent_nodes[chunk]] = np.arange(chunk.start, chunk.stop, dtype=np.uint32)
+
+        run_chunks(rank, slices(len(parent_nodes), 4 * CHUNK_NGRAMS))
 
         def ranked(chunk: slice) -> UInt64s:
             prefixes, words = self.lookup.entries(order, chunk.start, chunk.stop)
@@ -104,9 +109,7 @@ class HashedNgrams(Ngrams):
             return trie.to_keys(indexing.take(ranks, prefixes.copy()), words)
 
         chunks = slices(len(self.lookup.buckets[order - 2]), 2 * CHUNK_NGRAMS)
-        keys = arrays.joined(list(map_chunks(ranked, chunks)), np.uint64)
-        keys.sort()
-        return keys
+        return sorted_keys(map_all(ranked, chunks))
 
     def _state(self) -> State:
         return self._common_state() | {"tables": self.lookup.buckets, "sizes": self.sizes}

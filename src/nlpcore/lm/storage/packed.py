@@ -10,7 +10,7 @@ from nlpcore.core.arrays import Float32s, UInt32s, UInt64s, rows_of
 from nlpcore.core.errors import ModelFileError
 from nlpcore.core.progress import Progress
 from nlpcore.core.storable import State
-from nlpcore.core.threads import map_chunks, run_chunks, slices
+from nlpcore.core.threads import map_chunks, run_chunks, shared_pool, slices
 from nlpcore.lm import trie
 from nlpcore.lm.storage import _bits
 from nlpcore.lm.storage._packed import PackedTrie, pack_first_children
@@ -51,7 +51,7 @@ class PackedNgrams(Ngrams):
     def from_trie(cls, source: BackoffTrie, bits: int | None = None) -> Self:
         """Pack a trie. With `bits`, the values above order 1 are quantised to that many bits."""
         sizes, levels = source.sizes, []
-        with Progress("Packing", "n-grams", sum(sizes[1:])) as progress:
+        with shared_pool(), Progress("Packing", "n-grams", sum(sizes[1:])) as progress:
             for level, parent_count in zip(source.levels[1:], sizes, strict=False):
                 levels.append(_pack_level(level, parent_count, (sizes[0] - 1).bit_length(), bits))
                 progress.advance(len(level))
