@@ -1,9 +1,9 @@
 """Running kernels over chunks of work on threads.
 
-A chunk takes 1 to 50 ms, so Ctrl-C is seen promptly between chunks. Callers size chunks by the
-data alone and results come back in order, so nothing depends on the thread count, except
-where word2vec says so. The calls that one thread has open at a time share a pool, which
-ends with the last of them, so that no threads are left over for a ``fork`` to lose.
+A chunk takes 1 to 50 ms, so Ctrl-C is seen promptly between chunks. Callers size chunks by the data
+alone wherever the cuts matter, and results come back in order, so nothing depends on the thread
+count, except where word2vec says so. The calls that one thread has open at a time share a pool,
+which ends with the last of them, so that no threads are left over for a ``fork`` to lose.
 """
 
 import math
