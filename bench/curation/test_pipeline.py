@@ -9,43 +9,15 @@ import os
 import shutil
 import subprocess
 import sys
-from itertools import groupby
 from pathlib import Path
 
 import pytest
 
 import nlpcore as nc
-from nlpcore.core import files
 
-from fasttext_models import language_model
 from harness import NLPCORE, Command, timed
-from support import data_lines, labelled_news, quietly
+from recipes import english, pages, write_recipe, write_records
 
-RECIPE = """
-[[step]]
-kind = "classifier"
-model = "lid.176.ftz"
-name = "language"
-labels = ["en"]
-min = 0.65
-
-[[step]]
-kind = "rules"
-preset = "gopher-repetition"
-
-[[step]]
-kind = "rules"
-preset = "gopher-quality"
-
-[[step]]
-kind = "rules"
-preset = "fineweb"
-
-[[step]]
-kind = "perplexity"
-model = "en.nlpc"
-max = 1000
-"""
 OURS = """
 import sys, time
 import nlpcore as nc
@@ -59,27 +31,8 @@ print(time.perf_counter() - start)
 """
 
 
-def pages():
-    return [json.loads(line)["text"] for line in data_lines("web/pages.jsonl")]
-
-
-def english():
-    """Posts, and novels in documents of 40 paragraphs. The model has seen none of them."""
-    lines = data_lines("lm/en.test.txt") + data_lines("lm/en.train.txt")[:200_000]
-    parts = groupby(enumerate(lines), lambda line: line[0] // 40)
-    novels = ["\n".join(line for _, line in part) for _, part in parts]
-    return labelled_news("20news", "test")[0] + novels
-
-
 # Each has the share of its records that datatrove gets.
 CORPORA = {"web pages, 17% English": (pages, 1), "English posts and novels": (english, 20)}
-
-
-def write_records(path, records):
-    with files.writing(path) as stream:
-        for id, text in records:
-            stream.write(json.dumps({"id": id, "text": text}, ensure_ascii=False).encode() + b"\n")
-    return sum(len(text.encode()) for _, text in records)
 
 
 def seconds_of(*command):
@@ -92,23 +45,7 @@ def ids_in(path):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """The recipe and its models: 16,000 pieces, and 5-grams of them."""
-    folder, posts = tmp_path_factory.mktemp("recipe"), labelled_news("20news", "train")[0]
-    shutil.copy(language_model(), folder / "lid.176.ftz")
-    normalizer = nc.Tokenizer(normalize="datatrove")
-    pytest.importorskip("sentencepiece").SentencePieceTrainer.train(
-        sentence_iterator=(" ".join(normalizer.tokenize(post)) for post in posts[::4]),
-        model_prefix=folder / "en.sp",
-        vocab_size=16_000,
-        hard_vocab_limit=False,
-        minloglevel=2,
-    )
-    with quietly():
-        model = nc.NgramModel(5, tokenizer=nc.SentencePiece(folder / "en.sp.model", "datatrove"))
-        model.fit(posts).save(folder / "en.arpa")
-    model.save(folder / "en.nlpc")
-    (folder / "recipe.toml").write_text(RECIPE)
-    write_records(folder / "warm-up.jsonl.zst", list(enumerate(posts[:20])))
+    write_recipe(folder := tmp_path_factory.mktemp("recipe"))
     yield folder
     shutil.rmtree(folder)
 
