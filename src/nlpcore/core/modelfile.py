@@ -58,9 +58,14 @@ def write(path: PathLike, metadata: Any, arrays: list[Column]) -> None:
 
 
 def fingerprint(metadata: Any, arrays: list[Column]) -> str:
-    """A hash of what `write` would store, which identifies a model by its content."""
-    digests = map_chunks(xxhash.xxh3_128_digest, _body(metadata, arrays))
-    return xxhash.xxh3_128_hexdigest(b"".join(digests))
+    """A hash of what `write` would store, which identifies a model by its content.
+
+    Saved files name their tokenizers by it, so its value may never change.
+    """
+    hasher = xxhash.xxh3_128()
+    for piece in _body(metadata, arrays):
+        hasher.update(piece)
+    return hasher.hexdigest()
 
 
 def _body(metadata: Any, arrays: list[Column]) -> Iterator[memoryview]:
