@@ -1,14 +1,17 @@
 """Rebuilds the models that come with nlpcore.
 
-usage: python dev.py models DATA SUNPINYIN
+usage: python dev.py models DATA SUNPINYIN SCOWL
 
 DATA is the folder ``zh`` of the reference data. Only its files that may be shipped are read. The
 segmenter of release 0.1 is kept as it was built, since saved models name it.
 SUNPINYIN is the folder in which Debian's package sunpinyin-data has ``lm_sc.t3g``.
+SCOWL is the one in which its package scowl has ``english-words.10``.
 """
 
 import sys
 from pathlib import Path
+
+import spelling
 
 from nlpcore.chinese import shipped
 
@@ -21,7 +24,7 @@ import tagger
 FOLDER = Path(__file__).resolve().parent.parent / "src" / "nlpcore" / "chinese" / "models"
 
 
-def main(data: Path, sunpinyin: Path) -> None:
+def main(data: Path, sunpinyin: Path, scowl: Path) -> None:
     shipped.FOLDER = FOLDER  # each model is built on those before it, not on the installed ones
     characters.build().save(shipped.shipped("characters"))
     segmenter.build(data).save(shipped.shipped("segmenter"))
@@ -29,7 +32,8 @@ def main(data: Path, sunpinyin: Path) -> None:
     (decoder := pinyin.build(data, sunpinyin)).save(shipped.shipped("pinyin"))
     english.not_pinyin(decoder._lexicon.table.symbols).save(shipped.shipped("not_pinyin"))
     english.common_words().save(shipped.shipped("english"))
+    (FOLDER.parents[1] / "spelling" / "english.tsv.xz").write_bytes(spelling.build(scowl))
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:])) if len(sys.argv) == 3 else sys.exit(__doc__)
+    main(*map(Path, sys.argv[1:])) if len(sys.argv) == 4 else sys.exit(__doc__)

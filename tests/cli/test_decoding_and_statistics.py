@@ -24,7 +24,7 @@ def test_spell():
     assert run("spell", "-m", "s.nlpc", stdin=b"Teh\tcta.\n\n").stdout == "The\tcat.\n\n"
     train(["in new york"] * 9, 2).save("lm.nlpc")
     assert run("spell", "--lm", "lm.nlpc", stdin=b"in nwe York").stdout == "in new York\n"
-    assert "--words" in run("spell").stderr
+    assert "--words" in run("spell", "-m", "saved", "--words", "words").stderr
 
 
 def test_stats():

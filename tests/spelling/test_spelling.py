@@ -22,7 +22,9 @@ def corrector():
     ("typed", "meant"),
     [
         ("speling", "spelling"),
-        ("Teh QUIK,  (recieve)!\te-mial", "The QUICK,  (receive)!\te-mail"),
+        ("Teh quik,  (recieve)!\te-mial", "The quick,  (receive)!\te-mail"),
+        ("TEH QUIK MIAL", "THE QUICK MAIL"),
+        ("Thequick spel ling", "The quick spelling"),
         ("dont do’nt dno't", "don't don’t don't"),
         ("lodnon london London's", "London london London's"),
         ("cafe cafe\u0301 превет", "café cafe\u0301 привет"),

@@ -67,9 +67,10 @@ def pinyin(
 
 @click.command()
 @file_option("-m", "--model", help="A saved corrector.")
-@file_option("--words", help="Lines of a word and its count.")
+@file_option("--words", help="Lines of a word and its count.  [default: English]")
+@file_option("--add-words", help="Your own terms and names, to add to the English ones.")
 @file_option("--errors", help="Lines of a wrong word and the right one.")
-@file_option("--lm", help="A language model, to correct in context.")
+@file_option("--lm", help="A language model, to correct in context. Alone, it gives the words.")
 @click.option(
     "--error-rate",
     default=0.05,
@@ -83,6 +84,7 @@ def spell(
     texts: "TextFile",
     model: str | None,
     words: str | None,
+    add_words: str | None,
     errors: str | None,
     lm: str | None,
     error_rate: float,
@@ -93,19 +95,28 @@ def spell(
 
     \b
     Example:
+      nlpcore spell draft.txt
       nlpcore spell --words counts.txt draft.txt
     """
     check_saving(output)
-    if bool(model) == bool(words or lm):
-        raise click.UsageError("name a saved --model, or else --words, a --lm or both")
     if model:
-        refuse_given("does not go with a saved --model", "errors", "error_rate")
+        given = "words", "add_words", "errors", "lm", "error_rate"
+        refuse_given("does not go with a saved --model", *given)
         corrector = nc.SpellingCorrector.load(model)
     else:
-        corrector = nc.SpellingCorrector(
-            nc.NgramModel.load(lm) if lm else None, error_rate=error_rate
-        )
-        corrector.fit(words, errors or (), encoding=texts.encoding)
+        own_lm = nc.NgramModel.load(lm) if lm else None
+        if words or (lm and not add_words):
+            refuse_given("does not go with --words", "add_words")
+            corrector = nc.SpellingCorrector(own_lm, error_rate)
+            corrector.fit(words, errors or (), encoding=texts.encoding)
+        else:
+            corrector = nc.SpellingCorrector.pretrained(
+                add_words or (),
+                errors or (),
+                lm=own_lm,
+                error_rate=error_rate,
+                encoding=texts.encoding,
+            )
     if output:
         return corrector.save(output)
     _print_results(texts, corrector.correct_stream, corrector.candidates, k)

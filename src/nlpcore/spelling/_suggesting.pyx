@@ -29,6 +29,8 @@ cdef enum:
     PREFIX = 7
     DELETIONS = 1 + PREFIX + PREFIX * (PREFIX - 1) // 2
     WORD_BITS = 26  # an index entry has this many bits of word id, below the word's length
+    ID_MASK = (1 << WORD_BITS) - 1
+    AHEAD = 4  # the entries of a bucket whose sketches are prefetched
     RECENT = 512  # words remembered, so that most are not tried twice
 
 MAX_WORDS = 1 << WORD_BITS
@@ -178,7 +180,7 @@ cdef class Suggester:
     cdef void search(self, Query *query) noexcept nogil:
         cdef uint32_t homes[DELETIONS]
         cdef uint32_t recent[RECENT]
-        cdef size_t length = query.word.length, count, i, at
+        cdef size_t length = query.word.length, last = self.entries.shape[0] - 1, count, i, at
         cdef uint32_t entry, id
         cdef int edits, least_edits
         cdef Sketch sketch
@@ -193,11 +195,15 @@ cdef class Suggester:
         for i in range(count):
             prefetch(&self.entries[0] + self.buckets[homes[i]])
         for i in range(count):
+            for at in range(self.buckets[homes[i]], self.buckets[homes[i]] + AHEAD):
+                prefetch(self.sketches + (self.entries[min(at, last)] & ID_MASK))
+        for i in range(count):
             # A nearer word would have been in an earlier bucket.
             least_edits = 0 if i == 0 else 1 if i <= min(length, <size_t> PREFIX) else 2
             for at in range(self.buckets[homes[i]], self.buckets[homes[i] + 1]):
                 entry = self.entries[at]
-                id = entry & ((1 << WORD_BITS) - 1)
+                prefetch(self.sketches + (self.entries[min(at + AHEAD, last)] & ID_MASK))
+                id = entry & ID_MASK
                 sketch = self.sketches[id]
                 if not could_enter(query, sketch.prior + least_edits * CHEAPEST_EDIT):
                     break  # the rest of the bucket is rarer still

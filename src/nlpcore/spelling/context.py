@@ -11,13 +11,13 @@ from nlpcore.decode.beam_search import Grammar
 from nlpcore.decode.language import unigram_logprobs
 from nlpcore.lm.symbols import MARKERS, UNKNOWN
 from nlpcore.spelling import _suggesting
-from nlpcore.spelling.dictionary import NAME_SCORES, Dictionary
+from nlpcore.spelling.dictionary import DOUBT_SCORES, Dictionary
 from nlpcore.spelling.words import (
+    TOKEN,
     cased_like,
+    doubt_at,
     is_correctable,
     key_of,
-    name_evidence,
-    typed_key,
 )
 
 if TYPE_CHECKING:
@@ -42,41 +42,42 @@ class ContextCorrector:
         extras = np.minimum(dictionary.frequencies, rarest) - self._unknown_score
         self._extras = (extras * (self._words == UNKNOWN)).astype(np.float32)
 
-    def correct(self, rows: list[list[str]]) -> list[str]:
-        """Correct the rows in place. Every second part of a row is a token."""
-        # Choices are found once for each token and the evidence that it is a name.
+    def correct(self, texts: list[str]) -> list[str]:
+        rows = list(map(TOKEN.split, texts))  # Every second part of a row is a token.
+        # Choices are found once for each token and each doubt about it.
         cases: dict[tuple[str, int], int] = {}
         seen = (
-            cases.setdefault((parts[at], name_evidence(parts, at)), len(cases))
+            cases.setdefault((parts[at], doubt_at(parts, at)), len(cases))
             for parts in rows
             for at in range(1, len(parts), 2)
         )
         ids, lengths = np.fromiter(seen, np.int32), np.array([len(parts) // 2 for parts in rows])
         tokens, offsets = [token for token, _ in cases], offsets_of(lengths)
-        keys = [typed_key(token) if is_correctable(token) else "" for token in tokens]
-        found, slips = self._dictionary.suggester.suggest(keys, _CHOICES)
+        keys = [key_of(token) if is_correctable(token) else "" for token in tokens]
+        found, slips = self._dictionary.suggest(keys, _CHOICES)
         scores = np.where(found < 0, -np.inf, slips + self._extras[found] + self._error_score)
         # The first choice of each token is to stay as it is.
-        own_words, own_scores = self._staying(tokens, keys, [evidence for _, evidence in cases])
+        own_words, own_scores = self._staying(tokens, keys, [doubt for _, doubt in cases])
         choices = np.c_[own_words, self._words[found]], np.c_[own_scores, scores]
         chosen = _suggesting.choose(self._grammar, offsets, ids, *choices)
 
         changed = np.flatnonzero(chosen)
         for at, row in zip(changed.tolist(), rows_of(lengths)[changed].tolist(), strict=True):
             word = self._dictionary.forms[found[ids[at], chosen[at] - 1]]
-            if key_of(word) != keys[ids[at]]:
+            key, new_key = keys[ids[at]], key_of(word)
+            if new_key != key and new_key.count("'") >= key.count("'"):  # An elision stays.
                 rows[row][2 * (at - offsets[row]) + 1] = cased_like(tokens[ids[at]], word)
         return list(map("".join, rows))
 
     def _staying(
-        self, tokens: list[str], keys: list[str], evidence: list[int]
+        self, tokens: list[str], keys: list[str], doubts: list[int]
     ) -> tuple[Int32s, Float32s]:
         words, scores = self._ids_of(tokens), np.zeros(len(tokens), np.float32)
         for index in np.flatnonzero(words == UNKNOWN).tolist():
             if (key := keys[index]) in self._dictionary.ids:
                 scores[index] = self._extras[self._dictionary.ids[key]]
-            elif key and not any(map(self._dictionary.knows, (key, key.removesuffix("'s")))):
-                new = _NEW_WORD + _NEW_LETTER * len(key) + NAME_SCORES[evidence[index]]
+            elif key and not self._dictionary.knows(key):
+                new = _NEW_WORD + _NEW_LETTER * len(key) + DOUBT_SCORES[doubts[index]]
                 scores[index] = new - self._unknown_score
             if not tokens[index].isalnum():
                 words[index] = _NO_WORD

@@ -1,11 +1,13 @@
 """`SpellingCorrector`, which corrects words alone or in context."""
 
+import lzma
 import math
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -15,6 +17,7 @@ from nlpcore.core.errors import InputError
 from nlpcore.core.estimator import Estimator, with_options
 from nlpcore.core.files import PathLike
 from nlpcore.core.storable import State
+from nlpcore.core.strings import Strings
 from nlpcore.decode.candidates import Candidate
 from nlpcore.decode.channel import DECODED_BYTES
 from nlpcore.decode.language import copy_of, unigram_logprobs
@@ -24,17 +27,10 @@ from nlpcore.lm.symbols import MARKERS
 from nlpcore.spelling import _suggesting
 from nlpcore.spelling._distances import MAX_LETTERS
 from nlpcore.spelling.context import ContextCorrector
-from nlpcore.spelling.dictionary import NAME_SCORES, Dictionary
+from nlpcore.spelling.dictionary import Dictionary
 from nlpcore.spelling.errors import Alphabet, error_costs
-from nlpcore.spelling.words import (
-    TOKEN,
-    cased_like,
-    is_correctable,
-    key_of,
-    name_evidence,
-    typed_key,
-    words_in,
-)
+from nlpcore.spelling.isolated import USUAL_RATE, IsolatedCorrector
+from nlpcore.spelling.words import Doubt, cased_like, key_of, keys_of, words_in
 from nlpcore.text.sources import Texts, map_texts
 from nlpcore.text.vocabulary import Vocabulary
 
@@ -45,10 +41,8 @@ MAX_CHARACTERS = 10_000_000  # The limit for one text, all of whose tokens becom
 
 _KEY_AND_COUNT = re.compile(r"""[^\W\d]["']?: ?\d+[,}]?$""")
 
-# An unknown word may be right. Its log10 score is the first of these, plus the second per letter.
-_NEW_WORD, _NEW_LETTER = -5.5, -0.5
-_SHORTEST_ALONE = 3  # Without context, a shorter word is too near too many others.
-_USUAL_RATE = 0.05
+_ENGLISH = Path(__file__).with_name("english.tsv.xz")
+_ADDED_COUNT = 1000  # in a billion words, as is that list
 
 
 class _ErrorTable(PairTable):
@@ -66,7 +60,34 @@ class SpellingCorrector(Estimator):
     """
 
     lm: "NgramModel | None" = None
-    error_rate: float = _USUAL_RATE
+    error_rate: float = USUAL_RATE
+
+    @classmethod
+    def pretrained(
+        cls,
+        extra_words: Iterable[str] | PathLike = (),
+        errors: PairsLike = (),
+        *,
+        lm: "NgramModel | None" = None,
+        error_rate: float = USUAL_RATE,
+        encoding: str = "utf-8",
+    ) -> Self:
+        """A corrector of English, which accepts both American and British spellings.
+
+        Args:
+            extra_words: Your own terms and names, or a file of them.
+            errors: As for `fit`.
+            lm: As for the class, like `error_rate`.
+            encoding: The files' encoding.
+        """
+        corrector = cls(lm, error_rate)
+        cells = lzma.decompress(_ENGLISH.read_bytes()).decode().split()
+        forms, counts = cells[::2], list(map(float, cells[1::2]))
+        if extra := _tally(corrector._counts_of(extra_words, encoding))[0]:
+            new = extra.keys() - keys_of(forms)
+            forms += (form for key, form in extra.items() if key in new)
+            counts += [_ADDED_COUNT] * len(new)
+        return corrector._learn(forms, counts, errors, encoding)
 
     def fit(
         self,
@@ -84,39 +105,15 @@ class SpellingCorrector(Estimator):
                 on a QWERTY keyboard and the usual confusions of English are assumed.
             encoding: The files' encoding.
         """
-        forms, counts = dict[str, str](), Counter[str]()
-        lm = None if self.lm is None else copy_of(self.lm)
-        for entry, count in self._counts_of(word_counts, encoding):
-            for word in words_in(entry):
-                if len(key := key_of(word)) <= MAX_LETTERS and count:
-                    counts[key] += count
-                    forms[key] = key if key == word else forms.get(key, word)
-        if not 0 < len(counts) <= _suggesting.MAX_WORDS:
-            raise InputError(f"expected 1 to {_suggesting.MAX_WORDS:,} words, not {len(counts):,}")
-        keys, totals = zip(*counts.most_common(), strict=True)
-        alphabet = Alphabet.of(keys)
-        pairs = (
-            (key_of(row.first), key_of(row.second))
-            for row in as_pairs(errors, _ErrorTable, encoding)
-        )
-        frequencies = np.log10(np.array(totals, np.float64) / counts.total()).astype(np.float32)
-        words = Vocabulary(map(forms.__getitem__, keys))
-        costs = error_costs(alphabet, pairs)
-        return self._adopt(
-            lm,
-            self.error_rate,
-            words=words,
-            frequencies=frequencies,
-            letters=alphabet.letters,
-            costs=costs,
-        )
+        forms, counts = _tally(self._counts_of(word_counts, encoding))
+        return self._learn(list(forms.values()), list(counts.values()), errors, encoding)
 
     def correct(self, text: str) -> str:
-        """Correct a word or a text, keeping its case, punctuation and spacing."""
+        """Correct a word or a text, keeping its case and its punctuation."""
         if not isinstance(text, str):
             raise TypeError(f"expected a str, not {type(text).__name__}")
-        if self._in_context is None and text.isalpha():
-            return self._corrected(text, 0)
+        if self._in_context is None and text.isalpha() and text.islower():
+            return self._isolated.corrected(text, Doubt.NONE)
         return self._correct_all([text])[0]
 
     def correct_batch(self, texts: Texts) -> list[str]:
@@ -135,7 +132,7 @@ class SpellingCorrector(Estimator):
     def candidates(self, word: str, k: int = 5) -> list[Candidate]:
         """Return the known words that `word` most probably stands for, without context."""
         k, words = check_integer("k", k, 1, 10_000), self._dictionary
-        ids, scores = words.suggester.suggest([typed_key(word)], k)
+        ids, scores = words.suggest([key_of(word)], k)
         found = zip(ids[0].tolist(), (scores[0] + words.priors[ids[0]]).tolist(), strict=True)
         return [
             Candidate(cased_like(word, words.forms[id]), score) for id, score in found if id >= 0
@@ -144,45 +141,33 @@ class SpellingCorrector(Estimator):
     def summary(self) -> dict[str, Any]:
         return {"words": len(self._dictionary.forms), "language model": bool(self._in_context)}
 
-    def _corrected(self, token: str, name_evidence: int) -> str:
-        is_plain = token.isascii() and token.isalpha() and token.islower()
-        key = token if is_plain else typed_key(token)
-        if len(key) < _SHORTEST_ALONE or key in self._dictionary.ids:
-            return token
-        if not is_plain and (self._dictionary.knows(key) or not is_correctable(token)):
-            return token
-        if key.endswith("'s") and len(key) > 3:
-            return self._corrected(token[:-2], name_evidence) + token[-2:]
-        id, score = self._dictionary.suggester.best(key)
-        staying = _NEW_WORD + _NEW_LETTER * len(key) + NAME_SCORES[name_evidence]
-        if id < 0 or score + self._boldness <= staying:
-            return token
-        word = self._dictionary.forms[id]
-        return word if is_plain else cased_like(token, word)
+    def _learn(
+        self, forms: list[str], counts: list[float], errors: PairsLike, encoding: str
+    ) -> Self:
+        if not 0 < len(forms) <= _suggesting.MAX_WORDS:
+            raise InputError(f"expected 1 to {_suggesting.MAX_WORDS:,} words, not {len(forms):,}")
+        shares = np.array(counts, np.float64) / math.fsum(counts)
+        order = np.argsort(-shares, kind="stable")
+        alphabet = Alphabet.of("".join(keys_of(forms)))
+        rows = as_pairs(errors, _ErrorTable, encoding)
+        pairs = ((key_of(row.first), key_of(row.second)) for row in rows)
+        return self._adopt(
+            None if self.lm is None else copy_of(self.lm),
+            self.error_rate,
+            words=Vocabulary.from_strings(Strings(forms).take(order.astype(np.int32))),
+            frequencies=np.log10(shares[order]).astype(np.float32),
+            letters=alphabet.letters,
+            costs=error_costs(alphabet, pairs),
+        )
 
     def _correct_all(self, texts: list[str]) -> list[str]:
         if max(map(len, texts), default=0) > MAX_CHARACTERS:
             raise InputError(
                 f"a text to correct has at most {MAX_CHARACTERS:,} characters: split it"
             )
-        rows = list(map(TOKEN.split, texts))  # every second part is a token
-        if self._in_context:
-            return self._in_context.correct(rows)
-        tokens = (
-            set(chain.from_iterable(parts[1::2] for parts in rows)) - self._dictionary.ids.keys()
-        )
-        changes = {token: new for token in tokens if (new := self._corrected(token, 0)) != token}
-        for index, parts in enumerate(rows):
-            if not changes.keys().isdisjoint(parts):
-                new_parts = parts.copy()
-                for at in range(1, len(parts), 2):
-                    if (token := parts[at]) in changes:
-                        evidence = name_evidence(parts, at)
-                        new_parts[at] = (
-                            self._corrected(token, evidence) if evidence else changes[token]
-                        )
-                texts[index] = "".join(new_parts)
-        return texts
+        if self._in_context is None:
+            return self._isolated.correct(texts)
+        return self._in_context.correct(self._isolated.correct(texts, only_spaces=True))
 
     def _counts_of(self, source: Any, encoding: str) -> Iterable[tuple[str, Any]]:
         if source is None and self.lm is not None:
@@ -200,7 +185,7 @@ class SpellingCorrector(Estimator):
     def _adopt(self, lm: "NgramModel | None", error_rate: float, **tables: Any) -> Self:
         rate, dictionary = check_number("error_rate", error_rate, 1e-9, 0.99), Dictionary(**tables)
         self._in_context = None if lm is None else ContextCorrector(dictionary, lm, rate)
-        self._dictionary, self._boldness = dictionary, math.log10(rate / _USUAL_RATE)
+        self._dictionary, self._isolated = dictionary, IsolatedCorrector(dictionary, rate)
         self._fitted = tables | {"lm": lm, "error_rate": rate}
         return self._set_fitted()
 
@@ -210,6 +195,17 @@ class SpellingCorrector(Estimator):
     def _restore(self, fitted: State) -> None:
         self.lm = fitted["lm"]
         self._adopt(**fitted)
+
+
+def _tally(entries: Iterable[tuple[str, Any]]) -> tuple[dict[str, str], Counter[str]]:
+    """The form and the total count of each key. A form has capitals only if it always does."""
+    forms, counts = dict[str, str](), Counter[str]()
+    for entry, count in entries:
+        for word in words_in(entry):
+            if len(key := key_of(word)) <= MAX_LETTERS and count:
+                counts[key] += count
+                forms[key] = key if key == word else forms.get(key, word)
+    return forms, counts
 
 
 def _read_counts(path: PathLike, encoding: str) -> Counter[str]:

@@ -1,14 +1,13 @@
 """How probable each slip is, in a word that has one. ``_distances.pyx`` describes the model."""
 
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise, permutations, product
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nlpcore.core.arrays import Float64s, UInt8s
+from nlpcore.core.arrays import Float64s, UInt8s, UInt32s
 from nlpcore.core.ragged import Ragged
 from nlpcore.spelling._distances import COST_STEPS, MAX_LETTERS, count_errors
 
@@ -32,12 +31,15 @@ class Alphabet:
         self.numbers[points] = np.arange(1, len(letters) + 1)
 
     @classmethod
-    def of(cls, words: Iterable[str]) -> "Alphabet":
-        return cls("".join(letter for letter, _ in Counter("".join(words)).most_common(2**16 - 2)))
+    def of(cls, text: str) -> "Alphabet":
+        counts = np.bincount(_code_points(text))
+        points = np.flatnonzero(counts)
+        ranked = points[np.argsort(-counts[points], kind="stable")]
+        return cls("".join(map(chr, ranked[: 2**16 - 2].tolist())))
 
     def spell(self, words: Sequence[str]) -> Ragged[np.uint16]:
         """Return each word's letter numbers, between two boundary marks."""
-        points = np.frombuffer("".join(words).encode("utf-32-le"), np.uint32)
+        points = _code_points("".join(words))
         plain = Ragged.from_lengths(self.numbers.take(points, mode="clip"), list(map(len, words)))
         letters: NDArray[np.uint16] = np.insert(plain.values, plain.offsets.repeat(2)[1:-1], 0)
         return Ragged.from_lengths(letters, plain.lengths + 2)
@@ -50,6 +52,10 @@ class Alphabet:
                 return None
             number = number * self.classes + index + 2
         return number
+
+
+def _code_points(text: str) -> UInt32s:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
 
 
 def error_costs(alphabet: Alphabet, pairs: Iterable[tuple[str, str]]) -> UInt8s:

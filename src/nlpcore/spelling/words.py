@@ -2,29 +2,52 @@
 
 import re
 import unicodedata
+from enum import IntEnum
 
-from nlpcore.text.scripts import UNSPACED
+from nlpcore.text.scripts import has_unspaced
 
+# Vowel signs, accents and the joiners of Indic and Persian words are no letters to `re`.
+_MARKS = "\u200c\u200d" + "".join(
+    mark for mark in map(chr, range(0x300, 0xE00)) if unicodedata.category(mark).startswith("M")
+)
+_LETTERS = rf"[^\W\d_]+(?:[{_MARKS}]+[^\W\d_]*)*"
 # A word that touches a digit, or is part of an address, a path or an identifier, is left alone.
-_LETTERS = r"[^\W\d_]+(?:[\u0300-\u036f]+[^\W\d_]*)*"
 TOKEN = re.compile(
-    rf"((?!\w:\\){_LETTERS}(?:['’]{_LETTERS})*(?![\w\u0300-\u036f]|[.@/\\]\w|://)"
-    r"|(?:[@#]|~?/|\w:\\|\w)[\w\u0300-\u036f]*(?:(?:[.@/\\'’]|://)\S*\w)?|\S)"
+    rf"((?!\w:\\){_LETTERS}(?:['’]{_LETTERS})*(?![\w{_MARKS}]|[.@/\\]\w|://)"
+    rf"|(?:[@#]|~?/|\w:\\|\w)[\w{_MARKS}]*(?:(?:[.@/\\'’]|://)\S*\w)?|\S)"
 )
 _WORD = re.compile(rf"{_LETTERS}(?:['’]{_LETTERS})*")
+APOSTROPHE = re.compile("(['’])")
 # Lists of words often lack these, and the nearest that they have means something else.
 CONTRACTION = re.compile(
     r"(?:i|you|he|she|it|we|they|that|there|here|who|what|where|how|let)'(?:s|ll|re|ve|d|m)"
     r"|(?:could|would|should|must|might)(?:'ve|n't|n't've)"
     r"|(?:do|does|did|is|are|was|were|has|have|had|need|ought|ca|wo|sha|ai)n't"
 )
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_ACCENT = re.compile("[\u0300-\u036f]")
+# How people write these letters where a keyboard lacks them.
+_SPELLED_OUT = str.maketrans(
+    {"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "å": "aa", "ø": "oe", "æ": "ae", "œ": "oe"}
+)
+# A word up to this long is too near too many others for a correction to be likelier than a name.
+_SHORT_NAME = 6
+_LONGEST_PREFIX = 4
+_NEARBY = 400  # parts of `TOKEN.split`, or some 200 words
+
+
+class Doubt(IntEnum):
+    """How strongly its form and its place suggest that an unknown word is meant as it is."""
+
+    NONE = 0
+    SOME = 1  # a capital that starts a sentence, or a part of a compound
+    NAME = 2
+    CERTAIN = 3  # a short name or acronym, or a prefix as in pre-tax
 
 
 def is_correctable(token: str) -> bool:
     """Whether a token is a word, and not a lone letter, a name like iPhone or unspaced script."""
     has_usual_case = token[1:] == token[1:].lower() or token.isupper()
-    is_word = len(token) > 1 and _WORD.fullmatch(token) and not _UNSPACED.search(token)
+    is_word = len(token) > 1 and _WORD.fullmatch(token) and not has_unspaced(token)
     return bool(is_word and has_usual_case)
 
 
@@ -33,28 +56,48 @@ def words_in(text: str) -> list[str]:
     return [text] if text.isalpha() else list(filter(_WORD.fullmatch, TOKEN.findall(text)))
 
 
-def name_evidence(parts: list[str], at: int) -> int:
-    """Rate a part of `TOKEN.split` as a name: 2 if capitalised mid-sentence, 1 if an acronym."""
+def doubt_at(parts: list[str], at: int) -> Doubt:
+    """Judge a token among the parts of `TOKEN.split`, in which tokens and gaps alternate."""
     token = parts[at]
+    as_name = Doubt.CERTAIN if len(token) <= _SHORT_NAME else Doubt.NAME
     if token.isupper():
-        return any(part != part.upper() for part in parts[max(at - 4, 0) : at + 5])
-    follows_title = (
-        at > 3 and parts[at - 2] == "." and parts[at - 4].istitle() and len(parts[at - 4]) < 4
-    )
-    return 2 * (at > 1 and token[0].isupper() and (parts[at - 2] not in '.!?"“' or follows_title))
+        near = [x for x in parts[max(at - 5, 1) | 1 : at + 5 : 2] if x.lower() != x.upper()]
+        if len(near) > 1 and all(map(str.isupper, near)):  # The text itself is in capitals.
+            return Doubt.SOME
+        return as_name
+    is_before_hyphen = parts[at + 1 : at + 4] == ["", "-", ""]
+    if is_before_hyphen and len(token) <= _LONGEST_PREFIX:
+        return Doubt.CERTAIN
+    if not token[0].isupper():
+        is_after_hyphen = at > 3 and parts[at - 3 : at] == ["", "-", ""]
+        return Doubt.SOME if is_before_hyphen or is_after_hyphen else Doubt.NONE
+    follows_title = at > 3 and parts[at - 4].istitle() and len(parts[at - 4]) < 4
+    starts_sentence = at == 1 or "\n" in parts[at - 1] or parts[at - 2] in '.!?"“'
+    if not starts_sentence or (follows_title and parts[at - 2] == "."):
+        return as_name
+    recurs = parts[max(at - _NEARBY, 0) : at + _NEARBY].count(token) > 1
+    is_first_name = parts[at + 1] == " " and "".join(parts[at + 2 : at + 3]).istitle()
+    return as_name if recurs or is_first_name else Doubt.SOME
 
 
 def without_accents(word: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word)))
+
+
+def plain_spellings(key: str) -> set[str]:
+    """The ways to type a word without accents, such as fur and fuer for für."""
+    return {without_accents(key), without_accents(key.translate(_SPELLED_OUT))} - {key}
 
 
 def key_of(word: str) -> str:
     """The form of a word under which the dictionary lists it."""
-    return word.lower().replace("’", "'")
+    if word.isascii():
+        return word.lower()
+    return unicodedata.normalize("NFC", word).lower().replace("’", "'")
 
 
-def typed_key(token: str) -> str:
-    return key_of(token if token.isascii() else unicodedata.normalize("NFC", token))
+def keys_of(words: list[str]) -> list[str]:
+    return key_of("\n".join(words)).split("\n")
 
 
 def cased_like(typed: str, word: str) -> str:

@@ -1,0 +1,6 @@
+from nlpcore.core.arrays import Float32s
+from nlpcore.text.word_table import WordTable
+
+class Splitter:
+    def __init__(self, words: WordTable, scores: Float32s) -> None: ...
+    def split(self, letters: str, least: float) -> list[str] | None: ...
