@@ -12,7 +12,7 @@ from pathlib import Path
 
 import nlpcore as nc
 from nlpcore.spelling.dictionary import PRIOR_WEIGHT
-from nlpcore.spelling.words import without_accents
+from nlpcore.spelling.words import CONTRACTION, without_accents
 
 import sources
 
@@ -37,6 +37,7 @@ def build(scowl: Path) -> bytes:
         key = word.lower()
         if WORD.fullmatch(key) and (size <= SIZE_OF_PLAIN_WORDS or key in seen):
             forms[key] = key if key == word else forms.get(key, word)
+    forms |= {word: word for word in seen if CONTRACTION.fullmatch(word) and word not in forms}
     counts = {form: seen.get(key, LEAST_COUNT) for key, form in forms.items()}
     corrector, total = nc.SpellingCorrector().fit(counts), sum(counts.values())
     new = {

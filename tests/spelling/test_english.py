@@ -26,6 +26,7 @@ def english():
         ("Recieve teh accomodation, alot", "Receive the accommodation, a lot"),
         ("we did'nt and it dosen't", "we didn't and it doesn't"),
         ("the goverment's nlpcoer", "the government's nlpcore"),
+        ("Thats what theres", "That's what there's"),
         ("thequickbrownfox", "the quick brown fox"),
         ("from Bangaldesh in febuary", "from Bangladesh in February"),
     ],

@@ -12,7 +12,7 @@ DOUBT_SCORES = 0.0, 3.0, 4.5, 99.0
 
 # Frequent words are misspelled less often than they are used, so frequency counts for less.
 PRIOR_WEIGHT = 0.7
-_PLAINLY_SPELLED = -0.5  # the log10 probability that a word is typed without its accents
+_PLAINLY_SPELLED = -0.5  # the log10 probability that a word is typed in plain letters
 
 
 class Dictionary:
@@ -33,8 +33,12 @@ class Dictionary:
         self._suggester = _suggesting.Suggester(spelled.values, spelled.offsets, *tables)
         self.ids = dict(zip(keys, range(len(keys)), strict=True))
         # Of words with the same plain spelling, the most frequent is entered last.
-        accented = [(key, id) for key, id in reversed(self.ids.items()) if not key.isascii()]
-        self._accented = {plain: id for key, id in accented for plain in plain_spellings(key)}
+        marked = [
+            (key, id) for key, id in reversed(self.ids.items()) if not key.isascii() or "'" in key
+        ]
+        self._by_plain_spelling = {
+            plain: id for key, id in marked for plain in plain_spellings(key)
+        }
 
     def knows(self, key: str) -> bool:
         """Whether a word is listed, or is a listed one with accents, an elision or 's added."""
@@ -49,15 +53,15 @@ class Dictionary:
 
     def best(self, key: str) -> tuple[int, float]:
         """The id of the word that was most probably meant, or -1, and its score with its prior."""
-        if (id := self._accented.get(key)) is not None:
+        if (id := self._by_plain_spelling.get(key)) is not None:
             return id, float(self.priors[id]) + _PLAINLY_SPELLED
         return self._suggester.best(key)
 
     def suggest(self, keys: list[str], k: int) -> tuple[Int32s, Float32s]:
         """For each word, `k` ids, best first and then -1, and log10 P(typed | each of those)."""
         ids, slips = self._suggester.suggest(keys, k)
-        for row, key in enumerate(keys if self._accented else ()):
-            if (id := self._accented.get(key)) is not None and key not in self.ids:
+        for row, key in enumerate(keys if self._by_plain_spelling else ()):
+            if (id := self._by_plain_spelling.get(key)) is not None and key not in self.ids:
                 is_other = ids[row] != id
                 ids[row] = [id, *ids[row, is_other]][:k]
                 slips[row] = [_PLAINLY_SPELLED, *slips[row, is_other]][:k]

@@ -85,8 +85,9 @@ def without_accents(word: str) -> str:
 
 
 def plain_spellings(key: str) -> set[str]:
-    """The ways to type a word without accents, such as fur and fuer for für."""
-    return {without_accents(key), without_accents(key.translate(_SPELLED_OUT))} - {key}
+    """The ways to type a word in plain letters, such as fur and fuer for für, or dont."""
+    spellings = key, key.translate(_SPELLED_OUT)
+    return {without_accents(spelling).replace("'", "") for spelling in spellings} - {key}
 
 
 def key_of(word: str) -> str:
