@@ -26,8 +26,11 @@ def without_unk(name):
 
 
 def lines_of_records(name):
-    """The lines that are not blank. KenLM's module would stop reading one at a NUL."""
-    texts = (json.loads(record)["text"].replace("\0", " ") for record in data_lines(name))
+    """The lines that are not blank, without the characters that the two sides read differently.
+
+    KenLM's module stops at a NUL, and we drop a byte-order mark that starts a line of a file.
+    """
+    texts = (re.sub("[\0\ufeff]", " ", json.loads(record)["text"]) for record in data_lines(name))
     return [line for text in texts for line in text.splitlines() if line.strip()]
 
 
