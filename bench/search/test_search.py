@@ -1,5 +1,4 @@
-import re
-from functools import cache, partial
+from functools import partial
 
 import bm25q
 import bm25s
@@ -11,38 +10,10 @@ from pyterrier_pisa import PisaIndex
 
 import nlpcore as nc
 
-from corpora import OWN, cases, corpora, own_words
-from support import data_lines, news, paragraphs, plain_tokens
+from corpora import OWN, cases
+from search_corpora import documents, queries
 
 pytestmark = pytest.mark.usefixtures("one_thread")
-
-
-@cache
-def documents(size):
-    if size == OWN:
-        return own_words()
-    if size == "120k":
-        return paragraphs()
-    sentences = map(plain_tokens, data_lines("lm/en.train.txt"))
-    return [*paragraphs(), *(" ".join(s) for s in sentences if len(s) >= 5)][:860_000]
-
-
-@cache
-def queries(size, length):
-    if size == OWN:
-        texts, words = own_words(), 18 if length == "long" else 4
-        return [" ".join(text.split()[-words:]) for text in texts[:: len(texts) // 2000 + 1]]
-    if length == "long":
-        lines = data_lines("ir/cranfield.queries.tsv")
-        starts = (text.split()[:18] for text in paragraphs()[::97] if text.count(" ") > 18)
-        return [
-            " ".join(tokens)
-            for tokens in [*(plain_tokens(x.split("\t")[1]) for x in lines), *starts]
-        ]
-    posts = (post["text"] for part in ("train", "test") for post in news(part))
-    subjects = (re.search("^Subject:(.*)", post, re.M) for post in posts)
-    words = ([w for w in dict.fromkeys(plain_tokens(s[1])) if w != "re"] for s in subjects if s)
-    return [*dict.fromkeys(" ".join(tokens) for tokens in words if len(tokens) > 1)][::3][:2000]
 
 
 @pytest.fixture(scope="module", params=cases("120k", "860k"))
@@ -93,22 +64,3 @@ def test_top_10(race, engines, length, call):
     found, _ = race(f"`{call}`, top 10, {length} queries", size, ours, peers, 3)
     scores = [[hit.score for hit in hits] + [0] * (10 - len(hits)) for hits in found]
     np.testing.assert_allclose(scores, peers["bm25s"]().scores, rtol=1e-5)
-
-
-def tantivy_index(texts):
-    schema = tantivy.SchemaBuilder().add_text_field("text", index_option="freq").build()
-    index = tantivy.Index(schema)
-    writer = index.writer(512_000_000, 1)
-    for text in texts:
-        writer.add_document(tantivy.Document(text=text))
-    writer.commit()
-    index.reload()
-    return index
-
-
-@corpora("120k", "860k")
-def test_indexing(race, corpus):
-    texts = documents(corpus)
-    peers = {"tantivy": partial(tantivy_index, texts)}
-    ours, theirs = race("Indexing", corpus, lambda: nc.SearchIndex().fit(texts), peers, 3)
-    assert len(ours) == theirs.searcher().num_docs

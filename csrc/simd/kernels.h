@@ -107,11 +107,11 @@ typedef struct {
     /* log10 of zeros and positive, normal numbers. */
     void (*log10_floats)(const double *values, size_t count, float *logs);
 
-    /* Returns the first group, from `first` on, in which a document's total is at least `least`, or
-     * a position from `end` up if there is none. Sets a bit of `marks` for each such document,
-     * copies the group's totals to `group`, and zeroes the sums that it has passed. */
+    /* Lists the starts of the groups, from `first` to `end`, in which a document's total is at least
+     * `least`, and returns their number. For each, it leaves the totals in the block's sums, and
+     * sets a bit of `marks` for each such document that is allowed. */
     size_t (*scan_impacts)(const nc_impact_block *block, size_t first, size_t end, int least,
-                           uint64_t *marks, int16_t *group);
+                           uint64_t *marks, int16_t *groups);
 
     /* Lists each product of a row and a query that reaches the query's threshold, and returns their
      * number. Queries lie `stride` bytes apart. */

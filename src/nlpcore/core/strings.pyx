@@ -174,9 +174,10 @@ cdef class Strings:
         cdef size_t i, at = 0
         data = np.empty(lengths.sum(dtype=np.int64), np.uint8)
         cdef unsigned char[::1] data_view = data
-        for i in range(self.count):
-            memcpy(start_of(data_view) + at, self.data + self.spans[i].start, length_view[i])
-            at += length_view[i]
+        with nogil:
+            for i in range(self.count):
+                memcpy(start_of(data_view) + at, self.data + self.spans[i].start, length_view[i])
+                at += length_view[i]
         return data, lengths
 
     @staticmethod

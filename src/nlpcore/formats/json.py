@@ -16,5 +16,6 @@ def _plain(value: Any) -> Any:
 
 
 dumps = json.Encoder(enc_hook=_plain).encode
+dumps_lines = json.Encoder(enc_hook=_plain).encode_lines
 dumps_anything = json.Encoder(enc_hook=str).encode
 loads = json.Decoder().decode

@@ -1,6 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
+from nlpcore.core._native cimport prefetch
 from nlpcore.search._sorted cimport lower_bounds
 
 
@@ -82,6 +83,8 @@ cdef inline size_t keys_below(const Field *field, uint64_t key) noexcept nogil:
     cdef size_t low = 0, window = field.term_count + 1, half
     while window > 1:
         half = window // 2
+        prefetch(field.keys + low + half // 2)
+        prefetch(field.keys + low + half + half // 2)
         low += half & (0u - <size_t> (field.keys[low + half - 1] < key))
         window -= half
     return low

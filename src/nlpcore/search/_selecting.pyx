@@ -9,6 +9,7 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport uint32_t, uint64_t
 from libc.stdlib cimport free
+from libc.string cimport memcpy
 
 from nlpcore.core._native cimport count_bits, prefetch, reserve
 from nlpcore.core._topk cimport topk_entry, topk_offer, topk_sort
@@ -82,6 +83,7 @@ cdef class Selector(Scan):
         for i in range(count):
             rows[i], sums[i] = <uint32_t> candidates[i], NO_TERM
             prefetch(views.weighing.field.lengths + rows[i])
+        sort_rows(rows, in_rows, count)
         for clause in range(self.plan.clause_count):
             if not self.plan.clauses[clause].df:
                 continue
@@ -98,6 +100,24 @@ cdef class Selector(Scan):
                 weight = sums[i] * boost_of(&views.weighing, rows[i])
                 topk_offer(&self.best, topk_entry(weight, first_row + rows[i]))
         return 0
+
+
+cdef void sort_rows(uint32_t *rows, uint32_t *spare, size_t count) noexcept nogil:
+    """A merge sort, which has little to do for rows that are mostly in order."""
+    cdef size_t half = count // 2, left = 0, right = half, at = 0
+    if count < 2:
+        return
+    sort_rows(rows, spare, half)
+    sort_rows(rows + half, spare, count - half)
+    if rows[half - 1] < rows[half]:
+        return
+    memcpy(spare, rows, 4 * half)
+    while left < half:
+        if right < count and rows[right] < spare[left]:
+            rows[at], right = rows[right], right + 1
+        else:
+            rows[at], left = spare[left], left + 1
+        at += 1
 
 
 cdef size_t find_rows(

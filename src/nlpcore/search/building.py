@@ -11,10 +11,9 @@ from nlpcore.core.arrays import offsets_of, reals
 from nlpcore.core.errors import InputError
 from nlpcore.core.strings import Strings
 from nlpcore.core.threads import shared_pool, slices_between
-from nlpcore.formats import json
 from nlpcore.search import segments
 from nlpcore.search._reading import Reader
-from nlpcore.search.cells import Cells, cells_of, empty_cells, joined_cells, text_cells
+from nlpcore.search.cells import Cells, empty_cells, joined_cells, json_cells, text_cells
 from nlpcore.search.documents import Documents, checked_quality
 from nlpcore.search.fields import Fields, counted, records_of, searched_text
 from nlpcore.search.ids import Id, Ids
@@ -118,7 +117,7 @@ def _stored(records: list[dict[str, Any]], settings: Settings) -> Cells:
     for name in settings.unstored_fields:
         for record in records:
             record.pop(name, None)
-    return cells_of(list(map(json.dumps, records)))
+    return json_cells(records)
 
 
 def _distinct(listed: list[Id]) -> Ids:

@@ -1,7 +1,7 @@
 """Columns with some bytes for each document."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from nlpcore.core.arrays import Mask, offsets_of, read_only, split_rows
 from nlpcore.core.ragged import Ragged
 from nlpcore.core.strings import Strings, Tokens
 from nlpcore.core.threads import row_slices, run_chunks
+from nlpcore.formats import json
 from nlpcore.text.encoder import row_lengths
 
 Cells: TypeAlias = Ragged[np.uint8]
@@ -16,9 +17,13 @@ Cells: TypeAlias = Ragged[np.uint8]
 _BYTES_AT_A_TIME = 2 << 20
 
 
-def cells_of(values: list[bytes]) -> Cells:
-    lengths = np.fromiter(map(len, values), np.int64, len(values))
-    return Ragged.from_lengths(np.frombuffer(b"".join(values), np.uint8), lengths)
+def json_cells(values: list[Any]) -> Cells:
+    """Each value as JSON."""
+    lines = np.frombuffer(json.dumps_lines(values), np.uint8)
+    is_end = lines == ord("\n")
+    offsets = np.zeros(len(values) + 1, np.int64)
+    offsets[1:] = np.flatnonzero(is_end) - np.arange(len(values))
+    return Ragged(lines[~is_end], offsets)
 
 
 def empty_cells(count: int) -> Cells:

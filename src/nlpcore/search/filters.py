@@ -14,7 +14,7 @@ from nlpcore.core.errors import warn
 from nlpcore.formats import json
 from nlpcore.search._bits import add_rows, no_rows
 from nlpcore.search.columns import Bound, Column, key_of
-from nlpcore.search.ids import Id, Ids, check_id
+from nlpcore.search.ids import Id, Ids, check_id, is_id
 from nlpcore.search.segments import Part
 
 # The wanted values or ranges of some fields, a test of a document's fields, or ids.
@@ -37,7 +37,7 @@ def allowed_rows(parts: Sequence[Part], where: Filter) -> list[UInt32s]:
         return allowed
     if isinstance(where, str):
         raise TypeError("where is a map from fields to values, a function of the fields, or ids")
-    ids = Ids.of(filter(_is_id, _forms("the id", list(map(check_id, where)))))
+    ids = Ids.of(filter(is_id, _forms("the id", list(map(check_id, where)))))
     return [_bits_of(part, (rows := part.rows_of(ids))[rows >= 0]) for part in parts]
 
 
@@ -111,10 +111,6 @@ def _bits_of(part: Part, rows: ArrayLike) -> UInt32s:
     bits = no_rows(part.deletions.row_count)
     add_rows(bits, np.array(rows, np.uint32))
     return bits
-
-
-def _is_id(value: object) -> bool:
-    return type(value) is str or (type(value) is int and -(2**63) <= value < 2**63)
 
 
 def _forms(subject: str, wanted: Any) -> list[Any]:

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from numbers import Integral
 from typing import Self, TypeAlias
 
 import numpy as np
 
-from nlpcore.core.arrays import Int64s
+from nlpcore.core.arrays import Int64s, offsets_of
 from nlpcore.core.locks import cached_property
+from nlpcore.core.ragged import Ragged
 from nlpcore.core.strings import Strings
 from nlpcore.formats import json
-from nlpcore.search.cells import Cells, cells_of, empty_cells
+from nlpcore.search.cells import Cells, empty_cells, json_cells
 from nlpcore.text.word_table import WordTable
 
 Id: TypeAlias = int | str
@@ -24,10 +26,17 @@ class Ids:
 
     @classmethod
     def of(cls, ids: Iterable[Id]) -> Self:
-        listed = list(map(check_id, ids))
+        listed = list(ids)
+        kinds = set(map(type, listed))
+        if kinds == {str}:
+            return cls(np.full(len(listed), -1), json_cells(listed))
+        if kinds == {int} and is_id(min(listed)) and is_id(max(listed)):
+            return cls(np.array(listed, np.int64), empty_cells(len(listed)))
+        listed = list(map(check_id, listed))
+        is_name = np.array([isinstance(id, str) for id in listed], np.bool_)
         numbers = np.array([-1 if isinstance(id, str) else id for id in listed], np.int64)
-        names = cells_of([json.dumps(id) if isinstance(id, str) else b"" for id in listed])
-        return cls(numbers, names)
+        names = json_cells(list(compress(listed, is_name)))
+        return cls(numbers, Ragged(names.values, names.offsets[offsets_of(is_name)]))
 
     @classmethod
     def counting(cls, first: int, count: int) -> Self:
@@ -83,7 +92,10 @@ class Ids:
 def check_id(id: object) -> Id:
     if isinstance(id, str):
         return str(id)
-    is_integer = type(id) is int or (isinstance(id, Integral) and not isinstance(id, bool))
-    if is_integer and -(2**63) <= (number := int(id)) < 2**63:  # type: ignore[call-overload]
-        return int(number)
+    if isinstance(id, Integral) and not isinstance(id, bool) and is_id(int(id)):
+        return int(id)
     raise TypeError(f"an id is a str or a 64-bit integer, not {id!r:.40}")
+
+
+def is_id(value: object) -> bool:
+    return type(value) is str or (type(value) is int and -(2**63) <= value < 2**63)

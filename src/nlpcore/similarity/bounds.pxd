@@ -25,7 +25,8 @@ cdef struct Search:
 
 cdef struct Cursor:
     const Term *term
-    size_t at
+    size_t first  # its postings in the current block
+    size_t end
     uint32_t factor
 
 

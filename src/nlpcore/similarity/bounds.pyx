@@ -16,6 +16,7 @@ exact score, and scoring every other row in full, gives the exact result.
 from libc.math cimport ceil, floor
 from libc.stdint cimport INT32_MAX, int16_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
+from libc.string cimport memset
 
 from nlpcore.core._native cimport lowest_bit, prefetch, reserve
 from nlpcore.core._simd cimport GROUP, ImpactBlock, simd
@@ -25,9 +26,20 @@ import numpy as np
 
 cdef enum:
     BLOCK = 1 << 14  # rows whose sums stay in the L1 cache
+    BLOCK_GROUPS = 256
+    GROWTH = 4  # of the first stretches of rows
     MOST_UNITS = 32000  # the largest bound, which leaves room for rounding in an int16
     MOST_TERMS = 8000  # rounding would use up the units of a longer query, so it gets no bounds
     DENSE_ONE_IN = 24  # a term is dense if more than one row in this many has it
+    FEW_POSTINGS = 1500  # in a block, which then cost less to look at than all its rows
+
+
+cdef struct Gathering:
+    const Search *search
+    size_t start  # the first row of the current block
+    int least
+    int slack  # how far a bound is expected to lie above its score
+    TopK bounds
 
 
 def dense_rows_of(df, size_t row_count):
@@ -77,7 +89,7 @@ cdef class Scan:
         return 0
 
     cdef int rescore(self, const uint64_t *candidates, size_t count) except -1 nogil:
-        """Offer `best` the exact scores of some ascending rows, given as ``bound << 32 | row``."""
+        """Offer `best` the exact scores of some rows, given as ``bound << 32 | row``."""
         return 0
 
     cdef int threshold_for(self, float score) noexcept nogil:
@@ -93,7 +105,7 @@ cdef inline float lowest_wanted(Scan scan, const Search *search) noexcept nogil:
 
 
 cdef int make_plan(Scan scan, const Search *search) except -1 nogil:
-    cdef size_t count = search.term_count if search.term_count <= MOST_TERMS else 0, i
+    cdef size_t count = search.term_count if search.term_count <= MOST_TERMS else 0, line, i
     cdef double total = 0, bound
     cdef const Term *term
     scan.cursors = <Cursor *> reserve(&scan.plan, count * (sizeof(Cursor) + 18))
@@ -109,76 +121,137 @@ cdef int make_plan(Scan scan, const Search *search) except -1 nogil:
         bound = term.most * scan.scale
         bound = min(bound, <double> MOST_UNITS) if bound > 0 else 0
         if term.dense != NULL:
-            scan.dense_starts[scan.dense_count] = term.dense
-            scan.dense_factors[scan.dense_count] = <uint16_t> ceil(bound * (256 / 254.0))
-            scan.dense_count += 1
+            add_dense(scan, term.dense, <uint16_t> ceil(bound * (256 / 254.0)))
         else:
             bound = ceil(bound * (65536 / 65534.0))
-            scan.cursors[scan.cursor_count] = Cursor(term, 0, <uint32_t> bound)
+            scan.cursors[scan.cursor_count] = Cursor(term, 0, 0, <uint32_t> bound)
             scan.cursor_count += 1
-            prefetch(term.rows)
-            prefetch(term.impacts)
+            for line in range(2):
+                prefetch(term.rows + 32 * line)
+                prefetch(term.rows + 32 * line + 16)
+                prefetch(term.impacts + 32 * line)
     return 0
+
+
+cdef inline void add_dense(Scan scan, const uint8_t *impacts, uint16_t factor) noexcept nogil:
+    """Keep the factors in falling order."""
+    cdef size_t at = scan.dense_count
+    while at and scan.dense_factors[at - 1] < factor:
+        scan.dense_starts[at] = scan.dense_starts[at - 1]
+        scan.dense_factors[at] = scan.dense_factors[at - 1]
+        at -= 1
+    scan.dense_starts[at], scan.dense_factors[at] = impacts, factor
+    scan.dense_count += 1
 
 
 cdef int gather(Scan scan, const Search *search, int least, bint adapts) except -2 nogil:
     """List the rows whose bounds reach `least`, as ``bound << 32 | row``, and return that
     threshold. With `adapts`, it rises to a little below the k-th largest bound.
     """
-    cdef TopK bounds = TopK(scan.best.entries + scan.k, 0, scan.k)
     cdef const uint8_t **dense_rows = scan.dense_starts + scan.dense_count
     cdef ImpactBlock block = ImpactBlock(
         &scan.sums[0], dense_rows, scan.dense_factors, scan.dense_count, 0, NULL
     )
-    cdef int16_t group[GROUP]
-    cdef size_t start = 0, size, at, row, i
-    cdef uint64_t marks = 0, entry
-    cdef uint64_t *candidates
+    cdef TopK bounds = TopK(scan.best.entries + scan.k, 0, scan.k if adapts else 0)
+    cdef Gathering found = Gathering(search, 0, least, 0, bounds)
+    cdef size_t size, postings, i
     for i in range(scan.dense_count):
         block.most_from_rows += scan.dense_factors[i]
-    block.most_from_rows = min(block.most_from_rows, <int> 32767)
-    cdef int slack = 4 + 2 * scan.dense_count + min(scan.cursor_count, 32u)
-    slack += block.most_from_rows // 256
+    found.slack = 4 + 2 * scan.dense_count + min(scan.cursor_count, 32u)
+    found.slack += min(block.most_from_rows, <int> MOST_UNITS) // 256
     for i in range(scan.cursor_count):
-        scan.cursors[i].at = 0
+        scan.cursors[i].end = 0
     scan.candidate_count = 0
-    while start < search.row_count:
-        size, at = min(search.row_count - start, <size_t> BLOCK), 0
+    while found.start < search.row_count:
+        size, postings = min(search.row_count - found.start, <size_t> BLOCK), 0
         for i in range(scan.cursor_count):
-            scatter(block.sums, scan.cursors + i, start, size)
+            postings += scatter(block.sums, scan.cursors + i, found.start, size)
         for i in range(scan.dense_count):
-            dense_rows[i] = scan.dense_starts[i] + start
+            dense_rows[i] = scan.dense_starts[i] + found.start
         if search.allowed != NULL:
-            block.allowed = search.allowed + start // 32
-        while (at := simd().scan_impacts(&block, at, size, least, &marks, group)) < size:
-            reserve(&scan.candidates, 8 * (scan.candidate_count + GROUP))
-            candidates = <uint64_t *> scan.candidates.data
-            while marks:
-                i, marks = lowest_bit(marks), marks & (marks - 1)
-                row = start + at + i
-                if group[i] < least or not search.first_row <= row < search.row_count:
-                    continue
-                candidates[scan.candidate_count] = entry = <uint64_t> group[i] << 32 | row
-                scan.candidate_count += 1
-                if adapts:
-                    topk_offer(&bounds, entry)
-                    if bounds.size == bounds.capacity:
-                        entry = bounds.entries[0] >> 32
-                        least = max(least, <int> (entry * search.tightness) - slack)
-            at += GROUP
-        start += size
-    return least
+            block.allowed = search.allowed + found.start // 32
+        if postings < FEW_POSTINGS and found.least > block.most_from_rows:
+            sift_postings(scan, &block, &found)
+        else:
+            sift_groups(scan, &block, &found, size)
+        found.start += size
+    return found.least
 
 
-cdef inline void scatter(int16_t *sums, Cursor *cursor, size_t start, size_t size) noexcept nogil:
+cdef inline size_t scatter(int16_t *sums, Cursor *cursor, size_t start, size_t size) noexcept nogil:
+    """Add a sparse term's next postings to the sums of a block, and return their number."""
     cdef const uint32_t *rows = cursor.term.rows
     cdef const uint16_t *impacts = cursor.term.impacts
-    cdef size_t at = cursor.at, end = cursor.term.size
+    cdef size_t at = cursor.end, end = cursor.term.size
     cdef uint32_t factor = cursor.factor
     while at < end and rows[at] - start < size:
         sums[rows[at] - start] += (impacts[at] * factor >> 16) + 1
         at += 1
-    cursor.at = at
+    cursor.first, cursor.end = cursor.end, at
+    return at - cursor.first
+
+
+cdef int sift_groups(Scan scan, ImpactBlock *block, Gathering *found, size_t size) except -1 nogil:
+    """Look at all the rows of a block, with vector instructions, and clear its sums."""
+    cdef int16_t groups[BLOCK_GROUPS]
+    cdef uint64_t marks[BLOCK_GROUPS]
+    cdef size_t at = 0, end, count, row, i
+    while at < size:
+        # The threshold rises quickly at first, so the first stretches are short.
+        end = min(max(GROWTH * (found.start + at), <size_t> GROUP) - found.start, size)
+        count, at = simd().scan_impacts(block, at, end, found.least, marks, groups), end
+        reserve(&scan.candidates, 8 * (scan.candidate_count + count * GROUP))
+        for i in range(count):
+            while marks[i]:
+                row, marks[i] = groups[i] + lowest_bit(marks[i]), marks[i] & (marks[i] - 1)
+                offer(scan, found, row, block.sums[row])
+    memset(block.sums, 0, 2 * min(size + GROUP, <size_t> BLOCK))
+    return 0
+
+
+cdef int sift_postings(Scan scan, ImpactBlock *block, Gathering *found) except -1 nogil:
+    """Look only at the rows that have a sparse term, as no other can reach the threshold."""
+    cdef uint16_t rows[FEW_POSTINGS]
+    cdef int totals[FEW_POSTINGS]
+    cdef int16_t *sums = block.sums
+    cdef int least = found.least - block.most_from_rows, factor
+    cdef size_t start = found.start, count = 0, kept, row, term, i
+    cdef const uint32_t *postings
+    cdef const uint8_t *impacts
+    for term in range(scan.cursor_count):
+        postings = scan.cursors[term].term.rows
+        for i in range(scan.cursors[term].first, scan.cursors[term].end):
+            row = postings[i] - start
+            rows[count], totals[count], sums[row] = row, sums[row], 0
+            count += totals[count] >= least
+    for term in range(block.row_count):
+        impacts, factor, kept = block.rows[term], block.factors[term], 0
+        least += factor
+        for i in range(count):
+            prefetch(impacts + rows[i])
+        for i in range(count):
+            rows[kept], totals[kept] = rows[i], totals[i] + (impacts[rows[i]] * factor >> 8)
+            kept += totals[kept] >= least
+        count = kept
+    reserve(&scan.candidates, 8 * (scan.candidate_count + count))
+    for i in range(count):
+        if block.allowed == NULL or block.allowed[rows[i] >> 5] >> (rows[i] & 31) & 1:
+            offer(scan, found, rows[i], totals[i])
+    return 0
+
+
+cdef inline void offer(Scan scan, Gathering *found, size_t row, int bound) noexcept nogil:
+    row += found.start
+    if bound < found.least or not found.search.first_row <= row < found.search.row_count:
+        return
+    cdef uint64_t entry = <uint64_t> bound << 32 | row
+    (<uint64_t *> scan.candidates.data)[scan.candidate_count] = entry
+    scan.candidate_count += 1
+    if found.bounds.capacity:
+        topk_offer(&found.bounds, entry)
+        if found.bounds.size == found.bounds.capacity:
+            bound = <int> ((found.bounds.entries[0] >> 32) * found.search.tightness)
+            found.least = max(found.least, bound - found.slack)
 
 
 cdef int rescore_between(Scan scan, int least, int end) except -1 nogil:
