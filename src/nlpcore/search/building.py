@@ -22,12 +22,11 @@ from nlpcore.search.segments import Part, Segment
 from nlpcore.search.settings import Settings
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.encoder import row_lengths
+from nlpcore.text.merging import number_locally
 from nlpcore.text.sources import Texts, chunks_of, map_rows
-from nlpcore.text.word_table import WordTable
 
 # A larger chunk has fewer terms to merge for each token, but its counting sort leaves the cache.
 _CHUNK_BYTES = 2 << 20
-_TOKENS_PER_TERM = 16  # in a chunk of English
 
 
 class _Chunk(NamedTuple):
@@ -74,10 +73,9 @@ def build(
 def _chunks(texts: Texts, settings: Settings, stores: bool) -> Iterator[_Chunk]:
     def invert(chunk: Strings) -> _Chunk:
         tokens, places, lengths, _ = settings.analyzer.placed(chunk)
-        table = WordTable(len(tokens) // _TOKENS_PER_TERM)
-        ids = table.add(tokens)
+        ids, words = number_locally(tokens)
         places = places if settings.has_positions else np.zeros_like(places)
-        inverted = Inverted.of(table.words, ids, places, row_lengths(tokens), lengths)
+        inverted = Inverted.of(words, ids, places, row_lengths(tokens), lengths)
         return _Chunk(inverted.reader(), text_cells(chunk) if stores else None)
 
     chunks = texts.chunks() if isinstance(texts, Corpus) else chunks_of(texts, _CHUNK_BYTES)

@@ -27,7 +27,7 @@ def json_cells(values: list[Any]) -> Cells:
 
 
 def empty_cells(count: int) -> Cells:
-    return Ragged(np.empty(0, np.uint8), np.zeros(count + 1, np.int64))
+    return Ragged(np.empty(0, np.uint8), read_only(np.zeros(count + 1, np.int64)))
 
 
 def text_cells(chunk: Strings) -> Cells:

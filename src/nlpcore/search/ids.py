@@ -61,9 +61,9 @@ class Ids:
             table, named_rows = self._by_name
             places, names = wanted._named
             rows[places] = named_rows[table.find(names, -1)]
-        numbers, numbered_rows = self._by_number
         asked, places = wanted._by_number
-        if len(numbers) and len(asked) and asked[0] <= numbers[-1] and asked[-1] >= numbers[0]:
+        numbers, numbered_rows = self._by_number if len(asked) else (asked, places)
+        if len(numbers) and asked[0] <= numbers[-1] and asked[-1] >= numbers[0]:
             at = numbers[:-1].searchsorted(asked)
             rows[places] = np.where(numbers[at] == asked, numbered_rows[at], -1)
         return rows

@@ -65,7 +65,7 @@ class SearchIndex(AnalyzingEstimator):
     quality_weight: float = 0.005
     store_text: bool = True
     field_weights: Mapping[str, float] | None = None
-    unstored_fields: Iterable[str] = ()
+    unstored_fields: Iterable[str] | None = None
     tokenizer: TokenizerLike = None
     lowercase: bool = True
     stop_words: StopWords = None
@@ -105,7 +105,7 @@ class SearchIndex(AnalyzingEstimator):
             self.quality_weight,
             self.store_text,
             self.field_weights,
-            self.unstored_fields,
+            self.unstored_fields or (),
         )
         parts = build(texts, ids, fields, quality, settings, 0)
         snapshot = Snapshot(settings, parts)
@@ -163,7 +163,7 @@ class SearchIndex(AnalyzingEstimator):
         """
         snapshot = self._snapshot
         k = k if type(k) is int and 0 < k < 2**31 else min(check_integer("k", k, 1), 2**31)
-        hits = snapshot.search(snapshot.parse(query) if syntax else query, k, where)
+        hits = snapshot.search(snapshot.parse(query, syntax), k, where)
         if not hits and _looks_like_queries(query, snapshot):
             raise TypeError("this is a list of queries, not of terms: use search_batch")
         return hits
@@ -182,7 +182,7 @@ class SearchIndex(AnalyzingEstimator):
     ) -> int:
         """The number of all the hits of `search`. Without a query, any document is a hit."""
         snapshot = self._snapshot
-        return snapshot.count(snapshot.parse(query) if syntax and query else query, where)
+        return snapshot.count(None if query is None else snapshot.parse(query, syntax), where)
 
     def count_by(
         self,
@@ -194,19 +194,21 @@ class SearchIndex(AnalyzingEstimator):
     ) -> dict[Any, int]:
         """How many of the hits of `count` have each value in a field, the commonest first."""
         snapshot = self._snapshot
-        return snapshot.count_by(field, snapshot.parse(query) if syntax and query else query, where)
+        return snapshot.count_by(
+            field, None if query is None else snapshot.parse(query, syntax), where
+        )
 
     def explain(self, query: Text, id: Id, *, syntax: bool = False) -> Explanation:
         """What each term of a query adds to a document's score, the largest first."""
         snapshot = self._snapshot
-        return snapshot.explain(snapshot.parse(query) if syntax else query, id)
+        return snapshot.explain(snapshot.parse(query, syntax), id)
 
     def snippet(
         self, query: Text, text: str, length: int = 200, *, syntax: bool = False
     ) -> Snippet:
         """The stretch of a text that best shows the terms of a query."""
         snapshot = self._snapshot
-        terms = snapshot.term_weights(snapshot.parse(query) if syntax else query)
+        terms = snapshot.term_weights(snapshot.parse(query, syntax))
         return snippet_of(text, terms, snapshot.analyzer, check_integer("length", length, 1))
 
     def suggest(self, query: str, *, syntax: bool = False) -> str | None:
@@ -303,7 +305,7 @@ class SearchIndex(AnalyzingEstimator):
         scoring = dict(zip(("scoring", "k1", "b"), settings.scoring, strict=True))
         fields = {
             "field_weights": self.field_weights and dict(self.field_weights),
-            "unstored_fields": tuple(settings.unstored_fields),
+            "unstored_fields": settings.unstored_fields or None,
         }
         return super()._stored_params() | scoring | fields
 

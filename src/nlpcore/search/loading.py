@@ -45,7 +45,8 @@ def from_counts(state: State, quality_weight: float) -> list[Part]:
     for rows in row_slices(first_tokens, FULL_SIZE):
         cells, lengths = slice(*counts.offsets[[rows.start, rows.stop]]), counts.lengths[rows]
         check_size(lengths.sum())
-        ids = counts.terms[cells].repeat(counts.counts[cells])
-        inverted = Inverted.of(words, ids, np.zeros(len(ids), np.int32), lengths, lengths)
+        is_used = np.bincount(counts.terms[cells], minlength=len(words)) > 0
+        ids = (is_used.cumsum(dtype=np.int32) - 1)[counts.terms[cells]].repeat(counts.counts[cells])
+        inverted = Inverted.of(words.only(is_used), ids, np.zeros_like(ids), lengths, lengths)
         parts.append(Part.of(Segment(documents.part(rows), [inverted])))
     return parts

@@ -115,9 +115,9 @@ class Snapshot:
     def vocabulary(self) -> Vocabulary:
         return Vocabulary.from_strings(self.terms()[0])
 
-    def parse(self, query: Text) -> Query:
-        """Read the operators of a str. A list of terms has none."""
-        if not isinstance(query, str):
+    def parse(self, query: Text, syntax: bool = True) -> Query:
+        """With `syntax`, read the operators of a str. A list of terms has none."""
+        if not (syntax and isinstance(query, str)):
             return query
         return parse(query, self.analyzer, self.field_names, self.frequencies)
 

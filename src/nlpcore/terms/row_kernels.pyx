@@ -7,6 +7,14 @@ from nlpcore.core._topk cimport TopK, topk_entry, topk_index, topk_offer, topk_s
 
 import numpy as np
 
+
+# What a count c becomes.
+cpdef enum Frequency:
+    PRESENT  # 1
+    RAW  # c
+    SUBLINEAR  # 1 + ln c
+
+
 ctypedef fused Real:
     float
     double
@@ -85,7 +93,7 @@ def renumber(
 
 
 def weigh(
-    rows, Py_ssize_t start, Py_ssize_t stop, Frequency frequency, const double[:] constants,
+    rows, Py_ssize_t start, Py_ssize_t stop, Frequency frequency,
     const double[::1] term_factors, const double[:] row_factors, bint normalises, Real[::1] out,
 ):
     """For rows `start` to `stop`, write frequency * term factor * row factor.
@@ -96,12 +104,12 @@ def weigh(
     cdef const int32_t[::1] terms = rows.terms
     cdef const uint32_t[::1] counts = rows.counts
     cdef Py_ssize_t row, at
-    cdef double weight, squares, factor, constant
+    cdef double weight, squares, factor
     with nogil:
         for row in range(start, stop):
-            squares, factor, constant = 0, row_factors[row], constants[row]
+            squares, factor = 0, row_factors[row]
             for at in range(offsets[row], offsets[row + 1]):
-                weight = value_of(frequency, counts[at], constant) * term_factors[terms[at]]
+                weight = value_of(frequency, counts[at]) * term_factors[terms[at]]
                 out[at], squares = weight, squares + weight * weight
             if normalises and squares:
                 factor /= sqrt(squares)
@@ -109,11 +117,9 @@ def weigh(
                 out[at] *= factor
 
 
-cdef double value_of(Frequency frequency, uint32_t count, double constant) noexcept nogil:
+cdef inline double value_of(Frequency frequency, uint32_t count) noexcept nogil:
     if frequency == SUBLINEAR:
         return SUBLINEAR_VALUES[count] if count < SMALL_COUNTS else 1 + log(count)
-    if frequency == SATURATING:
-        return count / (count + constant)
     return count if frequency == RAW else 1
 
 

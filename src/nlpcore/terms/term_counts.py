@@ -1,7 +1,6 @@
 """How often each text has each term."""
 
 import operator
-from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial, reduce
 from typing import Any, NamedTuple, Self
@@ -15,12 +14,9 @@ from nlpcore.core.arrays import (
     Float64s,
     Int32s,
     Int64s,
-    Mask,
     UInt32s,
     check_indices,
     check_offsets,
-    joined,
-    offsets_of,
 )
 from nlpcore.core.config import thread_count
 from nlpcore.core.strings import Strings
@@ -53,15 +49,6 @@ class TermCounts(NamedTuple):
     counts: UInt32s
     lengths: Int64s  # the tokens of each text, those of dropped terms included
 
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(
-            offsets_of(joined([np.diff(part.offsets) for part in parts], np.int64)),
-            joined([part.terms for part in parts], np.int32),
-            joined([part.counts for part in parts], np.uint32),
-            joined([part.lengths for part in parts], np.int64),
-        )
-
     def check(self, term_count: int) -> None:
         check_offsets(self.offsets, len(self.terms))
         check_indices("terms", self.terms, term_count)
@@ -87,13 +74,6 @@ class TermCounts(NamedTuple):
             size = stop - gap
         return self._replace(terms=self.terms[:size], counts=self.counts[:size])
 
-    def only(self, rows: Mask) -> Self:
-        sizes = np.diff(self.offsets)
-        cells = rows.repeat(sizes)
-        return type(self)(
-            offsets_of(sizes[rows]), self.terms[cells], self.counts[cells], self.lengths[rows]
-        )
-
     def document_frequencies(self, term_count: int) -> UInt32s:
         def tally(cells: slice) -> UInt32s:
             found = np.zeros(term_count, np.uint32)
@@ -111,15 +91,14 @@ class TermCounts(NamedTuple):
         term_factors: Float64s,
         *,
         row_factors: Float64s | None = None,
-        constants: Float64s | None = None,
         normalises: bool = False,
         out: NDArray[Any] | None = None,
     ) -> NDArray[Any]:
         """Weigh each count as ``row_kernels.weigh`` does. `out` may be the counts' own memory."""
-        ones = np.broadcast_to(1.0, len(self.lengths))
         out = np.empty(len(self.terms), np.float32) if out is None else out
-        constants, row_factors = (ones if x is None else x for x in (constants, row_factors))
-        how = frequency, constants, term_factors, row_factors, normalises, out
+        if row_factors is None:
+            row_factors = np.broadcast_to(1.0, len(self.lengths))
+        how = frequency, term_factors, row_factors, normalises, out
         run_chunks(lambda rows: row_kernels.weigh(self, rows.start, rows.stop, *how), self._runs())
         return out
 
@@ -137,19 +116,18 @@ def count_terms(
     analyzer: Analyzer,
     vocabulary: Vocabulary,
     grows: bool,
-    on_chunk: Callable[[Strings], object] = lambda chunk: None,
 ) -> TermCounts:
     """A term that the vocabulary lacks is added if it `grows`, and otherwise dropped."""
 
-    def count(chunk: Strings) -> tuple[tuple[TermCounts, Strings], Strings]:
+    def count(chunk: Strings) -> tuple[TermCounts, Strings]:
         tokens = analyzer.terms_of(chunk)
         (ids, words), lengths = number_locally(tokens), row_lengths(tokens)
         terms, counts, offsets = row_kernels.count_rows(ids, lengths, len(words))
-        return (TermCounts(offsets, terms, counts, lengths), chunk), words
+        return TermCounts(offsets, terms, counts, lengths), words
 
-    def count_known(chunk: Strings) -> tuple[tuple[TermCounts, Strings], None]:
-        (part, _), words = count(chunk)
-        return (part.renumber(vocabulary.table.find(words, -1)), chunk), None
+    def count_known(chunk: Strings) -> tuple[TermCounts, None]:
+        part, words = count(chunk)
+        return part.renumber(vocabulary.table.find(words, -1)), None
 
     size = min(max(_CHUNK_BYTES, _CHUNK_BYTES_PER_THREAD * thread_count()), _MOST_CHUNK_BYTES)
     chunks = texts.chunks() if isinstance(texts, Corpus) else uneven_chunks_of(texts, size)
@@ -160,18 +138,15 @@ def count_terms(
     )
     with closing(Appender(np.int64, np.int32, np.uint32, np.int64)) as whole:
         whole.append(lambda offsets, *_: offsets.fill(0), 1, 0, 0, 0)
-        for (part, chunk), ids in parts:
+        for part, ids in parts:
             rows, cells = len(part.lengths), len(part.terms)
             copy = partial(row_kernels.copy_rows, part, ids, whole.sizes[1])
             whole.append(copy, rows, cells, cells, rows)
-            on_chunk(chunk)
         return TermCounts(*whole.finished())
 
 
-def learn_terms(
-    texts: Texts, analyzer: Analyzer, on_chunk: Callable[[Strings], object] = lambda chunk: None
-) -> tuple[TermCounts, Vocabulary, Analyzer]:
+def learn_terms(texts: Texts, analyzer: Analyzer) -> tuple[TermCounts, Vocabulary, Analyzer]:
     """The counts and the terms of training texts, and the analyzer that suits later ones."""
     analyzer = analyzer.fitted_to(texts) if isinstance(texts, Corpus) else analyzer
     vocabulary = Vocabulary()
-    return count_terms(texts, analyzer, vocabulary, True, on_chunk), vocabulary, analyzer
+    return count_terms(texts, analyzer, vocabulary, True), vocabulary, analyzer

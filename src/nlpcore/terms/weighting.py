@@ -34,10 +34,9 @@ class Weighting(NamedTuple):
         counts: TermCounts,
         idf: Float64s,
         out: NDArray[Any] | None = None,
-        row_factors: Float64s | None = None,
     ) -> NDArray[Any]:
-        if self.divides_by_length and not self.normalises:
-            row_factors = (1 if row_factors is None else row_factors) / counts.lengths.clip(1)
+        divides = self.divides_by_length and not self.normalises
+        row_factors = 1 / counts.lengths.clip(1) if divides else None
         options: dict[str, Any] = {"normalises": self.normalises, "out": out}
         return counts.weights(self.frequency, idf, row_factors=row_factors, **options)
 
