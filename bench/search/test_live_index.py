@@ -6,12 +6,12 @@ from functools import partial
 
 import pytest
 import tantivy
+from search_corpora import documents, queries
 from tantivy import Occur, Query
 
 import nlpcore as nc
 
 from corpora import cases, corpora
-from search_corpora import documents, queries
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -73,15 +73,16 @@ def test_phrases(race, engines, words):
         if len(tokens) >= words and max(map(len, tokens)) < 40:  # tantivy drops longer words
             phrases.append(tokens[(start := rng.randint(0, len(tokens) - words)) : start + words])
     typed = [f'"{" ".join(phrase)}"' for phrase in phrases]
-    parsed = [Query.phrase_query(peer.schema, "text", phrase) for phrase in phrases]
+    parsed = partial(Query.phrase_query, peer.schema, "text")
     race(
         f"Top 10 of phrases of {words} words",
         size,
         lambda: [index.search(query, syntax=True) for query in typed],
-        {"tantivy": lambda: [*map(peer.top_10, parsed)]},
-        2,
+        {"tantivy": lambda: [peer.top_10(parsed(phrase)) for phrase in phrases]},
+        3,
     )
-    assert [index.count(query, syntax=True) for query in typed] == [*map(peer.count, parsed)]
+    counts = [peer.count(parsed(phrase)) for phrase in phrases]
+    assert [index.count(query, syntax=True) for query in typed] == counts
 
 
 @pytest.mark.parametrize("share", [0.5, 0.01])

@@ -5,13 +5,12 @@ import bm25s
 import numpy as np
 import pandas as pd
 import pytest
-import tantivy
 from pyterrier_pisa import PisaIndex
+from search_corpora import documents, queries
 
 import nlpcore as nc
 
 from corpora import OWN, cases
-from search_corpora import documents, queries
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 

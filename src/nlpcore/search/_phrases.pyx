@@ -14,6 +14,11 @@ from nlpcore.search._reading cimport MANY, find_prefix, find_term, postings_of
 from nlpcore.search._sorted cimport lower_bounds
 from nlpcore.search._weighing cimport fill_impacts
 
+cdef enum:
+    WINDOW = 1 << 15  # positions whose marks stay in the L1 cache
+    MARKS_PER_SEARCH = 20  # marking so many positions costs as much as searching for one
+    FEWEST_TO_MARK = 256
+
 
 @cython.final
 cdef class Matcher:
@@ -64,7 +69,10 @@ cdef class Matcher:
             if not count:
                 return 0
             bring_rarest_first(terms + i, phrase.size - i)
-            count = keep_followed(starts, count, terms + i, found)
+            if count >= FEWEST_TO_MARK and terms[i].count <= MARKS_PER_SEARCH * count:
+                count = keep_marked(starts, count, terms + i)
+            else:
+                count = keep_found(starts, count, terms + i, found)
         lower_bounds(field.row_starts + 1, field.row_count, starts, count, 1, found)
         group_by_row(starts, found, count, reach, self.new_result(11 * count), postings)
         fill_impacts(weighing, postings, <float *> found)
@@ -121,10 +129,38 @@ cdef size_t list_starts(const Occurrences *term, uint32_t *starts) noexcept nogi
     return count
 
 
-cdef size_t keep_followed(
+cdef size_t keep_marked(uint32_t *starts, size_t count, const Occurrences *term) noexcept nogil:
+    """Keep the starts that have the term at its offset, by marking a window of its positions.
+
+    Each window has a mark of its own, so the marks are seldom cleared.
+    """
+    cdef uint8_t marks[WINDOW]
+    cdef const uint32_t *position = term.positions
+    cdef const uint32_t *end = position + term.count
+    cdef uint32_t offset = term.offset, first, start
+    cdef size_t kept = 0, i = 0
+    cdef uint8_t mark = 255
+    while i < count:
+        if mark == 255:
+            memset(marks, 0, WINDOW)
+            mark = 0
+        first, mark = starts[i] + offset, mark + 1
+        while position < end and position[0] < first:
+            position += 1
+        while position < end and position[0] - first < <uint32_t> WINDOW:
+            marks[position[0] - first] = mark
+            position += 1
+        first -= offset
+        while i < count and (start := starts[i]) - first < <uint32_t> WINDOW:
+            starts[kept], i = start, i + 1
+            kept += marks[start - first] == mark
+    return kept
+
+
+cdef size_t keep_found(
     uint32_t *starts, size_t count, const Occurrences *term, uint32_t *found
 ) noexcept nogil:
-    """Keep the starts that have the term at its offset. It has at least as many positions."""
+    """The same by searching, for a term that has many more positions than there are starts."""
     cdef const uint32_t *positions = term.positions
     cdef uint32_t offset = term.offset, last = term.count - 1, start
     cdef size_t kept = 0, i

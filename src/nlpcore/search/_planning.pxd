@@ -35,20 +35,14 @@ cdef struct Clause:
     double weight
 
 
-cdef struct Shape:
-    int size  # At a clause's first token, these three describe it.
-    int field
-    int is_prefix
-
-
 @cython.final
 cdef class Queries:
     cdef Tokens tokens
     cdef const float *weights
     cdef const uint8_t *roles
-    cdef const Shape *shapes
-    cdef const uint32_t *offsets
     cdef tuple owned
+    cdef Memory clauses  # those of a query that was parsed, and after them their offsets
+    cdef size_t clause_count
 
 
 @cython.final

@@ -1,6 +1,7 @@
+from collections.abc import Sequence
 from enum import IntEnum
 
-from nlpcore.core.arrays import Float32s, Int32s, UInt8s, UInt32s
+from nlpcore.core.arrays import Float32s, UInt8s
 from nlpcore.core.strings import Tokens
 
 class Role(IntEnum):
@@ -11,10 +12,9 @@ class Role(IntEnum):
 
 class Queries:
     def __init__(
-        self,
-        tokens: Tokens,
-        weights: Float32s | None = None,
-        roles: UInt8s | None = None,
-        shapes: Int32s | None = None,
-        offsets: UInt32s | None = None,
+        self, tokens: Tokens, weights: Float32s | None = None, roles: UInt8s | None = None
     ) -> None: ...
+
+def parsed_query(
+    clauses: list[tuple[Sequence[str], Sequence[int], int, bool, Role, float]],
+) -> Queries: ...

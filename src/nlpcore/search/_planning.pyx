@@ -2,12 +2,12 @@
 
 cimport cython
 from libc.math cimport sqrt
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from nlpcore.core._native cimport Span, reserve
-from nlpcore.core._views cimport corner_of, start_of
+from nlpcore.core._views cimport start_of
 from nlpcore.search._bits cimport set_bits
 from nlpcore.search._reading cimport Field, count_live, find_term, live_df, weighed_postings_of
 from nlpcore.search._sorted cimport Entry, Word, are_same, key_of, sort_entries
@@ -16,23 +16,41 @@ from nlpcore.search._weighing cimport frequency_of, idf_of, is_cosine
 
 @cython.final
 cdef class Queries:
-    """A row of tokens for each query, and arrays with an item for each token.
+    """A row of tokens for each plain query, in which each distinct token is a clause.
 
-    Without `shapes` and `offsets`, each distinct token of a row is a clause, whose count is the sum
-    of its `weights` and whose role is the highest of its `roles`. Those are 1 by default.
+    Its count is the sum of its `weights`, and its role the highest of its `roles`. Those have an
+    item for each token, and are 1 by default.
     """
 
-    def __cinit__(
-        self, Tokens tokens not None, weights=None, roles=None, shapes=None, offsets=None
-    ):
-        self.tokens, self.owned = tokens, (weights, roles, shapes, offsets)
+    def __cinit__(self, Tokens tokens not None, weights=None, roles=None):
+        self.tokens, self.owned = tokens, (weights, roles)
         if weights is not None:
             self.weights = start_of[float](weights)
         if roles is not None:
             self.roles = start_of[uint8_t](roles)
-        if shapes is not None:
-            self.shapes = <const Shape *> corner_of[int32_t](shapes)
-            self.offsets = start_of[uint32_t](offsets)
+
+    def __dealloc__(self):
+        free(self.clauses.data)
+
+
+def parsed_query(list clauses not None):
+    """One query, from the terms, offsets, field, is_prefix, role and weight of each clause."""
+    cdef Queries query = Queries(Tokens([[term for each in clauses for term in each[0]]]))
+    reserve(&query.clauses, len(clauses) * sizeof(Clause) + 4 * query.tokens.count)
+    cdef Clause *clause = <Clause *> query.clauses.data
+    cdef uint32_t *all_offsets = <uint32_t *> (clause + len(clauses))
+    cdef size_t token = 0, i
+    for terms, offsets, field, is_prefix, role, weight in clauses:
+        clause[0] = term_clause(query.tokens, token)
+        clause.field, clause.role, clause.weight = field, role, weight
+        clause.phrase.size, clause.phrase.offsets = len(terms), all_offsets + token
+        clause.phrase.ends_in_prefix = is_prefix
+        for i in range(clause.phrase.size):
+            all_offsets[token + i] = offsets[i]
+        token += clause.phrase.size
+        clause += 1
+    query.clause_count = len(clauses)
+    return query
 
 
 @cython.final
@@ -54,10 +72,13 @@ cdef class Plan:
         cdef Clause *clause
         self.index, self.clause_count, self.matcher.used = index, 0, 0
         self.clauses = <Clause *> reserve(&self.clause_memory, (end - first) * sizeof(Clause))
-        if queries.shapes == NULL:
-            count_terms(self, queries, first, end)
+        if queries.clause_count:
+            self.clause_count = queries.clause_count
+            memcpy(self.clauses, queries.clauses.data, self.clause_count * sizeof(Clause))
         else:
-            read_clauses(self, queries, first, end)
+            count_terms(self, queries, first, end)
+        if self.clause_count == 1 and self.clauses.role == REQUIRED:
+            self.clauses.role = OPTIONAL  # which means the same, and needs no set of rows
         reserve(&self.postings_memory, self.clause_count * views * sizeof(Postings))
         self.postings = <Postings *> self.postings_memory.data
         memset(self.by_role, 0, sizeof(self.by_role))
@@ -148,18 +169,6 @@ cdef int count_terms(Plan plan, Queries queries, size_t first, size_t end) excep
             last[0] = clause
             plan.clause_count += 1
     return 0
-
-
-cdef void read_clauses(Plan plan, Queries queries, size_t token, size_t end) noexcept nogil:
-    cdef Clause *clause
-    cdef Shape shape
-    while token < end:
-        clause, shape = plan.clauses + plan.clause_count, queries.shapes[token]
-        clause[0] = clause_at(queries, token)
-        clause.field, clause.phrase.offsets = shape.field, queries.offsets + token
-        clause.phrase.size, clause.phrase.ends_in_prefix = shape.size, shape.is_prefix
-        plan.clause_count += 1
-        token += shape.size
 
 
 cdef int look_up(Plan plan, Clause *clause, Postings *postings) except -1 nogil:

@@ -4,9 +4,12 @@ from libc.stdint cimport uint32_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
+from nlpcore.core._native cimport prefetch
+
 cdef enum:
     FEWEST_FOR_RADIX = 64
     DEEPEST_KEY = 4 * KEY_BYTES  # words that agree in so many bytes are compared whole
+    LINE = 16  # values in a cache line
     BATCH = 32  # binary searches that step together, so that their cache misses overlap
 
 
@@ -97,12 +100,17 @@ cdef void lower_bounds(
     Galloping finds the window of a batch of keys, and their binary searches have no branches.
     """
     cdef uint32_t wanted[BATCH]
-    cdef size_t low = 0, stride = size * BATCH // (count + 1) + 1, batch, window, half, i
+    cdef size_t stride = size * BATCH // (count + 1) + 1
+    cdef size_t low = 0, fetched = 0, batch, window, half, i
     cdef const uint32_t *middle
     while count:
         batch, window = min(count, <size_t> BATCH), stride
         for i in range(batch):
             wanted[i], found[i] = keys[i] + shift, low
+        if count > BATCH and stride <= BATCH * LINE:  # Most lines will be read, out of order.
+            while fetched < min(low + 4 * stride, size):
+                prefetch(values + fetched)
+                fetched += LINE
         while low + window < size and values[low + window] < wanted[batch - 1]:
             window += window // 2 + 1
         window = min(window, size - low) + 1  # the number of possible answers

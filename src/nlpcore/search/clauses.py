@@ -1,12 +1,9 @@
-"""The clauses of a parsed query, as arrays for the kernel."""
+"""The clauses of a parsed query, as the kernel takes them."""
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
 from nlpcore.core.errors import warn
-from nlpcore.core.strings import Tokens
-from nlpcore.search._planning import Queries, Role
+from nlpcore.search._planning import Queries, Role, parsed_query
 from nlpcore.search.query import Clause, Occur
 
 _ROLES = {occur: Role[occur.name] for occur in Occur}
@@ -21,21 +18,19 @@ def compiled(
             "this index has no positions, so a phrase finds its terms in any order: "
             "index the documents again"
         )
-    clauses = _distinct(clauses)
-    owners = [clause for clause in clauses for _ in clause.terms]
-    offsets = [offset if has_positions else 0 for clause in clauses for offset in clause.offsets]
-    shapes = [
-        (len(x.terms), -1 if x.field is None else field_names.index(x.field), x.is_prefix)
-        for x in owners
+    clauses = _distinct(clauses) if len(clauses) > 1 else clauses
+    described = [
+        (
+            terms,
+            offsets if has_positions else [0] * len(terms),
+            -1 if field is None else field_names.index(field),
+            is_prefix,
+            _ROLES[occur],
+            weight,
+        )
+        for terms, offsets, occur, field, is_prefix, weight in clauses
     ]
-    queries = Queries(
-        Tokens([[term for clause in clauses for term in clause.terms]]),
-        np.array([clause.weight for clause in owners], np.float32),
-        np.array([_ROLES[clause.occur] for clause in owners], np.uint8),
-        np.array(shapes, np.int32),
-        np.array(offsets, np.uint32),
-    )
-    return queries, owners.__getitem__
+    return parsed_query(described), [clause for clause in clauses for _ in clause.terms].__getitem__
 
 
 def spelled(clause: Clause) -> str:
