@@ -16,5 +16,5 @@ class Queries:
     ) -> None: ...
 
 def parsed_query(
-    clauses: list[tuple[Sequence[str], Sequence[int], int, bool, Role, float]],
+    clauses: Sequence[tuple[Sequence[str], Sequence[int], int, bool, Role, float]],
 ) -> Queries: ...

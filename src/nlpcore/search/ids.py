@@ -36,7 +36,7 @@ class Ids:
         is_name = np.array([isinstance(id, str) for id in listed], np.bool_)
         numbers = np.array([-1 if isinstance(id, str) else id for id in listed], np.int64)
         names = json_cells(list(compress(listed, is_name)))
-        return cls(numbers, Ragged(names.values, names.offsets[offsets_of(is_name)]))
+        return cls(numbers, Ragged(names.values, names.offsets[offsets_of(is_name.view(np.uint8))]))
 
     @classmethod
     def counting(cls, first: int, count: int) -> Self:

@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
 
+import numpy as np
+
 from nlpcore.core.errors import InputError
-from nlpcore.core.strings import Strings
+from nlpcore.core.strings import Strings, concatenated
 from nlpcore.formats.readers import Chunked, TextFile, as_number
+from nlpcore.formats.records.base import Columns
 from nlpcore.search.index import SearchIndex
 
 
@@ -28,36 +32,37 @@ def index_records(
     # These grow while the texts are read, and `fit` looks at them only after that.
     ids, quality, fields = dict[Any, None](), list[float](), {name: list[Any]() for name in stored}
 
-    def document(text: str, record: dict[str, Any], where: str) -> str:
+    def admit(columns: Columns, row: int, where: str) -> None:
         for name in searched:
-            _check_text(record[name], name, where)
-        if id_field and (not isinstance(id := record[id_field], str | int) or id == ""):
+            _check_text(columns[name][row], name, where)
+        if id_field and (not isinstance(id := columns[id_field][row], str | int) or id == ""):
             raise InputError(f"{where}: an id is a text or an integer, not {id!r:.40}")
-        if id_field and record[id_field] in ids:
-            raise InputError(f"{where}: the id {record[id_field]!r:.40} is given twice")
+        if id_field and id in ids:
+            raise InputError(f"{where}: the id {id!r:.40} is given twice")
         if quality_field:
-            value = as_number(record[quality_field], quality_field, where)
+            value = as_number(columns[quality_field][row], quality_field, where)
             if not 0 <= value < math.inf:
                 raise InputError(f"{where}: a quality is a finite number of at least 0")
             quality.append(value)
         if id_field:
-            ids[record[id_field]] = None
-        for name, column in fields.items():
-            column.append(record[name])
-        return text
+            ids[id] = None
 
     def chunks(chunk_bytes: int) -> Iterator[Strings]:
-        file_name, number = "", 0
+        """The texts stay packed, since this thread is the one that all the others wait for."""
+        file_name, before = "", 0
         for batch in texts.batches(chunk_bytes, names):
-            file_name, number = batch.file_name, number if batch.file_name == file_name else 0
-            documents, columns = [], [batch.fields.get(name, ()) for name in names]
-            for text, *values in zip(batch.text_list(), *columns, strict=True):
-                record, number = dict(zip(names, values, strict=True)), number + 1
+            file_name, before = batch.file_name, before if batch.file_name == file_name else 0
+            kept = np.ones(batch.size, np.bool_)
+            for row in range(batch.size):
                 try:
-                    documents.append(document(text, record, f"{file_name}, record {number}"))
+                    admit(batch.fields, row, f"{file_name}, record {before + row + 1}")
                 except InputError as error:
                     texts.reject(error)
-            yield Strings(documents)
+                    kept[row] = False
+            before += batch.size
+            for name, column in fields.items():
+                column.extend(compress(batch.fields.get(name, ()), kept.data))
+            yield from batch.texts if kept.all() else [concatenated(batch.texts).only(kept)]
 
     return index.fit(
         Chunked(chunks),
