@@ -31,6 +31,7 @@ def main(data: Path, sunpinyin: Path, scowl: Path) -> None:
     tagger.build(data).save(shipped.shipped("tagger"))
     (decoder := pinyin.build(data, sunpinyin)).save(shipped.shipped("pinyin"))
     english.not_pinyin(decoder._lexicon.table.symbols).save(shipped.shipped("not_pinyin"))
+    english.also_pinyin().save(shipped.shipped("also_pinyin"))
     english.common_words().save(shipped.shipped("english"))
     (FOLDER.parents[1] / "spelling" / "english.tsv.xz").write_bytes(spelling.build(scowl))
 

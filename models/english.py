@@ -12,7 +12,7 @@ LEAST_RARE_LETTERS = 5  # Shorter rare words are mostly acronyms, which pinyin s
 
 
 def ranked_words() -> list[str]:
-    return [word for word in sources.wordfreq("en") if re.fullmatch("[a-z]{2,}", word)]
+    return [word for word in sources.wordfreq("en") if re.fullmatch("[a-z]{2,}|a|i", word)]
 
 
 def common_words() -> nc.Vocabulary:
@@ -33,3 +33,10 @@ def not_pinyin(syllables: Iterable[str]) -> nc.Vocabulary:
         if len(word) >= (3 if rank < COMMON_WORDS else LEAST_RARE_LETTERS)
         if is_unfinished(word) and not is_pinyin(word)
     )
+
+
+def also_pinyin() -> nc.Vocabulary:
+    """The common words that spell a Chinese word of several syllables, as "change" does 嫦娥."""
+    readings = (pinyin.lower() for word, pinyin in sources.cedict_readings() if len(word) > 1)
+    spelled = {re.sub("[ 1-5]", "", pinyin) for pinyin in readings}
+    return nc.Vocabulary(word for word in common_words() if word in spelled)

@@ -16,7 +16,8 @@ import opencc
 from pypinyin import Style, lazy_pinyin, pinyin
 
 import nlpcore as nc
-from nlpcore.chinese.pinyin.syllables import FOREIGN_WORD, parse_reading
+from nlpcore.chinese.pinyin.foreign import FOREIGN_WORD
+from nlpcore.chinese.pinyin.syllables import parse_reading
 from nlpcore.decode.language import unigram_logprobs
 from nlpcore.formats.pairs import as_pairs
 

@@ -113,6 +113,36 @@ def test_initials_and_longer_syllables_are_among_the_candidates(decoder, typed, 
     assert first.text == decoder.decode(typed) != second.text == text
 
 
+@pytest.mark.parametrize(
+    ("typed", "text"),
+    [
+        ("wo ai china", "我爱china"),
+        ("wo ai China!", "我爱China!"),
+        ("i love you", "i love you"),
+        ("he said  you can", "he said  you can"),
+        ("xie xie ni, see you", "谢谢你, see you"),
+        ("ni hao\ni love you\nzai jian", "你好\ni love you\n再见"),
+        ("women", "我们"),
+        ("women you wenti", "我们有问题"),
+        ("ta de phone you wenti", "他的phone有问题"),
+        ("wo yong linux he python", "我用linux和python"),
+        ("change san hao", "嫦娥三号"),
+        ("gu piao xia die", "股票下跌"),
+    ],
+)
+def test_english_that_reads_as_pinyin_is_told_by_its_context(decoder, typed, text):
+    assert decoder.decode(typed) == text
+
+
+def test_english_and_its_reading_are_both_candidates(decoder):
+    assert {"我爱china", "我爱吃那"} < {text for text, _ in decoder.candidates("wo ai china", 10)}
+
+
+def test_a_long_english_text_is_copied_with_its_spaces(decoder):
+    text = " ".join(["she said he can see you like a man"] * 20)
+    assert decoder.decode(text) == text
+
+
 def test_fuzzy_sounds(decoder, tmp_path):
     typed, texts = (
         ["zong guo ren", "beijin", "liunai", "zuangtai"],

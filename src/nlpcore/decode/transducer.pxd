@@ -20,13 +20,20 @@ cdef struct Reading:
     float score
 
 
+# What copying some of the input costs.
+cdef struct Copy:
+    int32_t word  # what it is to the language model
+    float score
+    float prior  # what the model is expected to add, for ruling out other choices
+
+
 @cython.final
 cdef class Job:
     cdef Lattice symbols  # the ways to read the input
     cdef Lattice keys  # the phrases that it may hold, each with the prior of its best entry
     cdef Lattice choices  # the entries that are worth searching
     cdef Search search
-    cdef Span *copies  # for each position, the input that an edge to there may copy
+    cdef Span *copies  # for a position, where a copy from there starts and one to there ends
     cdef Memory own_copies
     cdef Memory readings  # for each edge of `keys`
     cdef Memory forward
@@ -35,12 +42,12 @@ cdef class Job:
     cdef size_t output_size
 
     cdef int start(self, size_t positions) except -1 nogil
-    cdef int allow_copy(
-        self, size_t start, size_t end, Span span, float score, int32_t word
-    ) except -1 nogil
+    cdef int allow_copy(self, size_t start, size_t end, Span span, Copy copy) except -1 nogil
 
 
 cdef class Reader:
+    cdef bint keeps_gaps  # whether the input between two copies in a row is copied too
+
     cdef int read(
         self, Strings input, const Span *spans, size_t count, Job job
     ) except -1 nogil

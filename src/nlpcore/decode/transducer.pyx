@@ -58,12 +58,10 @@ cdef class Job:
         self.copies = <Span *> reserve(&self.own_copies, (positions + 1) * sizeof(Span))
         return 0
 
-    cdef int allow_copy(
-        self, size_t start, size_t end, Span span, float score, int32_t word
-    ) except -1 nogil:
-        """Add an edge that copies `span` of the input, and is `word` to the language model."""
-        self.copies[end] = span
-        return add_edge(self.keys, start, end, score, -1 - word)
+    cdef int allow_copy(self, size_t start, size_t end, Span span, Copy copy) except -1 nogil:
+        """Add an edge that copies `span` of the input."""
+        self.copies[start].start, self.copies[end].end = span.start, span.end
+        return add_key(self, start, end, Reading(0, copy.score), copy.prior, -1 - copy.word)
 
 
 cdef class Reader:
@@ -96,7 +94,7 @@ cdef class TokenReader(Reader):
             if not self.cells[child_of(self.cells, ROOT, symbol)].value:
                 if self.words is not None:
                     word = self.words.find_span(input.data, input.size, spans[at], UNKNOWN)
-                job.allow_copy(at, at + 1, spans[at], self.copy_score, word)
+                job.allow_copy(at, at + 1, spans[at], Copy(word, self.copy_score, 0))
         return 0
 
 
@@ -194,9 +192,7 @@ cdef class Transducer:
                 prefetch(&self.scores[self.firsts[key - 1]])
                 prefetch(self.texts.spans + self.firsts[key - 1])
                 prefetch(self.grammar.offsets + self.firsts[key - 1])
-                reserve(&job.readings, (job.keys.size + 1) * sizeof(Reading))
-                (<Reading *> job.readings.data)[job.keys.size] = longer
-                add_edge(job.keys, start, edge.end, longer.score + best, key - 1)
+                add_key(job, start, edge.end, longer, best, key - 1)
             if self.cells[child].base and depth + 1 < MAX_PHRASE:
                 self.find_keys(job, start, edge.end, child, depth + 1, longer)
         return 0
@@ -221,11 +217,11 @@ cdef class Transducer:
                 least = floor - forward[start] - job.keys.nodes[edge.end].best
                 if not edge.score >= least:
                     continue
+                reading = (<Reading *> job.readings.data)[index]
                 if edge.label < 0:
                     entry = self.texts.count + ~edge.label
-                    add_edge(job.choices, start, edge.end, edge.score, entry)
+                    add_edge(job.choices, start, edge.end, reading.score, entry)
                     continue
-                reading = (<Reading *> job.readings.data)[index]
                 for entry in range(self.firsts[edge.label], self.firsts[edge.label + 1]):
                     if self.priors[entry] + reading.score < least:
                         break
@@ -237,21 +233,32 @@ cdef class Transducer:
     cdef int write(self, Job job, const char *input, const uint32_t *path, size_t length) \
             except -1 nogil:
         cdef const Edge *edge
-        cdef const char *data
+        cdef const char *data = NULL
         cdef Span span
-        cdef size_t i
+        cdef size_t at = 0, i
         job.output_size = 0
         reserve(&job.output, 0)
         for i in range(length):
             edge = job.choices.edges + path[i]
             if <size_t> edge.label < self.texts.count:
                 data, span = self.texts.data, self.texts.spans[edge.label]
+            elif data == input and self.reader.keeps_gaps:
+                span = Span(span.end, job.copies[edge.end].end)
             else:
-                data, span = input, job.copies[edge.end]
+                data, span = input, Span(job.copies[at].start, job.copies[edge.end].end)
+            at = edge.end
             if job.output_size and span.start < span.end:
                 append(job, self.separator.data, self.separator.spans[0])
             append(job, data, span)
         return 0
+
+
+cdef inline int add_key(
+    Job job, size_t start, size_t end, Reading reading, float prior, int32_t label
+) except -1 nogil:
+    reserve(&job.readings, (job.keys.size + 1) * sizeof(Reading))
+    (<Reading *> job.readings.data)[job.keys.size] = reading
+    return add_edge(job.keys, start, end, reading.score + prior, label)
 
 
 cdef inline float mark_score(Transducer table, int64_t entry, uint32_t marks) noexcept nogil:

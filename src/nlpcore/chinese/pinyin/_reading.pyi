@@ -1,6 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from nlpcore.chinese.pinyin._english import English
 from nlpcore.chinese.pinyin.spellings import Spellings
 from nlpcore.decode.transducer import Reader
 from nlpcore.text.word_table import WordTable
@@ -17,7 +18,7 @@ class SyllableReader(Reader):
         letters: NDArray[np.uint16],
         spellings: Spellings,
         is_pinyin: bool,
-        english: WordTable,
-        foreign_word: int,
+        not_pinyin: WordTable,
+        english: English,
         is_loose: bool,
     ) -> None: ...

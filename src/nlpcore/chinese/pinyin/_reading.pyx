@@ -2,16 +2,17 @@
 
 The input falls into chunks at spaces, apostrophes and tone numbers. Each chunk is cut into
 syllables in every possible way. One that cannot be may end in an unfinished syllable, or hold
-initials. Failing that, it is copied.
+initials. Failing that, it is copied. ``_english.pyx`` offers copies of those that are also English.
 """
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
 
+from nlpcore.chinese.pinyin._english cimport English, Phrases, is_alphanumeric, is_digit
 from nlpcore.core._double_array cimport ROOT, Cell, cells_of, child_of
 from nlpcore.core._native cimport Span, reserve
 from nlpcore.decode._lattice cimport Edge, add_edge
-from nlpcore.decode.transducer cimport MARK_BITS, Job, Reader
+from nlpcore.decode.transducer cimport MARK_BITS, Copy, Job, Reader
 from nlpcore.lm._symbols cimport UNKNOWN
 from nlpcore.core.strings cimport Strings, next_code_point
 from nlpcore.text.word_table cimport WordTable
@@ -20,6 +21,7 @@ cdef enum:
     LONGEST = 255  # letters in a syllable
     TABLE = 0x370  # code points that `letters` covers, up to the last combining mark
     NEUTRAL_TONE = 5
+    LONGEST_ENGLISH = 24  # letters in a word
 
 # What a code point is, if not a letter.
 cpdef enum:
@@ -73,8 +75,8 @@ cdef class SyllableReader(Reader):
 
     Args:
         is_pinyin: Whether digits may be tones after a letter, and keys in a text with no letters.
-        english: The words that are not taken to end in an unfinished syllable.
-        foreign_word: What a copied number or word is to the language model.
+        not_pinyin: The words that are not taken to end in an unfinished syllable.
+        english: What copies cost, and which readable words may be copied.
         is_loose: Whether to read initials, and to let any last syllable be unfinished.
     """
 
@@ -84,17 +86,17 @@ cdef class SyllableReader(Reader):
     cdef const int32_t[::1] symbols
     cdef const float[::1] scores
     cdef object owner
-    cdef WordTable english
-    cdef int32_t foreign_word
+    cdef WordTable not_pinyin
+    cdef English english
     cdef bint is_pinyin, is_loose
 
     def __cinit__(
-        self, const uint16_t[::1] letters, spellings, bint is_pinyin, WordTable english not None,
-        int32_t foreign_word, bint is_loose,
+        self, const uint16_t[::1] letters, spellings, bint is_pinyin, WordTable not_pinyin not None,
+        English english not None, bint is_loose,
     ):
         self.letters, self.owner, self.cells = letters, spellings.trie, cells_of(spellings.trie)
         _, self.firsts, self.symbols, self.scores = spellings
-        self.english, self.foreign_word = english, foreign_word
+        self.not_pinyin, self.english, self.keeps_gaps = not_pinyin, english, True
         self.is_pinyin, self.is_loose = is_pinyin, is_loose
 
     cdef int read(self, Strings input, const Span *spans, size_t count, Job job) except -1 nogil:
@@ -111,6 +113,8 @@ cdef class SyllableReader(Reader):
         cdef int32_t word
         cdef Chunk chunk
         cdef Span span
+        cdef Phrases phrases
+        phrases.count = 0
         job.start(length)
         while at < length:
             if letters[at].code == SEPARATOR:
@@ -126,21 +130,29 @@ cdef class SyllableReader(Reader):
                 width = 1
             elif is_read:
                 is_read = self.add_any(job, chunk, input, span, end == length, position > last_copy)
+            word = self.english_word(chunk)
             if is_read and letters[end].code == SEPARATOR and letters[end].tone:
                 add_doubtful_digit(
                     job, input.data, span, position, position + width, letters[end].tone,
-                    self.foreign_word,
+                    self.english.foreign.word,
                 )
-                position += width + 1
+                position, phrases.count = position + width + 1, 0
             elif is_read:
-                job.allow_copy(position, position + width, span, COPY_SCORE * (end - at), UNKNOWN)
+                job.allow_copy(position, position + width, span, last_resort(end - at))
+                self.english.add_readable(
+                    job, &phrases, position, position + width, span, word,
+                    word >= 0 and self.is_syllable(chunk),
+                )
                 position += width
-            elif last_copy == position != 0:  # extend the last copy, separators included
-                job.copies[position].end = span.end
             else:
-                word = self.foreign_word if is_alphanumeric(input.data[span.start]) else UNKNOWN
-                job.allow_copy(position, position + 1, span, 0, word)
-                last_copy = position = position + 1
+                if last_copy == position != 0:  # extend the last copy, separators included
+                    job.copies[position].end = span.end
+                else:
+                    job.allow_copy(
+                        position, position + 1, span, self.english.copy_of(input.data[span.start])
+                    )
+                    last_copy = position = position + 1
+                self.english.add_unreadable(job, &phrases, position, span, word, input.data)
             at = end
         job.symbols.length = position
         return 0
@@ -240,6 +252,22 @@ cdef class SyllableReader(Reader):
                 break
         return self.cells[node].value
 
+    cdef inline bint is_syllable(self, Chunk chunk) noexcept nogil:
+        cdef size_t row = self.row_of(chunk.letters, chunk.count)
+        return self.firsts[row] < self.firsts[row + 1]
+
+    cdef inline int32_t english_word(self, Chunk chunk) noexcept nogil:
+        """The chunk's id among the English words, or -1. One with a tone is not English."""
+        cdef char spelled[LONGEST_ENGLISH]
+        cdef size_t i
+        if chunk.count > LONGEST_ENGLISH:
+            return -1
+        for i in range(chunk.count):
+            if chunk.letters[i].tone:
+                return -1
+            spelled[i] = chunk.letters[i].code
+        return self.english.words.find_span(spelled, chunk.count, Span(0, chunk.count), -1)
+
     cdef inline int add_row(
         self, Job job, size_t row, size_t start, size_t end, float score, uint8_t tone
     ) except -1 nogil:
@@ -275,7 +303,7 @@ cdef class SyllableReader(Reader):
                 return False
         if self.is_loose:
             chunk.guesses = INITIALS
-        elif self.english.find_span(input.data, input.size, span, -1) >= 0:
+        elif self.not_pinyin.find_span(input.data, input.size, span, -1) >= 0:
             return False
         else:
             chunk.guesses = UNFINISHED_ONLY if follows_syllable else UNFINISHED_END
@@ -346,8 +374,13 @@ cdef int add_doubtful_digit(
             if edge.end == last:
                 edge.label = edge.label >> MARK_BITS << MARK_BITS | tone
                 add_edge(job.symbols, start, last + 1, edge.score, edge.label)
-    job.allow_copy(first, last, Span(span.start, digit), COPY_SCORE * (digit - span.start), UNKNOWN)
-    return job.allow_copy(last, last + 1, Span(digit, span.end), NOT_A_TONE, word)
+    job.allow_copy(first, last, Span(span.start, digit), last_resort(digit - span.start))
+    return job.allow_copy(last, last + 1, Span(digit, span.end), Copy(word, NOT_A_TONE, 0))
+
+
+cdef inline Copy last_resort(size_t letters) noexcept nogil:
+    """The copy of syllables that the lexicon may have no words for."""
+    return Copy(UNKNOWN, COPY_SCORE * letters, 0)
 
 
 cdef inline bint may_be_unfinished(const Chunk *chunk, size_t start, size_t end) noexcept nogil:
@@ -357,14 +390,6 @@ cdef inline bint may_be_unfinished(const Chunk *chunk, size_t start, size_t end)
     return chunk.guesses == INITIALS and (
         end == start + 1 or (end == start + 2 and chunk.letters[start + 1].code == b"h")
     )
-
-
-cdef inline bint is_alphanumeric(uint32_t code) noexcept nogil:
-    return is_digit(code) or b"a" <= code | 32 <= b"z"
-
-
-cdef inline bint is_digit(uint32_t code) noexcept nogil:
-    return b"0" <= code <= b"9"
 
 
 cdef inline uint32_t fold_wide(uint32_t point) noexcept nogil:

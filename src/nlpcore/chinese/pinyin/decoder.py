@@ -11,7 +11,7 @@ import numpy as np
 
 from nlpcore.chinese.pinyin import readings
 from nlpcore.chinese.pinyin.spellings import fuzzy_pairs
-from nlpcore.chinese.pinyin.syllables import FOREIGN_WORD, reader_of
+from nlpcore.chinese.pinyin.syllables import reader_of
 from nlpcore.chinese.shipped import shipped
 from nlpcore.core.arrays import Float32s, rows_of
 from nlpcore.core.checks import check_integer
@@ -44,7 +44,7 @@ class _Width(NamedTuple):
 
 
 # On held-out text, the first is within a point of the second.
-_NARROW, _WIDE = _Width(1.8, 6, 2.0), _Width(9.0, 200, 9.0)
+_NARROW, _WIDE = _Width(1.8, 6, 3.0), _Width(9.0, 200, 9.0)
 _LONGEST_RANKED = 500
 
 # An initial stands for some twenty syllables, so only a short text is searched for them.
@@ -118,7 +118,8 @@ class PinyinDecoder(Storable):
         """Return the most probable text.
 
         Syllables may be spaced or run together, with or without tones, or typed as the digits of
-        a telephone's keypad. The last may be unfinished. Anything else in the text is copied.
+        a telephone's keypad. The last may be unfinished. Anything else in the text is copied, as
+        is English that is more probable than its reading as pinyin.
         """
         return self._narrow.decode_text(pinyin)
 
@@ -151,8 +152,7 @@ class PinyinDecoder(Storable):
     def _transducer(self, width: _Width, is_loose: bool = False) -> Transducer:
         table, _, lm, entries, priors, phrases = self._lexicon
         lookup = None if lm is None else lm.backoff_.lookup
-        foreign_word = UNKNOWN if lm is None else lm.vocabulary_.get(FOREIGN_WORD, UNKNOWN)
-        reader = reader_of(table.symbols, self._fuzzy, foreign_word, is_loose)
+        reader = reader_of(table.symbols, self._fuzzy, lm, is_loose)
         grammar = Grammar(lookup, phrases, 1, width.beam, width.margin)
         return Transducer(reader, entries, priors, grammar, "", width.spread)
 

@@ -38,6 +38,10 @@ def fuzzy_pairs(fuzzy: bool | str | Iterable[str]) -> list[str]:
     return pairs
 
 
+def are_sounds(syllables: Collection[str]) -> bool:
+    return len(syllables) <= _MOST_SYLLABLES and all(map(str.isalpha, syllables))
+
+
 class Spellings(NamedTuple):
     """A trie of letters, whose values are rows of symbols and their scores.
 
@@ -53,12 +57,12 @@ class Spellings(NamedTuple):
     @classmethod
     def of(cls, syllables: Collection[str], fuzzy: list[str]) -> Self:
         """Syllable i becomes symbol i + 1."""
-        are_sounds = len(syllables) <= _MOST_SYLLABLES and all(map(str.isalpha, syllables))
+        may_be_unfinished = are_sounds(syllables)
         found: dict[str, tuple[dict[int, float], ...]] = defaultdict(lambda: ({}, {}))
         for symbol, syllable in enumerate(syllables, 1):
             for spelling, score in _ways_to_type(syllable, fuzzy):
                 found[spelling][0].setdefault(symbol, score)
-                for length in range(1, len(spelling)) if are_sounds else ():
+                for length in range(1, len(spelling)) if may_be_unfinished else ():
                     found[spelling[:length]][1].setdefault(symbol, score + _UNFINISHED_SCORE)
         rows = [{}, {}, *(row for pair in found.values() for row in pair)]
         letters = np.frombuffer("".join(found).encode("ascii"), np.uint8)

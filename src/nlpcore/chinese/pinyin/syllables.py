@@ -5,18 +5,17 @@ import unicodedata
 from collections.abc import Collection
 from functools import cache
 from string import ascii_lowercase, digits
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nlpcore.chinese.pinyin import _reading
-from nlpcore.chinese.pinyin.spellings import Spellings
-from nlpcore.chinese.shipped import shipped
+from nlpcore.chinese.pinyin import _reading, foreign
+from nlpcore.chinese.pinyin.spellings import Spellings, are_sounds
 from nlpcore.core.errors import InputError
-from nlpcore.text.vocabulary import Vocabulary
 
-# If a language model has this word, it stands for each number or foreign word that is copied.
-FOREIGN_WORD = "<foreign>"
+if TYPE_CHECKING:
+    from nlpcore.lm.model import NgramModel
 
 _TONES = {"\u0304": 1, "\u0301": 2, "\u030c": 3, "\u0306": 3, "\u0300": 4}
 _DIAERESIS = "\u0308"
@@ -55,19 +54,14 @@ def _parse_syllable(written: str, has_tone_numbers: bool) -> tuple[str, int]:
 
 
 def reader_of(
-    syllables: Collection[str], fuzzy: list[str], foreign_word: int, is_loose: bool
+    syllables: Collection[str], fuzzy: list[str], lm: "NgramModel | None", is_loose: bool
 ) -> _reading.SyllableReader:
     """Make a reader in which syllable i becomes symbol i + 1."""
     spellings, is_pinyin = Spellings.of(syllables, fuzzy), all(map(str.isalpha, syllables))
+    english = foreign.english_for(lm, are_sounds(syllables))
     return _reading.SyllableReader(
-        _letters(), spellings, is_pinyin, _english().table, foreign_word, is_loose
+        _letters(), spellings, is_pinyin, foreign.not_pinyin().table, english, is_loose
     )
-
-
-@cache
-def _english() -> Vocabulary:
-    """The English words that look like unfinished pinyin, as "linux" does."""
-    return Vocabulary.load(shipped("not_pinyin"))
 
 
 @cache
