@@ -5,6 +5,7 @@ import networkx as nx
 import pytest
 
 import nlpcore as nc
+from nlpcore.interop.jieba import analyse
 
 from support import run
 
@@ -92,3 +93,27 @@ def test_the_command():
     assert run("keywords", "-k", 3, stdin=text).stdout.splitlines() == lines
     options = "--whole", "--json", "--tags", "ns", "--method", "textrank"
     assert json.loads(run("keywords", *options, stdin=text).stdout)["合肥"] > 0
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "https://www.example.com/news/item?id=7&ref=home",
+        "https://zh.example.org/wiki/力学 ",
+        "example.de/docs/intro",
+        "news.example.com",
+        "10.0.0.1:8080/admin",
+        "jane.roe+list@mail.example.org",
+        "mailto:12345@example.cn",
+    ],
+)
+def test_addresses_and_their_pieces_are_left_out(address):
+    text = f"量子见{address}芯片"
+    assert set(words(text)) == set(words(text, method="textrank")) == {"量子", "芯片"}
+    assert set(analyse.extract_tags(text)) == {"量子", "芯片"}
+    assert words(["量子", address]) == ["量子"]
+
+
+def test_names_with_dots_or_digits_stay_but_quantities_do_not():
+    names = ["Node.js", "Vue.js", "setup.py", "ASP.NET", "5G"]
+    assert set(words("Node.js/Vue.js, setup.py, ASP.NET, 5G, 16GB, 3.5ms")) == set(names)

@@ -5,6 +5,7 @@ distances are kept. `tfidf` and `textrank` weigh such a row.
 """
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, partial
@@ -13,9 +14,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from nlpcore.chinese import english
 from nlpcore.chinese.segmentation.dictionaries import as_entries
 from nlpcore.chinese.segmentation.segmenter import Segmenter
-from nlpcore.chinese.shipped import shipped
 from nlpcore.chinese.tagging import tag
 from nlpcore.core.arrays import Float64s
 from nlpcore.core.checks import check_choice, check_integer
@@ -23,9 +24,9 @@ from nlpcore.core.errors import InputError
 from nlpcore.core.files import PathLike
 from nlpcore.graph.graph import Graph
 from nlpcore.graph.pagerank import pagerank
+from nlpcore.text.addresses import is_address, without_addresses
 from nlpcore.text.scripts import has_han
 from nlpcore.text.stop_lists import StopWords, could_be_content, stop_words_of
-from nlpcore.text.vocabulary import Vocabulary
 
 Terms: TypeAlias = Sequence[str | None]
 Idf: TypeAlias = Callable[[list[str]], Float64s]
@@ -34,10 +35,11 @@ Document: TypeAlias = str | Iterable[str] | Iterable[tuple[str, str]]
 # Adverbs, conjunctions, locatives, numbers, prepositions, measures, pronouns, times and particles.
 _FUNCTION_TAGS = frozenset(["ad", "c", "d", "f", "m", "p", "q", "r", "t", "u", "y"])
 
+_QUANTITY = re.compile(r"\d[\d.,]+[A-Za-z]{1,3}")  # It matches 16GB and 3.5ms, but not 5G or 3D.
+
 # A word of probability p is in a share 1 - exp(-n p) of documents of n words.
 _DOCUMENT_WORDS = 400
 _RAREST = 10**-6.5  # Rarer words are alike, so that no slip of the segmenter outweighs a name.
-_ZIPF = 0.1  # The English word of rank r has a probability of about this over r.
 
 
 def keywords(
@@ -52,7 +54,8 @@ def keywords(
 ) -> list[tuple[str, float]]:
     """The words that best say what a Chinese or English text is about, with their weights.
 
-    A keyword has a letter and two characters or more. Case and a possessive 's do not count.
+    A keyword has a letter and two characters or more, and is no part of a URL or an e-mail address.
+    Case and a possessive 's do not count.
 
     Args:
         text: A str, a list of words, or a list of ``(word, tag)`` from any tagger.
@@ -101,7 +104,7 @@ class KeywordFinder:
 
     def _tagged(self, text: Document) -> list[tuple[str, str]]:
         if isinstance(text, str):
-            pairs = tag(text, self._segmenter)
+            pairs = tag(without_addresses(text), self._segmenter)
         elif isinstance(text, bytes | os.PathLike) or not isinstance(text, Iterable):
             raise TypeError(f"expected a str or a list of words, not {type(text).__name__}")
         else:
@@ -119,7 +122,13 @@ class KeywordFinder:
             is_wanted = flag in self._tags
         else:
             is_wanted = flag not in _FUNCTION_TAGS or not has_han(word)
-        return is_wanted and could_be_content(word, self._stop_words)
+        return is_wanted and is_candidate(word, self._stop_words)
+
+
+def is_candidate(word: str, stop_words: Collection[str]) -> bool:
+    return could_be_content(word, stop_words) and (
+        word.isalpha() or not (is_address(word) or _QUANTITY.fullmatch(word))
+    )
 
 
 def tfidf(terms: Terms, idf: Idf) -> dict[str, float]:
@@ -156,8 +165,7 @@ def heaviest(weights: Mapping[str, float], k: int | None) -> list[tuple[str, flo
 def estimated_idf(segmenter: Segmenter, terms: list[str]) -> Float64s:
     """Estimate from the segmenter's dictionary for Chinese, and from a word's rank for English."""
     is_chinese = np.array(list(map(has_han, terms)), bool)
-    ranks = _english_words().ids(map(str.lower, terms)) + 1
-    probabilities = np.divide(_ZIPF, ranks, out=np.zeros(len(terms)), where=ranks > 0)
+    probabilities = english.probabilities()[english.common_words().ids(map(str.lower, terms))]
     chinese = [term for term, is_han in zip(terms, is_chinese, strict=True) if is_han]
     probabilities[is_chinese] = 10 ** segmenter.dictionary_scores(chinese)
     return np.asarray(-np.log(-np.expm1(-_DOCUMENT_WORDS * probabilities.clip(_RAREST))))
@@ -181,8 +189,3 @@ def read_idf(source: PathLike | Mapping[str, float]) -> dict[str, float]:
 @cache
 def _shipped_segmenter() -> Segmenter:
     return Segmenter.pretrained()
-
-
-@cache
-def _english_words() -> Vocabulary:
-    return Vocabulary.load(shipped("english"))

@@ -13,7 +13,8 @@ from nlpcore.core.arrays import Float64s
 from nlpcore.core.files import PathLike
 from nlpcore.interop import jieba
 from nlpcore.interop.jieba import posseg
-from nlpcore.text.stop_lists import could_be_content, stop_words_of
+from nlpcore.text.addresses import without_addresses
+from nlpcore.text.stop_lists import stop_words_of
 
 
 class KeywordExtractor:
@@ -29,7 +30,7 @@ class KeywordExtractor:
         self.stop_words.update(map(str.lower, stop_words_of(Path(stop_words_path))))
 
     def _candidates(self, words: list[str]) -> list[str | None]:
-        return [word if could_be_content(word, self.stop_words) else None for word in words]
+        return [word if keywords.is_candidate(word, self.stop_words) else None for word in words]
 
     def _with_flags(
         self, pairs: list[posseg.pair], allowed: Collection[str]
@@ -63,10 +64,11 @@ class TFIDF(KeywordExtractor):
         withFlag: bool = False,
     ) -> list[Any]:
         """The words of two characters or more with the highest TF-IDF."""
+        text = _prose(sentence)
         if allowPOS:
-            terms, pairs = self._with_flags(list(self.postokenizer.cut(sentence)), allowPOS)
+            terms, pairs = self._with_flags(list(self.postokenizer.cut(text)), allowPOS)
         else:
-            terms, pairs = self._candidates(list(self.tokenizer.cut(sentence))), {}
+            terms, pairs = self._candidates(list(self.tokenizer.cut(text))), {}
         return _best(keywords.tfidf(terms, self._idf), topK, withWeight, pairs if withFlag else {})
 
     def _idf(self, terms: list[str]) -> Float64s:
@@ -91,12 +93,16 @@ class TextRank(KeywordExtractor):
         withFlag: bool = False,
     ) -> list[Any]:
         """The words with the highest PageRank, where those within `span` in a row are linked."""
-        terms, pairs = self._with_flags(list(self.tokenizer.cut(sentence)), allowPOS)
+        terms, pairs = self._with_flags(list(self.tokenizer.cut(_prose(sentence))), allowPOS)
         return _best(
             keywords.textrank(terms, self.span), topK, withWeight, pairs if withFlag else {}
         )
 
     extract_tags = textrank
+
+
+def _prose(sentence: str | bytes) -> str:
+    return without_addresses(jieba.strdecode(sentence))
 
 
 def _best(
