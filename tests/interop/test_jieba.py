@@ -176,3 +176,10 @@ def test_installing_too_late_is_reported(monkeypatch):
     monkeypatch.setattr(jieba.installing, "sys", SimpleNamespace(modules={"jieba": theirs}))
     with pytest.warns(nc.DataWarning, match="first"):
         jieba.install()
+
+
+def test_lines_may_be_added_as_they_are_read():
+    tokenizer = jieba.Tokenizer()
+    for line in "绝绝子\n", "\n":
+        tokenizer.add_word(line)
+    assert tokenizer.lcut("真是绝绝子")[-1] == "绝绝子"

@@ -23,8 +23,10 @@ _split_lines = re.compile("(?<=\n)").split
 
 def strdecode(sentence: str | bytes) -> str:
     """Decode bytes as UTF-8, or failing that as GB 18030, which includes GBK."""
-    if not isinstance(sentence, bytes):
+    if isinstance(sentence, str):
         return sentence
+    if not isinstance(sentence, bytes):
+        raise TypeError(f"expected a str or bytes, not {type(sentence).__name__}")
     try:
         return sentence.decode()
     except UnicodeDecodeError:
@@ -163,7 +165,9 @@ class Tokenizer:
         self, word: str | bytes, freq: float | str | None = None, tag: str | None = None
     ) -> None:
         count = None if freq is None else float(freq)
-        self._add(as_entries({strdecode(word): (count, tag)}))
+        # jieba's users pass a file's lines as they are, blank ones included.
+        if text := strdecode(word).strip():
+            self._add(as_entries({text: (count, tag)}))
 
     def del_word(self, word: str | bytes) -> None:
         self.add_word(word, 0)
