@@ -15,9 +15,11 @@ from nlpcore.linear import softmax
 import labelled
 import sources
 
-MADE_UP = 40_000
-SHORT_SHARE = 0.3  # of given names, which have one character
+MADE_UP = 120_000
+FAMILIAR = 2000
+SHORT_SHARE = 0.15  # of given names, which have one character
 COMPOUND_SHARE = 0.01  # of surnames
+MOSTLY_ALONE = 5  # how many times likelier a character is as a word than at the end of a name
 EPOCHS, RATE, FIRST_SQUARE = 10, 0.5, 0.3
 STEPS = 8  # in a nat
 
@@ -26,18 +28,57 @@ def compound_surnames() -> list[str]:
     return sorted(name for name in sources.cedict_surnames() if len(name) == 2)
 
 
+def listed(text: labelled.Labelled) -> list[str]:
+    """What jieba's dictionary gives as people, and starts with a surname."""
+    return [word for word, entry in text.dictionary.items() if entry.tag == "nr"]
+
+
+def defined(text: labelled.Labelled) -> list[str]:
+    """The Chinese people that CC-CEDICT has and the text lacks."""
+    surnames, in_text = sources.cedict_surnames(), text.words()
+    people = (word for word, kinds in text.kinds.items() if kinds == {"person"})
+    return [
+        word for word in people if len(word) <= 3 and word[0] in surnames and word not in in_text
+    ]
+
+
+def run_together(text: labelled.Labelled) -> set[str]:
+    """The listed and labelled people that are more likely a short name and the word after it.
+
+    jieba's dictionary has many, such as 曹丕自, and names made from them would teach that mistake.
+    """
+    alone = Counter(word for sentence in text.training for word, _ in sentence if len(word) == 1)
+    known = [word for word, kinds in text.kinds.items() if "person" in kinds]
+    labelled_people = list(map("".join, text.people))
+    last = Counter(name[-1] for name in known + labelled_people)
+    most_alone = MOSTLY_ALONE * alone.total() / last.total()
+    return {
+        name
+        for name in listed(text) + labelled_people
+        if len(name) == 3 and alone[name[-1]] > most_alone * (last[name[-1]] + 0.1)
+    }
+
+
 def made_up(text: labelled.Labelled) -> list[str]:
     """Names that no list has, from the surnames and given names of the text and the dictionary."""
-    listed = [word for word, entry in text.dictionary.items() if entry.tag == "nr"]
-    people = text.people + [(word[0], word[1:]) for word in listed if len(word) == 3]
-    people = [name for name in people if name[0] in sources.cedict_surnames()]
+    people = text.people + [(word[0], word[1:]) for word in listed(text) if len(word) == 3]
+    surnames, mistakes = sources.cedict_surnames(), run_together(text)
+    people = [name for name in people if name[0] in surnames and "".join(name) not in mistakes]
     rng, compound, names = random.Random(0), compound_surnames(), set()
     for _ in range(MADE_UP):
         surname = rng.choice(compound) if rng.random() < COMPOUND_SHARE else rng.choice(people)[0]
         given = rng.choice(people)[1]
         names.add(surname + (given[-1] if rng.random() < SHORT_SHARE else given))
-    in_text = {word for sentence in text.training for word, _ in sentence}
-    return sorted(names - in_text - text.dictionary.keys())
+    return sorted(names - text.words() - text.dictionary.keys())
+
+
+def familiar(people: list[str]) -> list[str]:
+    """Forms such as 小明, 老王 and 阿强, which chat is full of and the text nearly lacks."""
+    rng = random.Random(0)
+    return [
+        rng.choice(["小" + name[-1], "小" + name[0], "老" + name[0], "阿" + name[-1]])
+        for name in rng.sample(people, FAMILIAR)
+    ]
 
 
 def weights(text: labelled.Labelled, others: list[str], codes: UInt32s) -> NameWeights:

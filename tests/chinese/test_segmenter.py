@@ -58,10 +58,20 @@ def test_most_names_are_one_token():
         "小红书 和 拼多多",
         "原告 张伟 诉 被告",
         "总理 李强 会见 刘备",
+        "王磊 犯 诈骗罪",
+        "刘洋 犯 盗窃罪",
+        "陈明 说",
     ],
 )
 def test_words_and_names_are_whole(words):
     assert nc.segment(words.replace(" ", "")) == words.split()
+
+
+def test_a_name_seldom_takes_in_the_verb_after_it():
+    names = ["孙浩", "吴倩", "杨帆", "赵宇", "李晓峰", "张雅琴"]
+    predicates = ["拒收货物", "喊了一声", "偷了手机", "卖水果", "看电视", "给我打电话", "去北京"]
+    are_whole = [name in nc.segment(name + rest) for name in names for rest in predicates]
+    assert sum(are_whole) >= 0.9 * len(are_whole)
 
 
 @pytest.mark.parametrize("name", ["李 强", "王 晓彤", "歐陽 修", "欧阳 娜娜", "卡尔 · 马克思"])

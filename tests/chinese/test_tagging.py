@@ -15,6 +15,12 @@ def test_people_places_and_organisations():
     assert pairs == "总理/n 李强/nr 在/p 北京/ns 会见/v 联合国/nt 秘书长/n"
 
 
+@pytest.mark.parametrize("name", ["小红书", "拼多多", "华为", "顿涅茨克", "加沙", "伊斯坦布尔"])
+def test_brands_and_foreign_places_are_not_people(name):
+    for text in f"我在{name}看到了他", f"{name}的消息":
+        assert dict(nc.tag(text))[name] in ("n", "ns", "nt", "nz")
+
+
 def test_the_accuracy_on_peoples_daily():
     scores = tagging_f1(nc.tag)
     assert scores["all"] >= 0.86

@@ -1,7 +1,8 @@
 """The spelling features of a word. Each is a letter for its kind, followed by a short text.
 
-The kinds are a (always present), x (shape), n (length), s (suffix), p (prefix), and l and c (the
-usual tag of the word in lower case, or with a capital).
+The kinds are a (always present), x (shape), n (length), s (suffix), p (prefix), l and c (the usual
+tag of the word in lower case, or with a capital), and 2 to 4 (the first character of a Chinese word
+of that length, since a surname or 小 starts a person's name only at some lengths).
 """
 
 cimport cython
@@ -69,6 +70,8 @@ cdef class FeatureFinder:
         for at in range(1, min(length, 4u * PREFIXES + 1)):
             if found < PREFIXES and not is_continuation(word[at]):
                 add(features, b"p", word, at)
+                if not found and characters <= 4 and starts_han(word[0]):
+                    add(features, kind, word, at)
                 found += 1
 
         # A capital at the start of a sentence, or none on a name, makes a known word unknown.

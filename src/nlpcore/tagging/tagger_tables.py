@@ -35,7 +35,7 @@ _EPOCHS, _RATE, _FIRST_SQUARE = 6, 0.3, 0.3
 
 # These keep the tables of a large lexicon small.
 _LEAST_CHANGE = 0.25  # a word is kept if its class moves this much of its tags' probability
-_LEAST_GUESS = 0.05  # its `_LEAST_SHARE`
+_LEAST_GUESS = 0.2  # its `_LEAST_SHARE`
 
 _WORDS_AT_A_TIME = 4096
 
