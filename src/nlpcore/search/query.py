@@ -109,6 +109,8 @@ def parse(
             clauses += _phrase(piece._replace(text=piece.text[start:]), analyzer)
         else:
             clauses += _phrase(piece, analyzer)
+    if not words:
+        return clauses
     terms, weights, suffices = plain_queries(Strings([" ".join(words)]), analyzer, frequencies)
     for at, term in enumerate(terms.tolist()):
         occur = Occur.OPTIONAL if suffices is None or suffices[at] else Occur.SUPPORTING
