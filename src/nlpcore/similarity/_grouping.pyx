@@ -4,6 +4,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from nlpcore.core._native cimport highest_bit, mix, prefetch
+from nlpcore.core._views cimport start_of
 
 import numpy as np
 
@@ -34,6 +35,24 @@ def scatter(const int64_t[::1] words, const int64_t[::1] lengths, size_t count, 
             end[0] += length
             at, row = at + length, row + 1 if row + 1 < lengths.shape[0] else 0
     return result, bound_array[:count + 1]
+
+
+def joined(pieces):
+    """As `numpy.concatenate` of flat arrays, which would let go of the GIL for each small one."""
+    cdef int64_t[:, ::1] spans = np.empty((len(pieces), 2), np.int64)  # an address and a size
+    cdef const int64_t[::1] piece
+    cdef Py_ssize_t size = 0, i
+    for i, piece in enumerate(pieces):
+        spans[i, 0], spans[i, 1] = <size_t> start_of(piece), piece.shape[0]
+        size += piece.shape[0]
+    result = np.empty(size, np.int64)
+    cdef int64_t[::1] words = result
+    cdef int64_t *out = start_of(words)
+    with nogil:
+        for i in range(spans.shape[0]):
+            memcpy(out, <void *> <size_t> spans[i, 0], 8 * spans[i, 1])
+            out += spans[i, 1]
+    return result
 
 
 def keyed(const uint64_t[::1] keys, const uint8_t[::1] counts, int64_t first, int64_t[:, ::1] rows):

@@ -22,7 +22,9 @@ _OVERHEAD = 4
 _LEAST_WORDS = 1 << 18
 # Kernels number the items of a block with 32 bits.
 _MOST_WORDS = 1 << 30
-_PIECES_PER_THREAD = 4
+# Every piece of work adds to every bin, under the GIL, so that cost is the square of their number.
+_PIECES_PER_THREAD = 2
+_LEAST_PIECES = 32
 
 
 def block_words(workspace: Workspace, threads: int = 1) -> int:
@@ -33,7 +35,7 @@ def block_words(workspace: Workspace, threads: int = 1) -> int:
 def piece_words(workspace: Workspace, total: int) -> int:
     """A size for the pieces of some work, which gives every thread a few and fits the budget."""
     threads = thread_count()
-    even = max(total // (_PIECES_PER_THREAD * threads), _LEAST_WORDS)
+    even = max(total // max(_PIECES_PER_THREAD * threads, _LEAST_PIECES) + 1, _LEAST_WORDS)
     # Bins are filled by a hash, so some get more than their share.
     return max(min(even, block_words(workspace, threads) // 2, _MOST_WORDS >> 6), 1)
 
@@ -114,6 +116,8 @@ class Bin:
 
 def concatenated(pieces: Sequence[Column]) -> Int64s:
     """A copy, for which only one piece at a time is mapped."""
+    if all(isinstance(piece, np.ndarray) for piece in pieces):
+        return _grouping.joined(pieces)
     block, done = np.empty(sum(map(len, pieces)), np.int64), 0
     for piece in pieces:
         block[done : done + len(piece)] = piece[:]

@@ -31,6 +31,8 @@ from nlpcore.similarity.sketches import Frame, Sketcher, firsts_of
 _INDEX_BLOCKS = 3
 # The allocator reuses arrays of up to this many words, where larger ones cost fresh pages.
 _MOST_COPIED = 1 << 21
+# Every run of frames adds a piece to every bin, so runs grow rather than pass this number.
+_MOST_RUNS = 256
 
 
 class Partners(NamedTuple):
@@ -76,22 +78,19 @@ def _members_of(frames: Sequence[Frame], workspace: Workspace) -> Bins:
         return int(sizes.sum()) + _members.HEADER_WORDS * len(sizes)
 
     def spread(run: list[tuple[int, Frame]]) -> None:
-        rows, lengths, done = np.empty(sum(words[first] for first, _ in run), np.int64), [], 0
+        rows, lengths, done = np.empty(sum(words_at[first] for first, _ in run), np.int64), [], 0
         for first, frame in run:
             (hashes, counts, *_), own = frame.load(), groups[first : first + frame.records]
             lengths.append(_members.members(hashes, counts, own, first, len(members), rows[done:]))
             done += int(lengths[-1].sum())
         members.add(rows[:done], np.concatenate(lengths), place=run[0][0])
 
-    words = {
-        first: words_in(first, frame)
-        for first, frame in zip(firsts_of(frames), frames, strict=False)
-    }
-    step = piece_words(workspace, total := sum(words.values()))
+    firsts = firsts_of(frames)[:-1]
+    words = list(map_chunks(lambda x: words_in(*x), zip(firsts, frames, strict=True)))
+    words_at = dict(zip(firsts, words, strict=True))
+    step = piece_words(workspace, total := sum(words))
     members = Bins(workspace, total, -(-total // step))
-    run_chunks(
-        spread, runs_of(frames, list(words.values()), min(step, max(_MOST_COPIED, total >> 8)))
-    )
+    run_chunks(spread, runs_of(frames, words, min(step, max(_MOST_COPIED, total // _MOST_RUNS))))
     return members
 
 
@@ -144,7 +143,7 @@ class _Search(NamedTuple):
             self.take(match_run(run))
 
     def _prefixes(self, members: Bin, most: int) -> tuple[deque[Column], list[int]]:
-        """The prefixes of one block after another, and the postings that each block's need."""
+        """The prefixes of one block after another, and the postings that each block needs."""
         step = piece_words(self.workspace, 0) // _INDEX_BLOCKS
         rarity = _prefixes.Rarity(self.sketcher.threshold, min(len(members), 2 * 8 * most))
         for block, _ in members.blocks(step):
