@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from nlpcore.core.arrays import Int64s, Mask, UInt32s
+from nlpcore.core.config import config
 from nlpcore.core.locks import cached_property
 from nlpcore.core.storable import State
 from nlpcore.search._bits import has_rows
@@ -25,6 +26,7 @@ FULL_SIZE = 1 << 27
 
 _MERGED_AT_ONCE = 4  # segments of like size
 _LEAST_SIZE = 2000  # Smaller segments cost a query as much, so they count as this large.
+_LEAST_FOR_THREADS = 1 << 19  # A smaller merge takes less time than starting them.
 _MOST_DEAD = 1 / 4  # the share of a segment's rows, beyond which it is written again
 
 
@@ -56,11 +58,12 @@ class Part:
 
     @classmethod
     def merged(cls, parts: Sequence[Self]) -> Self:
-        documents = Documents.joined(
-            [part.segment.documents for part in parts], [part.kept() for part in parts]
-        )
-        fields = zip(*(part.readers for part in parts), strict=True)
-        return cls.of(Segment(documents, list(map(Inverted.merged, fields))))
+        is_small = sum(part.size for part in parts) < _LEAST_FOR_THREADS
+        with config(threads=1 if is_small else None):
+            stored = [part.segment.documents for part in parts]
+            documents = Documents.joined(stored, [part.kept() for part in parts])
+            fields = zip(*(part.readers for part in parts), strict=True)
+            return cls.of(Segment(documents, list(map(Inverted.merged, fields))))
 
     def without(self, rows: UInt32s) -> Self:
         """`rows` are live, distinct and ascending."""
