@@ -5,9 +5,12 @@ Each also shows how long Ctrl-C could go unanswered. All run on one thread.
 
 import ctypes
 import gc
+import json
+import pickle
 import signal
 import time
 import timeit
+from collections import Counter
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -38,7 +41,7 @@ class Inputs:
         self.first = self.texts[0]
 
     def file(self, name):
-        if not (path := self.folder / f"{name}.txt").exists():
+        if not (path := self.folder / f"{name}.{SUFFIXES.get(name, 'txt')}").exists():
             path.write_text("\n".join(getattr(self, name)) + "\n", "utf-8")
         return path
 
@@ -52,6 +55,10 @@ class Inputs:
             raise AttributeError(name)
         vars(self)[name] = MADE[name](self)
         return vars(self)[name]
+
+
+def quoted(cell):
+    return '"' + cell.replace('"', '""') + '"'
 
 
 MADE = {
@@ -87,11 +94,27 @@ MADE = {
     "vectors": lambda x: nc.Word2Vec(epochs=1, min_count=1).fit(x.texts).vectors_,
     "pairs": lambda x: [(word, word) for word in list(x.vectors)[:2000]],
     "graph": lambda x: nc.Graph.from_edges(x.corpus.ids[:-1], x.corpus.ids[1:]),
+    "records": lambda x: [json.dumps({"id": i, "text": text}) for i, text in enumerate(x.texts)],
+    "table": lambda x: ["id,text", *(f"{i},{quoted(text)}" for i, text in enumerate(x.texts))],
+    "word_counts": lambda x: [f"{word}\t{count}" for word, count in Counter(x.words).items()],
+    "entries": lambda x: [f"{word} 5 n" for word in dict.fromkeys(" ".join(x.segmented).split())],
+    "recipe": lambda x: nc.Recipe(
+        [
+            {"kind": "classifier", "model": x.streamed},
+            {"kind": "rules", "preset": "gopher-repetition"},
+            {"kind": "overlap", "texts": x.texts[::100], "n": 8},
+            {"kind": "perplexity", "model": x.lm},
+        ]
+    ),
+    "english": lambda x: nc.SpellingCorrector.pretrained(),
 }
+SUFFIXES = {"records": "jsonl", "table": "csv"}
 
 
 CALLS = {
     "Corpus.from_texts": MADE["corpus"],
+    "read_texts, JSONL": lambda x: list(nc.read_texts(x.file("records"))),
+    "read_texts, CSV": lambda x: list(nc.read_texts(x.file("table"))),
     "NgramCounts.fit": MADE["counts"],
     "NgramCounts.merge": lambda x: nc.NgramCounts.merge([x.counts, x.counts]),
     "NgramCounts.most_common": lambda x: x.counts.most_common(),
@@ -109,6 +132,12 @@ CALLS = {
     "NgramModel.compact": lambda x: x.lm.compact(8),
     "NgramModel.entropy_prune": lambda x: x.lm.entropy_prune(1e-6),
     "NgramModel.mix": lambda x: nc.NgramModel.mix([x.lm, x.half], held_out=x.texts[::50]),
+    "NgramModel.restrict": lambda x: x.lm.restrict(x.words[::20]),
+    "NgramModel, pickled and back": lambda x: pickle.loads(pickle.dumps(x.lm)),
+    "NgramModel.handle": lambda x: pickle.dumps(nc.load(x.saved("lm")).handle()),
+    "Recipe.apply, four steps": lambda x: x.recipe.apply(x.texts),
+    "Recipe.run, JSONL": lambda x: x.recipe.run(x.file("records"), x.folder / "out.jsonl"),
+    "score_records, CSV": lambda x: nc.score_records(x.lm, x.file("table"), x.folder / "out.csv"),
     "compare_models": lambda x: nc.compare_models(x.texts, orders=[2], smoothings=["katz"]),
     "text_signals": lambda x: nc.text_signals(x.texts),
     "without_repeated_lines": lambda x: nc.without_repeated_lines(x.texts),
@@ -116,11 +145,16 @@ CALLS = {
     "Segmenter.fit, 2 epochs": lambda x: nc.Segmenter(epochs=2).fit(x.segmented),
     "Segmenter.cut_batch": lambda x: nc.Segmenter.pretrained().cut_batch(x.chinese, "search"),
     "Segmenter.evaluate": lambda x: nc.Segmenter.pretrained().evaluate(x.segmented),
+    "Segmenter.load_dictionary": lambda x: nc.Segmenter.pretrained().load_dictionary(
+        x.file("entries")
+    ),
     "CharacterCoupling.fit": lambda x: nc.CharacterCoupling().fit(x.segmented),
     "discover_words": lambda x: nc.discover_words(x.chinese),
     "PinyinDecoder.decode_batch": lambda x: nc.PinyinDecoder.pretrained().decode_batch(x.pinyin),
     "SpellingCorrector.fit": MADE["speller"],
     "SpellingCorrector.correct_batch": lambda x: x.speller.correct_batch(x.texts[::100]),
+    "SpellingCorrector.fit, a file": lambda x: nc.SpellingCorrector().fit(x.file("word_counts")),
+    "SpellingCorrector.correct_batch, English": lambda x: x.english.correct_batch(x.texts),
     "NoisyChannel.decode_batch": lambda x: x.channel.decode_batch(x.texts),
     "tag": lambda x: [*map(nc.tag, x.chinese)],
     "keywords": lambda x: [*map(nc.keywords, x.chinese)],
@@ -140,6 +174,10 @@ CALLS = {
     "TfidfVectorizer.transform": lambda x: x.tfidf.transform(x.texts),
     "TfidfVectorizer.keywords_batch": lambda x: x.tfidf.keywords_batch(x.texts),
     "SearchIndex.add, then search": lambda x: (x.index.add(x.texts[:1]), x.index.search("the")),
+    "SearchIndex.search, a phrase": lambda x: x.index.search('"the old" -house', syntax=True),
+    "SearchIndex.count": lambda x: x.index.count("the old house"),
+    "SearchIndex.suggest": lambda x: x.index.suggest("the old huose"),
+    "SearchIndex.complete": lambda x: x.index.complete("the old ho"),
     "SearchIndex.explain": lambda x: x.index.explain(x.first, 0),
     "SearchIndex.snippet": lambda x: x.index.snippet("the", x.first),
     "LinearClassifier.fit": MADE["linear"],
@@ -150,7 +188,7 @@ CALLS = {
     "CentroidClassifier.predict": lambda x: x.centroids.predict(x.texts),
     "NeighborsClassifier.predict, 20 texts": lambda x: x.votes.predict(x.texts[:20]),
     "KMeans.fit, 10 iterations": lambda x: nc.KMeans(10, max_iter=10).fit(x.texts),
-    "ThresholdClustering.fit, a tenth": lambda x: nc.ThresholdClustering().fit(x.texts[::10]),
+    "ThresholdClustering.fit": lambda x: nc.ThresholdClustering().fit(x.texts),
     "deduplicate": lambda x: nc.deduplicate(x.texts),
     "simhash": MADE["prints"],
     "hamming_pairs": lambda x: nc.hamming_pairs(np.unique(x.prints)),
@@ -178,6 +216,9 @@ COMMANDS = [
     "lm perplexity {lm} {texts}",
     "lm compact {lm} -o {out}",
     "lm prune {lm} --threshold 1e-6 -o {out}",
+    "lm restrict {lm} --vocabulary {words} -o {out}",
+    "lm filter {lm} {records} --max-percentile 50",
+    "lm filter {lm} {table}",
     "lm mix {lm} {half} -o {out}",
     "lm predict {lm} the",
     "lm sample {lm}",
@@ -190,6 +231,7 @@ COMMANDS = [
     "keywords {chinese}",
     "pinyin {pinyin}",
     "spell --lm {lm} {pinyin}",
+    "spell {texts}",
     "stats {texts}",
     "phrases {texts} --join",
     "index {texts} -o {out}",
@@ -199,6 +241,8 @@ COMMANDS = [
     "classify --model {centroids} {texts}",
     "cluster {texts} --clusters 10",
     "dedup {texts}",
+    "dedup {records} --exact",
+    "dedup {records} --lines",
     "topics {texts} --iterations 10",
     "vectors train {texts} --epochs 1 --min-count 1 -o {out}",
     "vectors query {vectors} the",

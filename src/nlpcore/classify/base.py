@@ -24,7 +24,8 @@ class Classifier(VectorEstimator):
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Open a saved classifier."""
-        if cls is Classifier and is_fasttext_file(files.local_copy(path)):
+        path = files.local_copy(path)
+        if cls is Classifier and is_fasttext_file(path):
             loaded: Self = registry.resolve("LinearClassifier").load(path)
             return loaded
         return super().load(path)

@@ -19,14 +19,14 @@ from nlpcore.classify.training import (
     train_on_stream,
 )
 from nlpcore.core import files
-from nlpcore.core.arrays import Float32s, Int32s, split_rows
+from nlpcore.core.arrays import Float32s, Int32s, offsets_of, split_rows
 from nlpcore.core.checks import check_choice, check_integer, check_number, check_seed
 from nlpcore.core.estimator import with_options
 from nlpcore.core.files import PathLike
 from nlpcore.core.locks import cached_property
 from nlpcore.core.storable import State
-from nlpcore.core.strings import Strings
-from nlpcore.core.threads import map_chunks, slices
+from nlpcore.core.strings import Strings, Tokens
+from nlpcore.core.threads import map_chunks, row_slices, slices
 from nlpcore.formats.readers import CHUNK_BYTES
 from nlpcore.linear.batch_training import multiply
 from nlpcore.linear.one_text import TextRanker
@@ -41,6 +41,7 @@ Result = TypeVar("Result")
 
 _COSTS = {"logistic": 30.0, "hinge": 1.0}
 _ROWS_AT_A_TIME = 2048
+_BYTES_AT_A_TIME = 1 << 19  # of a recipe's large batch, so that its words stay in the cache
 _EXPLAINING_WORDS = 50_000
 
 
@@ -122,7 +123,7 @@ class LinearClassifier(Classifier):
     def load(cls, path: PathLike) -> Self:
         """Open a saved classifier, or a supervised model of fastText (``.bin`` or ``.ftz``)."""
         if not is_fasttext_file(local := files.local_copy(path)):
-            return super().load(path)
+            return super().load(local)
         labels, ngrams, output = read_fasttext(local)
         names = [label.removeprefix(LABEL_PREFIX) for label in labels]
         names = names if len(set(names)) == len(names) else labels
@@ -251,6 +252,14 @@ class LinearClassifier(Classifier):
             return work(multiply(rows.offsets, rows.terms, rows.weights, chosen, weights))
 
         def on_texts(chunk: Strings) -> list[Result]:
+            if chunk.size > 2 * _BYTES_AT_A_TIME and not isinstance(chunk, Tokens):
+                pieces = row_slices(offsets_of(chunk.lengths()), _BYTES_AT_A_TIME)
+                return [
+                    x for piece in pieces for x in on_piece(chunk.part(piece.start, piece.stop))
+                ]
+            return on_piece(chunk)
+
+        def on_piece(chunk: Strings) -> list[Result]:
             parts = slices(row_count(chunk), _ROWS_AT_A_TIME)
             if not ngrams:
                 return list(map(partial(on_rows, as_kind(self._features(chunk), Sparse)), parts))
