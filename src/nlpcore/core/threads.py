@@ -57,8 +57,10 @@ def map_all(work: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> list[Re
 
     Each thread takes the next chunk itself. The error is that of the first chunk that has one.
     """
-    if (threads := min(_threads(), len(chunks))) < 2 or _job.get():
+    if _job.get():
         return list(map_chunks(work, chunks))
+    if len(chunks) < 2 or (threads := min(_threads(), len(chunks))) == 1:
+        return [_checked(work, chunk) for chunk in chunks]
     pending, results, errors = deque(enumerate(chunks)), {}, {}
 
     def take_chunks() -> None:
@@ -373,6 +375,8 @@ def even_slices(size: int, most: int, least: int) -> list[slice]:
 
 def row_slices(offsets: "Int64s", step: int) -> list[slice]:
     """Cut ragged rows into runs that hold about `step` items each."""
+    if offsets[-1] <= step:  # A short call would notice the search.
+        return slices_between([0, len(offsets) - 1])
     cuts = offsets.searchsorted(range(0, offsets[-1], step))
     return slices_between([0, *cuts.tolist(), len(offsets) - 1])
 

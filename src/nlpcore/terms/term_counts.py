@@ -3,6 +3,7 @@
 import operator
 from contextlib import closing
 from functools import partial, reduce
+from itertools import chain, islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -112,10 +113,7 @@ class TermCounts(NamedTuple):
 
 
 def count_terms(
-    texts: Texts,
-    analyzer: Analyzer,
-    vocabulary: Vocabulary,
-    grows: bool,
+    texts: Texts, analyzer: Analyzer, vocabulary: Vocabulary, grows: bool
 ) -> TermCounts:
     """A term that the vocabulary lacks is added if it `grows`, and otherwise dropped."""
 
@@ -136,9 +134,12 @@ def count_terms(
         if grows
         else map_rows(count_known, chunks, "Counting", texts)
     )
+    if len(first := list(islice(parts, 2))) == 1:  # A short call would notice the copying.
+        part, ids = first[0]
+        return part if ids is None else part.renumber(ids)
     with closing(Appender(np.int64, np.int32, np.uint32, np.int64)) as whole:
         whole.append(lambda offsets, *_: offsets.fill(0), 1, 0, 0, 0)
-        for part, ids in parts:
+        for part, ids in chain(first, parts):
             rows, cells = len(part.lengths), len(part.terms)
             copy = partial(row_kernels.copy_rows, part, ids, whole.sizes[1])
             whole.append(copy, rows, cells, cells, rows)

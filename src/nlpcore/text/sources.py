@@ -72,7 +72,11 @@ def chunks_of(texts: Texts, chunk_bytes: int) -> Iterator[Strings]:
 
 def uneven_chunks_of(texts: Texts, chunk_bytes: int) -> Iterator[Strings]:
     """As `chunks_of`, for a job that does not depend on the cuts. Its threads then pack a list."""
-    if type(texts) is not list or thread_count() < _FEWEST_THREADS_THAT_PACK:
+    if (
+        type(texts) is not list
+        or thread_count() < _FEWEST_THREADS_THAT_PACK
+        or end_of_strs(texts, 0, chunk_bytes) == len(texts)
+    ):
         yield from chunks_of(texts, chunk_bytes)
         return
     done = 0
