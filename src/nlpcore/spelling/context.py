@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 # An unknown word may be right. It scores as this, and this for each letter.
 _NEW_WORD, _NEW_LETTER = -3.0, -0.85
+_DOUBT_WEIGHT = 0.5  # The context tells much of what a capital would.
 _CHOICES, _BEAM, _MARGIN = 8, 8, 6.0
 _NO_WORD = -1  # for a sign that the model lacks, which it then does not see
 
@@ -77,7 +78,9 @@ class ContextCorrector:
             if (key := keys[index]) in self._dictionary.ids:
                 scores[index] = self._extras[self._dictionary.ids[key]]
             elif key and not self._dictionary.knows(key):
-                new = _NEW_WORD + _NEW_LETTER * len(key) + DOUBT_SCORES[doubts[index]]
+                new = (
+                    _NEW_WORD + _NEW_LETTER * len(key) + _DOUBT_WEIGHT * DOUBT_SCORES[doubts[index]]
+                )
                 scores[index] = new - self._unknown_score
             if not tokens[index].isalnum():
                 words[index] = _NO_WORD
