@@ -69,7 +69,9 @@ def test_settings(record):
 def test_titles(record, manual):
     """Pages that share a title count as different, so no ranking reaches 1."""
     site, index = indexed(manual)
-    titled = [(title, id) for title, id in zip(site.titles, site.ids, strict=True) if title]
+    pages = zip(site.titles, site.ids, strict=True)
+    # Python's manual also has each page's source as a text file, which should not come first.
+    titled = [(title, id) for title, id in pages if title and id.endswith(".html")]
     ranks = reciprocal_ranks(index, [title for title, _ in titled], [{id} for _, id in titled])
     copies = np.unique([title for title, _ in titled], return_counts=True)[1]
     best = sum(1 / rank for count in copies for rank in range(1, min(count, 10) + 1)) / len(titled)

@@ -84,14 +84,17 @@ def test_a_crawl(tmp_path):
 
 
 def test_titles_and_the_texts_of_links_are_fields(folder):
+    (folder / "owl.html").write_text('<h2>Owls</h2><dl><dt>beak<dt><a href="x.html">contents</a>')
     (folder / "more.html").write_text('<a href="index.html">start <b>here</b></a><a href="">me</a>')
     site = nc.read_site(folder)
     assert dict(zip(site.ids, site.link_texts, strict=True)) == {
         "index.html": ["start here", "up"],
         "more.html": [],
+        "owl.html": [],
         "docs/a b.html": ["x", "fox"],
         "docs/index.html": [],
     }
+    assert site.headings[site.ids.index("owl.html")] == ["Owls", "beak"]
     index = site.index()
     assert [hit.id for hit in index.search("links:start", syntax=True)] == ["index.html"]
     assert index.document("index.html") == ("welcome home x", {"title": "Home"})

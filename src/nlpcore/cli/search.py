@@ -44,7 +44,7 @@ _count_by_option = partial(click.option, "--count-by", metavar="FIELD", multiple
     "weights",
     metavar="FIELD=NUMBER",
     multiple=True,
-    help="What a searched field counts for.  [default: title=2, a site's links=0.5, others 1]",
+    help="What a searched field counts for.  [default: title=2, others 1]",
 )
 @_base_url_option
 @click.option(
@@ -80,6 +80,7 @@ def index(
     from nlpcore.search.records import index_records
     from nlpcore.search.results import check_base_url
     from nlpcore.search.sites.crawls import is_site
+    from nlpcore.search.sites.site import FIELD_WEIGHTS
 
     check_saving(output)
     metadata = {"base_url": check_base_url(base_url)} if base_url else {}
@@ -95,7 +96,7 @@ def index(
     if sites:
         if id_field or quality_field or store or other_fields:
             raise click.UsageError("a site's pages have no fields to name")
-        _check_weighted(weighted, ["text", "title", "links"])
+        _check_weighted(weighted, ["text", *FIELD_WEIGHTS])
         site = nc.read_site(texts.path, texts.encoding)
         built = site.index(field_weights=weighted, **options)
         links = f" with {site.graph.n_edges:,} links"
@@ -127,11 +128,11 @@ def _check_weighted(weighted: dict[str, float], searched: list[str]) -> None:
 
 def _searched(names: list[str], weighted: dict[str, float]) -> tuple[str, dict[str, float]]:
     """The field that is a record's text, and the weights of all under their names in the index."""
-    from nlpcore.search.sites.site import TITLE_WEIGHT
+    from nlpcore.search.sites.site import FIELD_WEIGHTS
 
     _check_weighted(weighted, names)
     body = max(reversed(names), key=lambda name: (name == "text", name != "title"))
-    others = {name: TITLE_WEIGHT if name == "title" else 1.0 for name in names if name != body}
+    others = {name: FIELD_WEIGHTS.get(name, 1.0) for name in names if name != body}
     return body, others | {"text" if name == body else name: x for name, x in weighted.items()}
 
 

@@ -38,7 +38,7 @@ def complete(
 
 
 def _finished(query: TypedQuery, word: Word, k: int) -> Iterator[str]:
-    """Words that directly follow the one before come first, and then those found with it."""
+    """The words that directly follow the one before, or if none do, those found with it."""
     context = query.context_of(word)
     before = context[0].terms if context and query.snapshot.settings.has_positions else ()
     forms = words_starting_with(query.snapshot, word.form, _CANDIDATES + k)
@@ -49,12 +49,14 @@ def _finished(query: TypedQuery, word: Word, k: int) -> Iterator[str]:
         if form != word.form:
             by_term.setdefault(query.term_of(form) or form, form)
 
-    def rank(term: str) -> tuple[int, int]:
-        in_phrase = query.snapshot.count([required(*before, term)], query.where) if before else 0
-        return -in_phrase, -counts[by_term[term]]
-
+    in_phrase = {
+        term: count
+        for term in by_term
+        if before and (count := query.snapshot.count([required(*before, term)], query.where))
+    }
+    support = in_phrase or {term: counts[form] for term, form in by_term.items()}
     head, typed = query.text[: word.start], query.text[word.start :]
-    for term in sorted(by_term, key=rank):
+    for term in sorted(support, key=lambda term: -support[term]):
         yield head + cased_like(typed, query.written(by_term[term]))
 
 

@@ -10,8 +10,10 @@ from nlpcore.search.filters import Filter
 from nlpcore.search.ids import Id
 from nlpcore.search.index import SearchIndex
 from nlpcore.search.snippets import Snippet
+from nlpcore.text.scripts import has_unspaced
 
 _WEB = "http://", "https://"
+_SNIPPET_LENGTH = 200  # characters, of which those of Chinese take twice the room
 
 
 class Result(NamedTuple):
@@ -38,11 +40,12 @@ def results_of(
     base_url: str | None,
 ) -> list[Result]:
     """The hits at some ranks, which count from 0."""
+    length = _SNIPPET_LENGTH // 2 if has_unspaced(query) else _SNIPPET_LENGTH
     results = []
     for hit in index.search(query, ranks.stop, where=where, syntax=syntax)[ranks.start :]:
         fields = hit.fields
         title, url = str(fields.get("title") or hit.id), _url_of(hit.id, fields, base_url)
-        snippet = index.snippet(query, hit.text or "", syntax=syntax)
+        snippet = index.snippet(query, hit.text or "", length, syntax=syntax)
         scores = hit.score, hit.relevance, hit.quality
         results.append(Result(hit.id, title, url, *scores, snippet, fields))
     return results

@@ -16,7 +16,7 @@ SEARCHED = 1_000_000  # characters, from the start of a text
 # Beside the weightiest term that a text has, one with less than this share of it is not marked.
 # That leaves out words such as "the", and the parts of an identifier where the whole is there.
 _LEAST_SHARE = 0.02
-_LONGEST_HALF_WORD = 15  # characters that a snippet may grow by, so as to end at a space
+_LONGEST_HALF_WORD = 25  # characters that a snippet may grow by, so as to end at a space
 
 
 class Stretch(NamedTuple):
@@ -67,8 +67,8 @@ def _occurrences(
     ids = table.find(tokens, -1)
     present = {id: wanted[id] for id in np.unique(ids[ids >= 0]).tolist()}
     least = _LEAST_SHARE * max((terms[term] for term in present.values()), default=0)
-    # A lone character is marked only where the text has no pair from the query with it.
-    in_pairs = {x for term in present.values() if len(term) > 1 and is_unspaced(term) for x in term}
+    # A character inside a pair of the query is marked only as part of that pair.
+    in_pairs = {x for term in terms if len(term) > 1 and is_unspaced(term) for x in term}
     marked = [id for id, term in present.items() if terms[term] >= least and term not in in_pairs]
     is_marked = np.isin(ids, marked)
     found = zip(places[is_marked].tolist(), ids[is_marked].tolist(), strict=True)

@@ -18,7 +18,7 @@ class Links(NamedTuple):
     """The links between different pages, which are numbered in their order."""
 
     edges: list[tuple[int, int]]  # each source and target, once
-    labels: list[list[str]]  # for each page, the distinct texts of the links to it
+    labels: list[list[str]]  # for each page, the texts of the links to it
     root: str  # the URL path at which a folder's pages take the folder to be
 
 
@@ -42,13 +42,14 @@ def find_links(pages: dict[str, Page], moves: dict[str, str]) -> Links:
         for page in pages.values()
     ]
     address = _address_of_folder(list(pages.values()), targets, number_of) or _ROOT
-    edges, labels = dict[tuple[int, int], None](), [dict[str, None]() for _ in pages]
+    edges, labels = dict[tuple[int, int], None](), [list[str]() for _ in pages]
     for source, (page, urls) in enumerate(zip(pages.values(), targets, strict=True)):
         for href, label in page.links:
             url = urls.get(href, "")
             url = _ROOT + url.removeprefix(address) if url.startswith(address) else url
             if (target := number_of(url)) is not None and target != source:
-                edges[source, target] = labels[target][label] = None
+                edges[source, target] = None
+                labels[target].append(label)
     based = [page for page in pages.values() if page.base and any(x.href for x in page.links)]
     if based and not edges and len(pages) > 1:
         warn(

@@ -18,6 +18,8 @@ _MENUS = (
     "nav, [role=navigation], .navheader, .navfooter, body > footer, body > header:not(:has(h1))"
 )
 _LINKS = "a[href]:not([rel~=nofollow]), area[href]"
+# Headings and the terms of definition lists name what a page explains, unless they lead elsewhere.
+_HEADINGS = ":is(h1, h2, h3, h4, h5, h6, dt):not(:has(a[href]:not([href^='#'])))"
 _LONGEST_LABEL = 300  # characters; a longer link is a whole card, or lacks its end tag
 _MENU_TAG = re.compile(r"<(/?)(nav|header|footer)[\s>]", re.I)
 # These tags do not end a word. `sup` does, because it is mostly the mark of a footnote.
@@ -50,6 +52,7 @@ class Page(NamedTuple):
     base: str = ""
     moved_to: str | None = None
     is_indexed: bool = True
+    headings: tuple[str, ...] = ()
 
     def targets(self, references: Iterable[str]) -> dict[str, str]:
         """The absolute URL that each well-formed reference on this page leads to."""
@@ -96,6 +99,7 @@ def html_page(url: str, source: str) -> Page:
     links = [Link(href.partition("#")[0]) for href in _values(tree, _LINKS, "href")]
     robots = ",".join(_values(tree, "meta[name=robots i]", "content"))
     titles, text = [node.text() for node in tree.css("head > title, body > title")], ""
+    headings: tuple[str, ...] = ()
     if tree.body:
         _close_menus(tree.body, source)
         for node in reversed(tree.body.css(f"{_INVISIBLE}, {_MENUS}")):  # the inner ones first
@@ -104,10 +108,12 @@ def html_page(url: str, source: str) -> Page:
         tree.body.unwrap_tags(_INLINE.split(), delete_empty=True)
         tree.body.merge_text_nodes()
         text = _text_of(tree.body)
+        headings = tuple(dict.fromkeys(map(_text_of, tree.body.css(_HEADINGS))))
         links += map(_labelled, tree.body.css(_LINKS))
         titles += [node.text(separator=" ") for node in tree.css("h1")]
     title = " ".join(next(filter(str.strip, titles), "").split())
-    return Page(url, title, text, tuple(dict.fromkeys(links)), base).obeying(robots)
+    page = Page(url, title, text, tuple(dict.fromkeys(links)), base, headings=headings)
+    return page.obeying(robots)
 
 
 def _text_of(node: Any) -> str:

@@ -17,7 +17,7 @@ from nlpcore.search.sites.links import find_links
 from nlpcore.search.sites.pages import Page, canonical
 
 # These were chosen on PostgreSQL's manual, and checked on those of Python and LibreOffice.
-TITLE_WEIGHT, LINKS_WEIGHT = 2.0, 0.5
+FIELD_WEIGHTS = {"title": 2.0, "headings": 1.0, "links": 1.0}
 
 
 class Folder(NamedTuple):
@@ -36,22 +36,23 @@ class Site:
     titles: list[str]
     texts: list[str]
     graph: Graph
-    link_texts: list[list[str]] | None = None  # for each page, those of the links to it
-    folder: Folder | None = None
+    link_texts: list[list[str]]  # for each page, those of the links to it
+    headings: list[list[str]]
+    folder: Folder | None
 
     def index(self, damping: float = 0.85, **options: Any) -> SearchIndex:
         """An index whose quality is PageRank, scaled so that the average page has 1.
 
-        The fields ``title`` and ``links``, the text of the links to a page, are searched too, and
-        hits have the first. The options are those of `SearchIndex`.
+        The fields ``title``, ``headings`` and ``links``, the text of the links to a page, are
+        searched too, and hits have the first. The options are those of `SearchIndex`.
         """
-        weights = {"title": TITLE_WEIGHT, "links": LINKS_WEIGHT}
-        options["field_weights"] = weights | dict(options.get("field_weights") or {})
-        options.setdefault("unstored_fields", ["links"])
+        options["field_weights"] = FIELD_WEIGHTS | dict(options.get("field_weights") or {})
+        options.setdefault("unstored_fields", ["headings", "links"])
         index = SearchIndex(**options)
         fields: dict[str, list[Any]] = {
             "title": self.titles,
-            "links": self.link_texts or [[] for _ in self.ids],
+            "headings": self.headings,
+            "links": self.link_texts,
         }
         quality = pagerank(self.graph, damping) * len(self.ids)
         index.fit(self.texts, self.ids, fields=fields, quality=quality)
@@ -90,8 +91,13 @@ def read_site(path: PathLike, encoding: str = "utf-8") -> Site:
         for p in pages.values()
     ]
     ends = ([ids[edge[end]] for edge in links.edges] for end in (0, 1))
-    titles, texts = [p.title for p in pages.values()], [p.text for p in pages.values()]
-    folder = (
-        Folder(str(Path(path).absolute()), links.root, encoding) if place(path).is_dir() else None
+    is_folder = place(path).is_dir()
+    return Site(
+        ids,
+        [page.title for page in pages.values()],
+        [page.text for page in pages.values()],
+        Graph.from_edges(*ends, nodes=ids),
+        links.labels,
+        [list(page.headings) for page in pages.values()],
+        Folder(str(Path(path).absolute()), links.root, encoding) if is_folder else None,
     )
-    return Site(ids, titles, texts, Graph.from_edges(*ends, nodes=ids), links.labels, folder)

@@ -1,6 +1,7 @@
 """A search page and JSON endpoints over an index. Needs the extra ``serve``."""
 
 import ipaddress
+import logging
 import re
 import secrets
 from collections.abc import Callable, Sequence
@@ -94,6 +95,8 @@ def serve(
     server = require("waitress", "serve").create_server(app, host=host, port=port)
     sockets = getattr(server, "effective_listen", None) or [(host, server.effective_port)]
     announce(f"http://{name}:{sockets[0][1]}/")
+    # A page with many images fills the queue for a moment, which is no cause for a warning.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server.run()
 
 
