@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import nlpcore as nc
-from nlpcore.curation.report import tally
 from nlpcore.formats import passes
 from nlpcore.lm.backoff import BackoffModel
 
@@ -21,7 +20,6 @@ NAMES = "a.jsonl", "b.jsonl", "c.jsonl"
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(passes, "BATCH_BYTES", 2000)
-    monkeypatch.setattr(tally, "_WAITING_RECORDS", 50)
 
 
 @pytest.fixture(autouse=True)
