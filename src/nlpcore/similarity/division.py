@@ -55,7 +55,8 @@ def _pair_to_join(sums: Float32s, sizes: Int64s) -> tuple[int, int] | None:
     pair_counts = np.outer(sizes, sizes) - np.diag(sizes)
     # These are the products of the sums if each row were as close to itself as to its fellows.
     gram = products / pair_counts.clip(1) * np.outer(sizes, sizes)
-    gram += np.diag(sizes == 1)  # A row alone has no fellows, and keeps its own length.
+    # A row alone is taken to be as close to itself as the others are to their fellows.
+    gram += np.diag(sizes == 1) * products.trace() / max(pair_counts.trace(), 1)
     squares = gram.diagonal()
     lengths = _root(squares)
     costs = lengths[:, None] + lengths - _root(squares[:, None] + squares + 2 * gram)
