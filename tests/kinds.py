@@ -16,6 +16,8 @@ import numpy as np
 import pytest
 
 import nlpcore as nc
+from nlpcore.chinese.segmentation.character_model import CharacterModel
+from nlpcore.chinese.segmentation.names import DICTIONARY_TAGS, NameWeights
 from nlpcore.classify import fasttext_file
 
 import fasttext_models
@@ -34,6 +36,7 @@ QUERIES = ["the cat ran", "an emu sat", "", "dog tax rate"]
 SEGMENTED = ["研究 生命 起源", "研究生 很 忙", "生命 很 长"]
 CHINESE = "研究生命起源很忙，5G 长"
 COUNTS = {"研究": 40, "研究生": 10, "生命": 30, "命": 9, "起源": 10}
+PINYIN = [("西安", "xi1 an1", 5), ("先", "xian1", 9), ("人", "ren2", 9)]
 POINTS = np.sin(np.arange(1, 41) ** 2).reshape(10, 4)
 
 
@@ -83,6 +86,48 @@ def _with_user_words():
     return segmenter
 
 
+def _with_a_lexicon():
+    """Only the lexicon tells how to tag its last two words."""
+    tags = {f"w{n}": "AB"[n // 3 % 2] for n in range(40)}
+    lexicon = tags | {"wolf": "A", "lynx": "B"}
+    return nc.Tagger().fit([[pair] for pair in tags.items()], lexicon=lexicon)
+
+
+def _like_the_shipped_tagger():
+    """It folds words, and its segmenter has weights for names and an added word with a tag."""
+    state = nc.Segmenter().fit(SEGMENTED)._method._state()
+    names = NameWeights(
+        by_character=np.ones((len(state["codes"]), 3), np.float32),
+        by_tag=np.zeros((DICTIONARY_TAGS, 3), np.float32),
+        compound_surnames=np.array([[ord("欧"), ord("阳")]], np.uint32),
+    )
+    segmenter = nc.Segmenter()._adopt(CharacterModel(**state, names=names._asdict()))
+    segmenter.add_word("起源很", tag="nz", force=True)
+    tagger = nc.Tagger(segmenter.as_tokenizer("fine"))
+    tagger.fit([[("生命", "n"), ("很", "d")], [("很", "d"), ("长", "a")]])
+    return tagger._keep(**tagger._fitted, folding=state["characters"])
+
+
+def _changed_index():
+    """It has two segments, and a deleted document in each."""
+    texts = [*TEXTS, "pg_dump the Café", "研究生命起源"] * 3
+    fields = [
+        {
+            "title": TEXTS[n % 5],
+            "year": 2000 + n,
+            "day": f"2020-01-{n + 1:02}",
+            "tags": ["a", n % 2],
+        }
+        for n in range(len(texts))
+    ]
+    index = nc.SearchIndex(field_weights={"title": 2})
+    index.fit(texts, fields=fields, quality=range(len(texts)))
+    index.upsert(TEXTS, [1, *"abcde"], fields={"title": TEXTS[::-1]}, quality=[2] * len(TEXTS))
+    index.delete("c")
+    index.metadata_["note"] = "kept"
+    return index
+
+
 def _words(matrix=POINTS):
     return nc.WordVectors(
         ["cat", "dog", "pet", "the", "sat", "ran", "bank", "loan", "tax", "rate"], matrix
@@ -110,6 +155,23 @@ def _tokenize(tokenizer):
 def _search(index):
     hits = [hit for query in QUERIES for hit in index.search(query, 3)]
     return [(hit.id, hit.score, hit.text) for hit in hits], index.explain("cat", hits[0].id)
+
+
+def _search_and_change(index):
+    queries = ['"the cat" -ran', "+ca* title:dog", '"the d"*', "pg_dump cafe", "生命起源"]
+    hits = [hit for query in queries for hit in index.search(query, 3, syntax=True)]
+    where = {"year": {"$gte": 2003}, "day": {"$lt": "2020-01-20"}}
+    # A change merges the stored segments with new ones, which reads all their postings.
+    changed = copy.copy(index)
+    changed.delete(changed.ids_[::2])
+    for text in TEXTS[:3]:
+        changed.add([text], quality=[1])
+    return (
+        [(hit.id, hit.score, hit.text, hit.fields.get("title")) for hit in hits],
+        (index.count("cat", where=where), index.count_by("tags").items()),
+        (index.suggest("teh dog"), index.complete("the c"), index.metadata_.items()),
+        _search(changed),
+    )
 
 
 def _topics(model):
@@ -150,11 +212,22 @@ KINDS = {
     "sentencepiece": Kind(_sentencepiece, _tokenize),
     "function": Kind(lambda: train(TEXTS, tokenizer=str.split), lambda m: m.score_batch(QUERIES)),
     "analyzer": Kind(lambda: nc.Analyzer(stop_words=["the"], ngram_range=(1, 2)), _tokenize),
+    "folding": Kind(
+        lambda: nc.Analyzer(stop_words=["起源"], fold=True, identifiers=True),
+        lambda m: m.tokenize("pg_dump Café 國語起源"),
+    ),
+    "shipped-segmenter": Kind(
+        lambda: nc.Analyzer("words"), lambda m: m.tokenize("总理李强会见刘备 Paris")
+    ),
     "segmenting": Kind(lambda: made("dictionary").as_tokenizer("fine"), _tokenize),
     "vocabulary": Kind(
         lambda: nc.Vocabulary(["cat", "猫"]), lambda m: (list(m), m.ids(["猫", "a"]))
     ),
     "corpus": Kind(lambda: nc.Corpus.from_texts(TEXTS), lambda m: (list(m), m.take([2, 0]).ids)),
+    "documents": Kind(
+        lambda: nc.Corpus.from_texts(["the cat\nsat", "a dog"]),
+        lambda m: (list(m), made("hashed").score_batch(m)),
+    ),
     "counts": Kind(
         lambda: nc.NgramCounts().fit(TEXTS),
         lambda m: (m.most_common(2, order=2), m.count("the cat"), m.total()),
@@ -176,13 +249,19 @@ KINDS = {
         lambda: nc.Tagger().fit([[(w, "AB"[len(w) % 2]) for w in t.split()] for t in TEXTS]),
         lambda m: m.tag_batch(QUERIES),
     ),
+    "lexicon-tagger": Kind(_with_a_lexicon, lambda m: m.tag_batch(["wolf", "lynx"])),
+    "chinese-tagger": Kind(_like_the_shipped_tagger, lambda m: list(m.tag_stream([CHINESE, "長"]))),
     "channel": Kind(
         lambda: nc.NoisyChannel({"le chat": {"the cat": 0.6, "a cat": 0.4}}, train(TEXTS)),
         lambda m: (m.decode("le chat sat"), m.candidates("le chat ran", 2)),
     ),
     "pinyin": Kind(
-        lambda: nc.PinyinDecoder([("西安", "xi1 an1", 5), ("先", "xian1", 9), ("人", "ren2", 9)]),
+        lambda: nc.PinyinDecoder(PINYIN),
         lambda m: (m.decode_batch(["xi'an ren", "xian1 x!", "9426"]), m.candidates("xianren", 2)),
+    ),
+    "fuzzy-pinyin": Kind(
+        lambda: nc.PinyinDecoder(PINYIN, fuzzy=["en/eng"]),
+        lambda m: (m.decode("xian reng"), m.candidates("xianreng", 2)),
     ),
     "spelling": Kind(
         lambda: nc.SpellingCorrector(train(TEXTS)).fit(errors=[("kat", "cat")]),
@@ -204,7 +283,13 @@ KINDS = {
         lambda m: (nc.pagerank(m), m.to_scipy(), list(m.nodes)),
     ),
     "tfidf": Kind(lambda: nc.TfidfVectorizer().fit(TEXTS), lambda m: m.transform(QUERIES)),
+    "fixed-vocabulary": Kind(
+        lambda: nc.TfidfVectorizer(vocabulary=["tax", "emu", "cat"]).fit(TEXTS),
+        lambda m: (m.transform(QUERIES), m.get_feature_names_out()),
+    ),
     "search": Kind(lambda: nc.SearchIndex().fit(TEXTS), _search),
+    "segments": Kind(_changed_index, _search_and_change),
+    "cosine-search": Kind(lambda: nc.SearchIndex("cosine", store_text=False).fit(TEXTS), _search),
     "neighbors": Kind(lambda: nc.CosineNeighbors().fit(TEXTS), lambda m: m.query("cat", 2)),
     "dense": Kind(lambda: nc.CosineNeighbors().fit(POINTS), lambda m: m.query(POINTS[:2] + 1, 2)),
     "votes": Kind(
@@ -221,9 +306,17 @@ KINDS = {
     "lsa": Kind(lambda: nc.LSA(2).fit(TEXTS), _topics),
     "plsa": Kind(lambda: nc.PLSA(2, 5).fit(TEXTS), _mixtures),
     "lda": Kind(lambda: nc.LDA(2, max_iter=5).fit(TEXTS), _mixtures),
+    "content-words": Kind(
+        lambda: nc.LDA(2, max_iter=5).fit([*TEXTS, *SEGMENTED]),
+        lambda m: (_mixtures(m), m.transform(SEGMENTED), list(m.vocabulary_)),
+    ),
     "words": Kind(_words, _neighbours),
     "word2vec": Kind(
         lambda: nc.Word2Vec(4, min_count=1, sample=0).fit(TEXTS), lambda m: _neighbours(m.vectors_)
+    ),
+    "chinese-word2vec": Kind(
+        lambda: nc.Word2Vec(4, min_count=1, sample=0).fit(["总理李强 Paris", *TEXTS]),
+        lambda m: (m.tokenizer_.tokenize("李强 Paris"), m.vectors_.embed(["总理李强"])),
     ),
     "alignment": Kind(
         lambda: nc.align_vectors(_words(), _words(POINTS[:, ::-1]), [(w, w) for w in _words()]),

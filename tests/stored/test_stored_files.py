@@ -3,6 +3,7 @@
 import json
 import pickle
 from operator import attrgetter
+from pathlib import Path
 
 import pytest
 
@@ -13,27 +14,32 @@ from nlpcore.core.storable import Storable
 from kinds import KINDS, results
 from support import STORED
 
-RECORDED = json.loads((STORED / "v1" / "results.json").read_text("utf-8"))
+RECORDED = {
+    f"{path.parent.name}/{name}": recorded
+    for path in sorted(STORED.glob("v*/results.json"))
+    for name, recorded in json.loads(path.read_text("utf-8")).items()
+}
 
 
 def unpickled(name):
-    return pickle.loads((STORED / "v1" / f"{name}.pickle").read_bytes())
+    return pickle.loads((STORED / f"{name}.pickle").read_bytes())
 
 
 @pytest.mark.parametrize("name", RECORDED)
-def test_files_and_pickles_of_0_1_0_give_the_recorded_results(name):
-    for model in nc.load(STORED / "v1" / f"{name}.nlpc"), unpickled(name):
-        assert results(name, model) == pytest.approx(RECORDED[name], abs=1e-5)
+def test_files_and_pickles_give_the_recorded_results(name):
+    for model in nc.load(STORED / f"{name}.nlpc"), unpickled(name):
+        assert results(Path(name).name, model) == pytest.approx(RECORDED[name], abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["hashed", "probing"])
 def test_0_1_0_pickled_a_loaded_model_as_its_path(name, monkeypatch):
     monkeypatch.chdir(STORED)
-    assert results(name, unpickled(f"by-path/{name}")) == pytest.approx(RECORDED[name], abs=1e-5)
+    found = results(name, unpickled(f"v1/by-path/{name}"))
+    assert found == pytest.approx(RECORDED[f"v1/{name}"], abs=1e-5)
 
 
 def test_0_1_0_pickled_the_shipped_segmenter_by_its_name():
-    words = unpickled("by-path/shipped-segmenter").cut("研究生命起源，总理李强")
+    words = unpickled("v1/by-path/shipped-segmenter").cut("研究生命起源，总理李强")
     assert words == ["研究", "生命", "起源", "，", "总理", "李", "强"]
 
 
@@ -77,8 +83,10 @@ def test_a_corpus_of_0_1_0_goes_with_the_name_of_its_tokenizer():
     assert nc.NgramCounts(1, tokenizer="chinese").fit(corpus).tokenizer_ == corpus.tokenizer
 
 
-def test_every_kind_is_stored():
-    assert KINDS.keys() == {path.stem for path in STORED.glob("v*/*.nlpc")}
+def test_every_kind_is_stored_with_its_results():
+    stored = {f"{path.parent.name}/{path.stem}" for path in STORED.glob("v*/*.nlpc")}
+    assert stored == RECORDED.keys()
+    assert {Path(name).name for name in stored} == KINDS.keys()
 
 
 def test_every_class_that_can_be_saved_is_in_a_stored_file():
@@ -96,4 +104,4 @@ def test_a_stored_model_names_its_function():
 
 
 def test_0_1_0_pickled_the_shipped_pinyin_decoder_by_its_name():
-    assert unpickled("by-path/shipped-pinyin").decode("zhongguo ren") == "中国人"
+    assert unpickled("v1/by-path/shipped-pinyin").decode("zhongguo ren") == "中国人"
