@@ -20,6 +20,8 @@ def mutated(data, rng):
 @pytest.mark.parametrize("name", TARGETS)
 def test_any_bytes_give_a_result_or_a_value_error(name, tmp_path):
     target, rng, path = TARGETS[name], random.Random(0), tmp_path / "input"
+    for module in target.needs:
+        pytest.importorskip(module)
     seeds = target.seeds(path)
     assert all(feed(target, seed, path) for seed in seeds if name != "model")
     accepted = [feed(target, mutated(rng.choice(seeds), rng), path) for _ in range(150)]
