@@ -145,8 +145,8 @@ def text_input(command: Command, takes_fields: bool = False, takes_many: bool = 
 def tokenizer_option(default: str) -> Decorator:
     """The command receives `tokenizer`, or None if none was named."""
     kinds = (
-        "whitespace, char, char+space, chinese, terms, words, a segmenter's .nlpc file or a "
-        f"SentencePiece .model file.  [default: {default}]"
+        "whitespace, char, char+space, chinese, terms, words, prose, a segmenter's .nlpc file "
+        f"or a SentencePiece .model file.  [default: {default}]"
     )
     presets = "With --tokenizer: ccnet, datatrove, edugp, nemo-curator or data-juicer."
 

@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 @file_option("-o", "--output", help="Save the model.")
 @file_option("--html", help="Write a report that needs no other file.")
 @plot_option("the words of the largest topics")
-@analyzer_options("the words of any script, Chinese ones too")
+@analyzer_options("prose, which is the words of any script without markup and addresses")
 @text_input
 @runtime_options
 def topics(

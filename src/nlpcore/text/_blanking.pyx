@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint16_t
 from libc.string cimport memcmp, memcpy, memset
 
-from nlpcore.core._native cimport Span, regain_gil, release_gil_for
+from nlpcore.core._native cimport Span, regain_gil, release_gil_for, reserve
 from nlpcore.core.strings cimport Strings
 
 cdef enum:
@@ -26,14 +26,9 @@ cdef class Blanker:
             self.may_start[key_of(spelled)] = True
 
     def apply(self, Strings texts not None):
-        cdef bytearray copy = bytearray(texts.data[:texts.size]) + bytes(64)
-        cdef char *data = copy
-        cdef Strings result = Strings.__new__(Strings)
+        cdef Strings result = writable_copy(texts)
+        cdef char *data = <char *> result.data
         cdef size_t i
-        result.borrow(copy, data, texts.size)
-        result.reserve_spans(texts.count)
-        memcpy(result.spans, texts.spans, texts.count * sizeof(Span))
-        result.count = texts.count
         state = release_gil_for(texts.size)
         for i in range(texts.count):
             self.blank(data + texts.spans[i].start, texts.spans[i].end - texts.spans[i].start)
@@ -53,6 +48,18 @@ cdef class Blanker:
                     if not memcmp(text + at, self.phrases.data + phrase.start, length):
                         memset(text + at, 32, length)
                         break
+
+
+cdef Strings writable_copy(Strings texts):
+    """The same strings at the same places, in memory that the caller may overwrite."""
+    cdef Strings copy = Strings.__new__(Strings)
+    copy.data, copy.size = reserve(&copy.own_data, texts.size), texts.size
+    copy.reserve_spans(texts.count)
+    copy.count = texts.count
+    if texts.count:
+        memcpy(copy.own_data.data, texts.data, texts.size)
+        memcpy(copy.spans, texts.spans, texts.count * sizeof(Span))
+    return copy
 
 
 cdef inline uint16_t key_of(const uint8_t *start) noexcept nogil:

@@ -19,6 +19,7 @@ from nlpcore.core.strings import Strings, Tokens
 from nlpcore.text._blanking import Blanker
 from nlpcore.text._case import in_ascii_lower_case
 from nlpcore.text._compounds import IDENTIFIER, positions_of, with_identifiers, with_pair_roles
+from nlpcore.text._prose import prose_of
 from nlpcore.text._rewriting import ngram_starts, ngrams_of, respelled, segmented, without
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.encoder import row_lengths
@@ -64,7 +65,8 @@ class Analyzer(BaseTokenizer):
         tokenizer: By default, ``"terms"``, a term is a run of letters, digits and marks of any
             script, in NFC and with full-width forms folded. Where a script has no spaces, as in
             Chinese, each character and each pair of neighbours is a term. With ``"words"``, the
-            shipped segmenter cuts those scripts. Any other tokenizer is taken too.
+            shipped segmenter cuts those scripts. ``"prose"`` is ``"words"`` without mail headers,
+            markup, addresses and encoded data. Any other tokenizer is taken too.
         lowercase: Whether terms are put in lower case, those in lists of tokens too.
         stop_words: ``"english"``, ``"chinese"``, ``"english+chinese"``, a file, or a list of terms.
         stemmer: A language of Snowball, such as ``"english"``. Needs the extra ``stemming``.
@@ -89,8 +91,10 @@ class Analyzer(BaseTokenizer):
         identifiers: bool = False,
     ) -> None:
         super().__init__(None)
+        self._is_prose = False
         if isinstance(tokenizer, str) and tokenizer in TERM_KINDS:
-            unspaced, tokenizer = unspaced if tokenizer == "terms" else TERM_KINDS[tokenizer], None
+            unspaced = unspaced if tokenizer == "terms" else "words"
+            self._is_prose, tokenizer = tokenizer == "prose", None
         self._unspaced = check_choice("unspaced", unspaced, _UNSPACED)
         self._tokenizer = None if tokenizer is None else as_tokenizer(tokenizer)
         self._lowercase, self._stemmer = bool(lowercase), stemmer
@@ -199,6 +203,7 @@ class Analyzer(BaseTokenizer):
             return self._respelled(chunk, self._lowercases_lists), None
         if self._tokenizer is not None:
             return self._respelled(self._tokenizer.split(chunk), self._lowercase), None
+        chunk = prose_of(chunk) if self._is_prose else chunk
         chunk = self._blanker.apply(chunk) if self._blanker else chunk
         return self._regrouped(split_terms(chunk, *self._rules))
 
@@ -251,6 +256,7 @@ class Analyzer(BaseTokenizer):
             "blanks_phrases": bool(self._blanker),
             "fold": self._fold,
             "identifiers": self.identifiers,
+            "prose": self._is_prose,
         }
         state: State = {
             "tokenizer": self._tokenizer,
@@ -266,7 +272,7 @@ class Analyzer(BaseTokenizer):
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        """A state from release 0.1.0 lacks four steps and the segmenter's release.
+        """A state from release 0.1.0 lacks the later steps and the segmenter's release.
 
         Its model goes on without those steps, and with the segmenter that it was made with.
         """
@@ -274,7 +280,9 @@ class Analyzer(BaseTokenizer):
         lowercases_lists = options.pop("lowercases_lists", False)
         blanks_phrases = options.pop("blanks_phrases", False)
         release = options.pop("segmenter", "0.1")
+        is_prose = bool(options.pop("prose", False))
         analyzer = cls(**options)
+        analyzer._is_prose = is_prose
         analyzer._release = check_choice("its segmenter", release, ("0.1", SEGMENTER_RELEASE))
         analyzer._lowercases_lists &= bool(lowercases_lists)
         analyzer._blanker = analyzer._blanker if blanks_phrases else None

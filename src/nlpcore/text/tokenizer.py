@@ -22,8 +22,8 @@ KINDS = tuple(_SPLITTERS)
 CHINESE = "chinese"  # This name stands for the shipped segmenter.
 SEGMENTER_RELEASE = "0.2"  # the release in which that last changed
 
-# The defaults of search and of topic models, each with its way of cutting unspaced scripts.
-TERM_KINDS = {"terms": "pairs", "words": "words"}
+# The names that stand for an `Analyzer`: the defaults of search, word vectors and topic models.
+TERM_KINDS = "terms", "words", "prose"
 NAMES = (*KINDS, CHINESE, *TERM_KINDS)
 
 

@@ -127,9 +127,10 @@ class TopicModel(VectorEstimator, Transformer):
         return Nearest(as_matrix(self._documents))
 
     def _new_vectorizer(self) -> TfidfVectorizer:
+        usual_tokenizer = "prose" if self.content_words else "words"
         return TfidfVectorizer(
             self._weighting,
-            tokenizer="words" if self.tokenizer is None else self.tokenizer,
+            tokenizer=usual_tokenizer if self.tokenizer is None else self.tokenizer,
             lowercase=self.lowercase,
             stop_words=self.stop_words,
             stemmer=self.stemmer,

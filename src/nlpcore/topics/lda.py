@@ -38,7 +38,8 @@ class LDA(MixtureModel):
         max_iter: How many sweeps over the tokens.
         random_state: The seed.
         learn_priors: Whether to fit `alpha`, topic by topic, and `beta`, from sweep 30 on.
-        tokenizer: By default ``"words"``, which cuts the words of any script, Chinese too.
+        tokenizer: By default ``"prose"``, or without `content_words` ``"words"``. Both cut the
+            words of any script, Chinese too.
         lowercase: Whether words are put in lower case, those in lists of tokens too.
         content_words: Whether to drop the words that belong to no topic: English and Chinese stop
             words and fillers, numbers, single characters, and the rarest and commonest words.

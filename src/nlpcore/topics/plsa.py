@@ -25,7 +25,8 @@ class PLSA(MixtureModel):
         n_components: How many topics.
         max_iter: How many iterations.
         random_state: The seed.
-        tokenizer: By default ``"words"``, which cuts the words of any script, Chinese too.
+        tokenizer: By default ``"prose"``, or without `content_words` ``"words"``. Both cut the
+            words of any script, Chinese too.
         lowercase: Whether words are put in lower case, those in lists of tokens too.
         content_words: Whether to drop the words that belong to no topic: English and Chinese stop
             words and fillers, numbers, single characters, and the rarest and commonest words.

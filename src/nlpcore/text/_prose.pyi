@@ -1,0 +1,3 @@
+from nlpcore.core.strings import Strings
+
+def prose_of(texts: Strings) -> Strings: ...
