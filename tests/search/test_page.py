@@ -1,6 +1,7 @@
 """The search page, its JSON, and the files that it serves."""
 
 import re
+from html import unescape
 
 import pytest
 
@@ -42,6 +43,24 @@ def test_counts_filters_suggestions_and_completions():
         assert client.get("/", query_string={"q": query}).status_code == 200
     for where in "year", "year>x", "yaer=1":
         assert client.get("/api/search", query_string={"q": "a", "where": where}).json["error"]
+
+
+def follow(client, page, label):
+    """The page that a link leads to, given how its text starts."""
+    href = re.search(f'<a [^>]*href="([^"]*)"[^>]*>(?:<bdi>)?{re.escape(label)}', page)[1]
+    response = client.get(unescape(href))
+    assert response.status_code == 200
+    return response.text
+
+
+@pytest.mark.parametrize(("filters", "total"), [("", 60), ("&where=year=2021", 30)])
+def test_the_links_of_the_page_work_and_keep_its_filters(filters, total):
+    index = nc.SearchIndex().fit(["vacuum"] * 60, fields={"year": [2020, 2021] * 30})
+    client = create_app(index).test_client()
+    page = follow(client, client.get(f"/?q=vacum{filters}").text, "vacuum")
+    for label, status in ("Next", ", page 2"), ("3<", ", page 3"), ("Previous", ", page 2"):
+        page = follow(client, page, label)
+        assert f"{total} results{status}<" in page
 
 
 @pytest.fixture
