@@ -56,6 +56,15 @@ def test_separate_processes_save_the_same_file(method, tmp_path):
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
+@pytest.mark.parametrize("kind", [nc.LDA, nc.PLSA])
+def test_a_grid_search_prefers_two_topics_for_two_subjects(kind):
+    searching = pytest.importorskip("sklearn.model_selection")
+    texts = ["cat dog vet pet " * 3, "bank loan rate debt " * 3] * 6
+    search = searching.GridSearchCV(kind(), {"n_components": [1, 2]}, cv=2).fit(texts)
+    assert search.best_params_ == {"n_components": 2}
+    assert search.score(texts) == pytest.approx(-np.log(search.best_estimator_.perplexity(texts)))
+
+
 def test_priors_are_learnt():
     model = nc.LDA(5, alpha=1, beta=1, learn_priors=True).fit(planted()[0])
     assert model.alpha_.mean() == pytest.approx(0.1, abs=0.04)

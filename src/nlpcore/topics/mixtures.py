@@ -37,21 +37,15 @@ class MixtureModel(TopicModel):
     max_iter: int
 
     def perplexity(self, X: Any) -> float:
-        """The perplexity of held-out documents, each cut at random into halves that predict each
-        other.
+        """The perplexity of held-out documents, whose random halves predict each other.
 
         Words that training never saw are left out. The cut depends on the document alone.
         """
-        rows = as_counts(self._features(X), are_whole=True)
-        rows = replace(rows, weights=rows.weights * self._fitted["is_seen"][rows.terms])
-        if not (tokens := rows.weights.sum(dtype=np.float64)):
-            raise InputError("the documents have no word that the model knows")
-        half, total = _expectation.halve(rows), 0.0
-        for given in half, rows.weights - half:
-            mixes = padded(self._infer(replace(rows, weights=given)))
-            logs = np.log(_expectation.probabilities(rows, mixes, self._by_word))
-            total += float(np.sum(logs * (rows.weights - given), dtype=np.float64))
-        return math.exp(-total / tokens)
+        return math.exp(-self._mean_logprob(as_counts(self._features(X), are_whole=True)))
+
+    def score(self, X: Any, y: object = None) -> float:
+        """Minus the natural log of `perplexity`, by which scikit-learn's searches choose."""
+        return self._mean_logprob(as_counts(self._features(X)))
 
     def coherence(self, X: Any, k: int = 10) -> float:
         """The mean of `coherences`."""
@@ -80,6 +74,17 @@ class MixtureModel(TopicModel):
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = True
         return tags
+
+    def _mean_logprob(self, rows: Sparse) -> float:
+        rows = replace(rows, weights=rows.weights * self._fitted["is_seen"][rows.terms])
+        if not (tokens := rows.weights.sum(dtype=np.float64)):
+            raise InputError("the documents have no word that the model knows")
+        half, total = _expectation.halve(rows), 0.0
+        for given in half, rows.weights - half:
+            mixes = padded(self._infer(replace(rows, weights=given)))
+            logs = np.log(_expectation.probabilities(rows, mixes, self._by_word))
+            total += float(np.sum(logs * (rows.weights - given), dtype=np.float64))
+        return total / float(tokens)
 
     def _infer(self, rows: Matrix) -> Float32s:
         """EM with the topics fixed, which gives a document the same mix every time."""
