@@ -74,3 +74,10 @@ def test_the_topics_of_news_are_coherent():
     model = nc.LDA(4).fit(texts)
     assert not {word for topic in model.top_words() for word, _ in topic} & {"the", "said", "mr"}
     assert model.coherence(texts) > 0.15
+
+
+def test_clusters_are_described_by_content_words_if_they_have_any():
+    vectorizer = nc.TfidfVectorizer(stemmer="english")
+    matrix = vectorizer.fit_transform(["Mr Lee really said 2010 banks", "1 2"])
+    found = nc.describe_clusters(matrix, [0, 1], vectorizer)
+    assert [set(cluster.keywords) for cluster in found] == [{"lee", "bank"}, {"1", "2"}]

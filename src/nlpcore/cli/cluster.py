@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     help="Where to write the records of --add-field, or else each text's cluster at each level.",
 )
 @add_field_option
-@analyzer_options("the words of any script, Chinese ones too")
+@analyzer_options("prose, which is the words of any script without markup and addresses")
 @text_input
 @runtime_options
 def cluster(
@@ -72,7 +72,7 @@ def cluster(
 
     if clusters is not None:
         refuse_given("does not go with --clusters", "threshold", "max_size")
-    analysis["tokenizer"] = analysis["tokenizer"] or "words"  # People read these terms.
+    analysis["tokenizer"] = analysis["tokenizer"] or "prose"  # People read these terms.
     vectorizer = nc.TfidfVectorizer(**analysis)
 
     def levels_of(documents: list[str]) -> tuple[Any, Any]:

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nlpcore.terms.content_words import content_test
 from nlpcore.terms.matrices import Sparse, as_kind, as_matrix
 from nlpcore.terms.tfidf import TfidfVectorizer
-from nlpcore.text.stop_lists import stop_words_of
 
 
 class Cluster(NamedTuple):
     label: int
     size: int
-    keywords: list[str]  # the terms whose mean weight is furthest above that of all texts
+    keywords: list[str]  # the content words whose mean weight is furthest above that of all texts
     central: list[int]  # the rows nearest to the centroid
 
 
@@ -34,7 +34,7 @@ def describe_clusters(
     )
     if labels.shape != rows.shape[:1]:
         raise ValueError(f"expected {rows.shape[0]:,} labels, one for each row")
-    usual, stop_words = rows.mean(0), stop_words_of("english+chinese")
+    usual, is_content = rows.mean(0), content_test(vectorizer.analyzer_)
     names, sizes = np.unique(labels, return_counts=True)
     clusters = []
     for name in names[np.argsort(-sizes, kind="stable")[:limit]].tolist():
@@ -42,9 +42,8 @@ def describe_clusters(
         centroid = rows[members].mean(0)
         present = np.flatnonzero(centroid)
         ranked = present[np.argsort((usual - centroid)[present], kind="stable")[: 20 * keywords]]
-        words = [word for word in map(vocabulary.word, ranked.tolist()) if word not in stop_words]
-        # A lone character says less than the pairs that it is in.
-        words = sorted(words, key=lambda word: len(word) == 1)[:keywords]
+        terms = list(map(vocabulary.word, ranked.tolist()))
+        words = (list(filter(is_content, terms)) or terms)[:keywords]
         nearest = np.argsort(-(rows[members] @ centroid), kind="stable")[:central]
         clusters.append(Cluster(name, len(members), words, members[nearest].tolist()))
     return clusters

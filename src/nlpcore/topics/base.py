@@ -16,12 +16,12 @@ from nlpcore.core.threads import shared_pool
 from nlpcore.core.transformer import Transformer, numbered_names
 from nlpcore.similarity.features import VectorEstimator
 from nlpcore.similarity.nearest import Nearest
+from nlpcore.terms.content_words import content_words
 from nlpcore.terms.matrices import Matrix, as_matrix, padded
 from nlpcore.terms.tfidf import TfidfVectorizer
 from nlpcore.text.stop_lists import StopWords
 from nlpcore.text.tokenizer import TokenizerLike
 from nlpcore.text.vocabulary import Vocabulary
-from nlpcore.topics.content_words import content_words
 
 MAX_TOPICS = 32_768
 
