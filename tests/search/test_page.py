@@ -63,6 +63,28 @@ def test_the_links_of_the_page_work_and_keep_its_filters(filters, total):
         assert f"{total} results{status}<" in page
 
 
+def test_the_values_of_a_field_are_alternatives_with_their_own_counts():
+    fields = {"tags": [["a"], ["a", "b"], ["b"], ["b"], ["c"]], "year": [1, 1, "1", 2, 2]}
+    index = nc.SearchIndex().fit(["fox"] * 5, fields=fields)
+    client = create_app(index, count_by=["tags", "year"]).test_client()
+    assert client.get("/api/search?q=fox").json["counts"]["year"] == {"1": 3, "2": 2}
+    page = follow(client, client.get("/?q=fox").text, "a<")
+    offered = re.findall(r'<bdi>(\w)</bdi> <span class="faint">(\d)', page)
+    assert ("2 results" in page, offered) == (True, [("b", "3"), ("c", "1")])
+    assert "3 results" in follow(client, page, "c<")
+    assert client.get("/api/search?q=fox&where=tags = b").json["total"] == 3
+    assert client.get(f"/api/search?q=fox&where=tags={'[' * 5000}").json["total"] == 0
+    assert ">a, b</dd>" in client.get("/document?number=1").text
+
+
+@pytest.mark.parametrize(("path", "status"), [("/?q=a&where=<b>", 400), ("/gone.html", 404)])
+def test_an_error_is_a_page_with_the_search_box(path, status):
+    client = create_app(nc.SearchIndex().fit(["fox"])).test_client()
+    response = client.get(path)
+    assert (response.status_code, 'role="search"' in response.text) == (status, True)
+    assert "<b>" not in response.text
+
+
 @pytest.fixture
 def site(tmp_path):
     files = {

@@ -39,7 +39,7 @@ class Answers:
                 yield from ([name, value, hits] for value, hits in counts.items())
         else:
             for result in self._results(query):
-                title, url = str(result.fields.get("title") or ""), self._url(result)
+                title, url = result.title if result.fields.get("title") else "", self._url(result)
                 terms = self._spelled(query, result)
                 yield [result.id, result.score, title, str(result.snippet), *terms, *url]
 
@@ -73,14 +73,14 @@ class Answers:
         return self.index.count(query, where=self.where, syntax=self.syntax)
 
     def _counts(self, query: str) -> dict[str, dict[str, int]]:
-        return counts_of(self.index, query, self.count_by, self.where, self.syntax)
+        return {
+            field: counts_of(self.index, field, query, self.where, self.syntax)
+            for field in self.count_by
+        }
 
     def _terms(self, query: str, result: Result) -> dict[str, float]:
         terms = self.index.explain(query, result.id, syntax=self.syntax).terms
-        scores = dict.fromkeys((found.term for found in terms), 0.0)
-        for found in terms:  # A term comes once for each field that has it.
-            scores[found.term] += found.score
-        return scores
+        return {found.term: found.score for found in terms}
 
     def _spelled(self, query: str, result: Result) -> list[str]:
         if not self.explain:

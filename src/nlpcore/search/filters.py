@@ -133,7 +133,7 @@ def _forms(subject: str, wanted: Any) -> list[Any]:
 def _forms_of(value: str | float | None) -> Iterator[Any]:
     yield value
     if isinstance(value, str):
-        with suppress(ValueError):
+        with suppress(ValueError, RecursionError):
             if isinstance(parsed := json.loads(value.lower()), int | float):  # booleans too
                 yield parsed
     elif value is not None:

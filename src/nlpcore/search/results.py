@@ -1,6 +1,6 @@
 """Hits with titles, snippets and addresses, as the command line and the search page show them."""
 
-from collections.abc import Iterable
+from collections import Counter
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -9,11 +9,11 @@ from nlpcore.formats import json
 from nlpcore.search.filters import Filter
 from nlpcore.search.ids import Id
 from nlpcore.search.index import SearchIndex
-from nlpcore.search.snippets import Snippet
+from nlpcore.search.snippets import Snippet, snippet_of
 from nlpcore.text.scripts import has_unspaced
 
 _WEB = "http://", "https://"
-_SNIPPET_LENGTH = 200  # characters, of which those of Chinese take twice the room
+_SNIPPET_LENGTH = 200  # characters, or half as many of Chinese, which take twice the room
 
 
 class Result(NamedTuple):
@@ -27,7 +27,7 @@ class Result(NamedTuple):
     fields: dict[str, Any]
 
     def as_json(self) -> dict[str, Any]:
-        matches = [piece.text for piece in self.snippet if piece.is_match]
+        matches = [stretch.text for stretch in self.snippet if stretch.is_match]
         return self._asdict() | {"snippet": str(self.snippet), "matches": matches}
 
 
@@ -41,27 +41,33 @@ def results_of(
 ) -> list[Result]:
     """The hits at some ranks, which count from 0."""
     length = _SNIPPET_LENGTH // 2 if has_unspaced(query) else _SNIPPET_LENGTH
-    results = []
-    for hit in index.search(query, ranks.stop, where=where, syntax=syntax)[ranks.start :]:
+    snapshot, results = index.snapshot(), []
+    parsed = snapshot.parse(query, syntax)
+    terms = snapshot.term_weights(parsed)
+    for hit in snapshot.search(parsed, min(ranks.stop, len(snapshot) + 1), where)[ranks.start :]:
         fields = hit.fields
-        title, url = str(fields.get("title") or hit.id), _url_of(hit.id, fields, base_url)
-        snippet = index.snippet(query, hit.text or "", length, syntax=syntax)
+        title, url = spelled_value(fields.get("title") or hit.id), _url_of(hit.id, fields, base_url)
+        snippet = snippet_of(hit.text or "", terms, snapshot.analyzer, length)
         scores = hit.score, hit.relevance, hit.quality
         results.append(Result(hit.id, title, url, *scores, snippet, fields))
     return results
 
 
 def counts_of(
-    index: SearchIndex, query: str, names: Iterable[str], where: Filter | None, syntax: bool
-) -> dict[str, dict[str, int]]:
-    """For each named field, the number of hits by value, which is spelled as a filter takes it."""
-    return {
-        name: {
-            value if isinstance(value, str) else json.dumps(value).decode(): hits
-            for value, hits in index.count_by(name, query, where=where, syntax=syntax).items()
-        }
-        for name in names
-    }
+    index: SearchIndex, field: str, query: str, where: Filter | None, syntax: bool
+) -> dict[str, int]:
+    """The number of hits for each value of a field. Values that are spelled alike count as one."""
+    counts = Counter[str]()
+    for value, hits in index.count_by(field, query, where=where, syntax=syntax).items():
+        counts[spelled_value(value)] += hits
+    return dict(counts.most_common())
+
+
+def spelled_value(value: object) -> str:
+    """A stored value as people read it, and as a filter takes it. A list is its items."""
+    if isinstance(value, list):
+        return ", ".join(map(spelled_value, value))
+    return value if isinstance(value, str) else json.dumps(value).decode()
 
 
 def check_base_url(url: str) -> str:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
-from nlpcore.core.errors import InputError
 from nlpcore.core.extras import require
 from nlpcore.search.sites.bodies import check_size
 from nlpcore.search.sites.charsets import decode_page
@@ -25,7 +24,10 @@ _SERVED = HTML_SUFFIXES | _FONTS | _PARTS | _MEDIA
 
 
 class SiteFiles:
-    """A folder at the URL path where its pages take it to be. Of text files, it has the `ids`."""
+    """A folder, served at the URL path where its pages take it to be.
+
+    A text file is served only if it was indexed, that is, if it is among the `ids`.
+    """
 
     def __init__(self, folder: Folder, ids: Container[object]) -> None:
         self._path, self._root = Path(folder.path), unquote(folder.root).lstrip("/")
@@ -45,7 +47,7 @@ class SiteFiles:
         endings = ("index.html", "index.htm") if path.endswith("/") else ("", ".html")
         name = next((name + ending for ending in endings if self._serves(name + ending)), "")
         if not (name and path.startswith(self._root)):
-            flask.abort(404, "there is no such page")
+            flask.abort(404)
         file = self._path / name
         suffix = file.suffix.lower()
         if suffix in HTML_SUFFIXES | TEXT_SUFFIXES:
@@ -67,8 +69,5 @@ class SiteFiles:
 
     def _decoded(self, file: Path, name: str, kind: str) -> str:
         """A page is decoded as it was for indexing, since browsers would guess otherwise."""
-        try:
-            check_size(name, file.stat().st_size)
-            return decode_page(name, file.read_bytes(), kind, self._encoding)
-        except InputError as error:
-            raise require("werkzeug.exceptions", "serve").NotFound(str(error)) from None
+        check_size(name, file.stat().st_size)
+        return decode_page(name, file.read_bytes(), kind, self._encoding)

@@ -47,10 +47,10 @@ def create_app(
     app.jinja_env.globals["longest_query"] = MAX_QUERY_LENGTH
     views = Views(index, base_url and check_base_url(base_url), folder, count_by)
 
-    def report(error: Any) -> Any:
+    def report(message: str, status: int = 400) -> Any:
         if flask.request.path.startswith("/api/"):
-            return {"error": str(error)}, 400
-        return flask.Response(f"{error}\n", 400, mimetype="text/plain")
+            return {"error": message}, status
+        return flask.render_template("error.html", message=message), status
 
     def begin() -> None:
         flask.g.nonce = secrets.token_urlsafe()
@@ -67,7 +67,8 @@ def create_app(
     app.add_url_rule("/api/complete", view_func=views.complete_api)
     app.add_url_rule("/document", view_func=views.document)
     app.add_url_rule("/<path:path>", view_func=views.site_file)
-    app.register_error_handler(InputError, report)
+    app.register_error_handler(InputError, lambda error: report(str(error)))
+    app.register_error_handler(404, lambda _: report("there is no such page", 404))
     app.before_request(begin)
     app.after_request(guard)
     return app

@@ -7,14 +7,17 @@ from typing import Any
 
 from nlpcore.core.errors import InputError
 from nlpcore.core.extras import require
-from nlpcore.search.conditions import filter_of
+from nlpcore.search.conditions import Conditions, filter_of, with_any_value
 from nlpcore.search.ids import Id
 from nlpcore.search.index import SearchIndex
-from nlpcore.search.results import counts_of, results_of
+from nlpcore.search.results import counts_of, results_of, spelled_value
 from nlpcore.search.sites.site import Folder
 from nlpcore.search.web.files import SiteFiles
 
-PAGE_SIZE, MAX_PAGE_SIZE, MAX_HITS, MAX_QUERY_LENGTH, MAX_VALUES = 10, 100, 1000, 1000, 20
+PAGE_SIZE, MAX_PAGE_SIZE = 10, 100  # hits
+MAX_HITS = 1000  # Paging goes no further.
+MAX_QUERY_LENGTH = 1000  # characters
+MAX_VALUES = 20  # Only so many of a field's commonest values are given with their counts.
 
 
 class Views:
@@ -34,16 +37,22 @@ class Views:
 
     def search_page(self) -> Any:
         query = self._flask.request.args.get("q", "")[:MAX_QUERY_LENGTH]
-        found = self._find(query, PAGE_SIZE, self._count_by)
-        if is_corrected := found["suggestion"] and not found["total"]:
-            better = self._find(found["suggestion"], PAGE_SIZE, self._count_by)
-            found = better | {"query": query, "suggestion": found["suggestion"]}
+        where, suggestion = self._where(), self._index.suggest(query, syntax=True)
+        shown, found = query, self._find(query, where, PAGE_SIZE)
+        if suggestion and not found["total"]:
+            shown, found = suggestion, self._find(suggestion, where, PAGE_SIZE)
         return self._flask.render_template(
             "search.html",
+            query=query,
+            suggestion=suggestion,
+            is_corrected=shown != query and found["total"],
             size=len(self._index),
-            field_names=self._index.snapshot().field_names,
+            searched_fields=self._index.snapshot().field_names,
             where=self._flask.request.args.getlist("where"),
-            is_corrected=is_corrected and found["total"],
+            counts={
+                name: self._counts(name, shown, with_any_value(where, name))
+                for name in self._count_by
+            },
             pages=math.ceil(min(found["total"], MAX_HITS) / PAGE_SIZE),
             **found,
         )
@@ -51,8 +60,15 @@ class Views:
     def search_api(self) -> Any:
         count_by = self._flask.request.args.getlist("count_by") or self._count_by
         self._check_stored(count_by)
-        found = self._find(self._query(), self._number("k", PAGE_SIZE, MAX_PAGE_SIZE), count_by)
-        return found | {"hits": [result.as_json() for result in found["hits"]]}
+        query, where = self._query(), self._where()
+        found = self._find(query, where, self._number("k", PAGE_SIZE, MAX_PAGE_SIZE))
+        return {
+            "query": query,
+            "suggestion": self._index.suggest(query, syntax=True),
+            **found,
+            "hits": [result.as_json() for result in found["hits"]],
+            "counts": {name: self._counts(name, query, where) for name in count_by},
+        }
 
     def complete_api(self) -> Any:
         query = self._query()
@@ -63,34 +79,33 @@ class Views:
         arguments = self._flask.request.args
         id = arguments.get("id") if "id" in arguments else arguments.get("number", type=int)
         if id not in self._index:
-            self._flask.abort(404, "there is no such document")
+            self._flask.abort(404)
         text, fields = self._index.document(id)
         title = fields.get("title") or id
         return self._flask.render_template(
-            "document.html", title=title, text=text or "", fields=fields
+            "document.html", title=title, text=text or "", fields=fields, spelled=spelled_value
         )
 
     def site_file(self, path: str) -> Any:
         return self._files.respond(path) if self._files else self._flask.abort(404)
 
-    def _find(self, query: str, size: int, count_by: Sequence[str]) -> dict[str, Any]:
-        index, where = self._index, self._where()
+    def _find(self, query: str, where: Conditions | None, size: int) -> dict[str, Any]:
+        """The page of hits that the request asks for."""
         page = self._number("page", 1, MAX_HITS // size)
         ranks = range((page - 1) * size, page * size)
-        results = results_of(index, query, ranks, where, True, self._base_url)
-        total = index.count(query, where=where, syntax=True)
-        counts = counts_of(index, query, count_by, where, True)
+        results = results_of(self._index, query, ranks, where, True, self._base_url)
+        total = self._index.count(query, where=where, syntax=True)
         return {
-            "query": query,
             "total": total,
-            "suggestion": index.suggest(query, syntax=True),
             "page": page,
             "has_more": ranks.stop < total and page < MAX_HITS // size,
             "hits": [
                 result._replace(url=result.url or self._url_of(result.id)) for result in results
             ],
-            "counts": {name: dict(islice(x.items(), MAX_VALUES)) for name, x in counts.items()},
         }
+
+    def _counts(self, field: str, query: str, where: Conditions | None) -> dict[str, int]:
+        return dict(islice(counts_of(self._index, field, query, where, True).items(), MAX_VALUES))
 
     def _url_of(self, id: Id) -> str:
         """Where this server has a document: its file, or else its stored text."""
@@ -106,7 +121,7 @@ class Views:
             raise InputError(f"a query has at most {MAX_QUERY_LENGTH} characters")
         return query
 
-    def _where(self) -> Any:
+    def _where(self) -> Conditions | None:
         where = filter_of(self._flask.request.args.getlist("where"))
         self._check_stored(where or ())
         return where
