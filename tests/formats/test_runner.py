@@ -254,3 +254,13 @@ def test_what_parquet_cannot_hold_is_refused(records, message, tmp_path):
     with pytest.raises(nc.InputError, match=message):
         copy(source, tmp_path / "a.parquet")
     assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.parametrize("ranks", [{}, {"rank": 1, "world_size": 2}])
+def test_a_rerun_in_another_format_does_not_double_the_records(ranks, tmp_path):
+    for name in "ab":
+        save(tmp_path / "in" / f"{name}.warc.wet.gz", TEXTS[:3])
+    copy(tmp_path / "in", out := tmp_path / "out", suffix=".parquet")
+    with pytest.raises(ValueError, match=r"a\.parquet, whose records a\.warc\.wet\.gz would"):
+        copy(tmp_path / "in", out, **ranks)
+    assert list(nc.read_texts(out)) == TEXTS[:3] * 2

@@ -13,6 +13,7 @@ from pathlib import Path
 from nlpcore.core import drafts, files
 from nlpcore.core.errors import warn
 from nlpcore.core.files import Place
+from nlpcore.formats.folders import stem_of
 
 STATE_FOLDER = ".nlpcore"
 
@@ -46,9 +47,22 @@ def claimed(
     yield check
 
 
-def mention_leftovers(folder: Place, names: Collection[str]) -> None:
+def check_leftovers(folder: Place, names: Collection[str], mentions: bool) -> None:
+    """Look for earlier outputs that this job will not replace, and that readers would get too.
+
+    One that differs from a new output only in its suffix is refused, as it has the same records.
+    With `mentions`, any others draw a warning.
+    """
     earlier = {*_names_of_receipts(folder / STATE_FOLDER, "")} - {*names}
-    if stale := sorted(name for name in earlier if (folder / name).exists()):
+    stale = sorted(name for name in earlier if (folder / name).exists())
+    by_stem = {stem_of(name): name for name in names} if stale else {}
+    for name in stale:
+        if twin := by_stem.get(stem_of(name)):
+            raise ValueError(
+                f"an earlier run wrote {folder / name}, whose records {twin} would repeat: "
+                "keep to its suffix, remove the earlier outputs, or choose another folder"
+            )
+    if stale and mentions:
         warn(f"{len(stale)} earlier output(s) have no input now, such as {folder / stale[0]}")
 
 

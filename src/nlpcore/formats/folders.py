@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 from typing import TypeAlias
 
 from nlpcore.core import files
@@ -26,6 +27,14 @@ Pattern: TypeAlias = tuple[str, ...]
 
 def format_of(path: PathLike) -> str:
     return _FORMAT_OF_SUFFIX.get(files.format_suffix(path), "lines")
+
+
+def stem_of(name: str) -> str:
+    """A name without the suffixes of its format and compression: ``a`` for ``a.warc.wet.gz``."""
+    path = PurePosixPath(name)
+    path = path.with_suffix("") if files.compression_suffix(path) else path
+    path = path.with_suffix("") if format_of(path) != "lines" or path.suffix == ".txt" else path
+    return str(path).removesuffix(".warc")
 
 
 def output_format(format: str, target: PathLike) -> str:

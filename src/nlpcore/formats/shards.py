@@ -22,7 +22,7 @@ from nlpcore.core.locks import cached_property
 from nlpcore.core.threads import map_chunks
 from nlpcore.core.urls import Url
 from nlpcore.formats import targets
-from nlpcore.formats.claims import STATE_FOLDER, claimed, mention_leftovers
+from nlpcore.formats.claims import STATE_FOLDER, check_leftovers, claimed
 from nlpcore.formats.folders import check_parquet_name, format_of, output_format
 from nlpcore.formats.readers import TextFile
 from nlpcore.formats.receipts import Identity, Receipt, digest_of
@@ -347,8 +347,7 @@ def _shards_in(
     for name, source in sources.items() if suffix else ():
         _check_format(source, source.format, folder / name)
     with claimed(outputs, sources, job.rank, job.world_size) as check_claim:
-        if job.rank == 0:
-            mention_leftovers(folder, sources)
+        check_leftovers(folder, sources, mentions=job.rank == 0)
         job = replace(job, check_claim=check_claim)
         shards = (
             Shard(job, index, name, [source], folder / name, second and second / name)

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable
 from itertools import pairwise, takewhile
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from nlpcore.core import files
 from nlpcore.core.files import PathLike, Place
 from nlpcore.core.urls import Url
-from nlpcore.formats.folders import format_of, is_read_with, names_many, split_pattern
+from nlpcore.formats.folders import format_of, is_read_with, names_many, split_pattern, stem_of
 from nlpcore.formats.readers import TextFile
 
 
@@ -44,7 +44,8 @@ def by_name(texts: TextFile, outputs: list[Place], suffix: str | None) -> dict[s
     depth = len(list(takewhile(lambda names: len({*names}) == 1, levels)))
     named: dict[str, TextFile] = {}
     for source in texts.files(*outputs):
-        name = _with_suffix("/".join(_parts(files.place(source.path))[depth:]), suffix)
+        name = "/".join(_parts(files.place(source.path))[depth:])
+        name = name if suffix is None else stem_of(name) + suffix
         if (other := named.setdefault(name, source)) is source:
             continue
         if files.place(other.path).resolve() == files.place(source.path).resolve():
@@ -81,13 +82,3 @@ def _parts(place: Place) -> tuple[str, ...]:
     """The names from the root or the scheme down, with any links left as they are."""
     whole = place.resolve() if isinstance(place, Url) else Path(os.path.abspath(place))  # noqa: PTH100
     return whole.parts[1:]
-
-
-def _with_suffix(name: str, suffix: str | None) -> str:
-    """``a.warc.wet.gz`` with the suffix ``.parquet`` is ``a.parquet``."""
-    if suffix is None:
-        return name
-    path = PurePosixPath(name)
-    path = path.with_suffix("") if files.compression_suffix(path) else path
-    path = path.with_suffix("") if format_of(path) != "lines" or path.suffix == ".txt" else path
-    return str(path).removesuffix(".warc") + suffix
