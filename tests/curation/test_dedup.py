@@ -129,6 +129,8 @@ def test_no_output_replaces_an_input_or_another_output(tmp_path):
         ({"against": saved, "save": saved}, "is an input"),
         ({"report": source / "0.jsonl"}, "is an input"),
         ({"report": out / "0.jsonl"}, "written twice"),
+        ({"report": out / "dropped.tsv"}, "would read .* as a shard"),
+        ({"report": tmp_path / "dropped.html"}, "a table is written as"),
         ({"report": saved, "save": saved}, "written twice"),
     ]:
         with pytest.raises(ValueError, match=message):

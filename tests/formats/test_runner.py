@@ -264,3 +264,29 @@ def test_a_rerun_in_another_format_does_not_double_the_records(ranks, tmp_path):
     with pytest.raises(ValueError, match=r"a\.parquet, whose records a\.warc\.wet\.gz would"):
         copy(tmp_path / "in", out, **ranks)
     assert list(nc.read_texts(out)) == TEXTS[:3] * 2
+
+
+@pytest.mark.parametrize(
+    ("target", "options", "message"),
+    [
+        ("out/", {"dropped": "leaks.jsonl"}, "dropped= must be one too"),
+        ("out/", {"dropped": "-"}, "dropped= must be one too"),
+        ("out.jsonl", {"dropped": "leaks/"}, "dropped= must be one too"),
+        ("out/", {"suffix": ".zst"}, "must name a format"),
+        ("out/", {"suffix": ".parqet"}, "must name a format"),
+    ],
+)
+def test_no_output_gets_a_name_that_misleads(target, options, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path / "in" / "a.jsonl", TEXTS[:3])
+    with pytest.raises(ValueError, match=message):
+        copy("in", target, **options)
+    assert [path.name for path in tmp_path.iterdir()] == ["in"]
+
+
+def test_a_compressed_name_is_one_file(tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    for name in "ab":
+        (folder / name).write_text(f"{name}\n")
+    copy(folder, tmp_path / "out.gz")
+    assert gzip.decompress((tmp_path / "out.gz").read_bytes()) == b"a\nb\n"

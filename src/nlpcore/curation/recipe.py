@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from nlpcore.core import files
 from nlpcore.core.checks import check_integer
 from nlpcore.core.errors import InputError
-from nlpcore.core.files import PathLike, Place
+from nlpcore.core.files import PathLike
 from nlpcore.core.progress import Progress
 from nlpcore.core.strings import Strings, Tokens
 from nlpcore.curation.options import Folder, call_with, check_known, check_table, located
@@ -21,11 +21,11 @@ from nlpcore.curation.pipeline import Pipeline
 from nlpcore.curation.report.summary import Report, is_page, report_of
 from nlpcore.curation.report.tally import Tally
 from nlpcore.curation.steps.base import Step
-from nlpcore.formats.folders import is_read_with
 from nlpcore.formats.readers import CHUNK_BYTES, TextFile, read_texts
 from nlpcore.formats.records import nesting
 from nlpcore.formats.records.base import Needs
 from nlpcore.formats.shards import shards_of
+from nlpcore.formats.targets import check_not_a_shard
 from nlpcore.text.sources import Texts, chunks_of, python_values
 
 # Each is the module in `steps` that has the class KindStep. A short job imports only its own.
@@ -160,7 +160,7 @@ class Recipe:
                     files.check_output(output, self._files)
             self._check_report(report, (file for shard in shards for file in shard.sources))
             if shards[0].resumes and report is not None and not takes_samples:
-                _check_not_a_shard(files.place(report), [target, dropped])
+                check_not_a_shard(report, [target, dropped])
             reason = None if dropped is None else reason_field
             found = write_shards(pipeline, shards, self._needs(field), reason, takes_samples)
         if report is not None and not found.unfinished_shards:
@@ -208,11 +208,6 @@ class Recipe:
         if report is not None:
             is_page(report)
             files.check_output(report, [*self._files, *(file.path for file in sources)])
-
-
-def _check_not_a_shard(report: Place, folders: Iterable[PathLike | None]) -> None:
-    if any(is_read_with(report, files.place(folder)) for folder in filter(None, folders)):
-        raise ValueError(f"the next job would read {report} as a shard: name it _{report.name}")
 
 
 def _steps_in(content: bytes) -> list[Any]:

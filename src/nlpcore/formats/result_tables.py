@@ -19,6 +19,10 @@ _ROWS_AT_A_TIME = 1 << 16
 def check_table(path: PathLike) -> None:
     """Refuse a file that cannot be written, before any work is done."""
     files.check_writable(path)
+    if files.format_suffix(path) in (".html", ".htm", ".xlsx", ".xls"):
+        raise ValueError(
+            f"a table is written as .csv, .tsv, .jsonl or .parquet, unlike {files.place(path)}"
+        )
     if format_of(path) == "parquet":
         require("pyarrow", "parquet")
         check_parquet_name(path)

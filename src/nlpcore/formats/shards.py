@@ -287,6 +287,8 @@ def shards_of(
     """
     world_size = check_integer("world_size=", world_size, 1)
     rank = check_integer(f"with world_size={world_size}, rank=", rank, 0, world_size - 1)
+    if dropped is not None:
+        targets.check_alike(target, dropped, texts)
     with ExitStack() as stack:
         scratch = stack.enter_context(drafts.scratch_folder(temp_dir))
         if targets.is_folder(target, texts):
@@ -322,13 +324,13 @@ def _check_format(source: TextFile, format: str, target: PathLike) -> None:
             f"one output cannot hold both {format} and {source.format}: write to a folder, "
             "or if the inputs are alike, name their format with format="
         )
-    if output_format(format, target) == "parquet":
-        check_parquet_name(target)
     if format_of(target) not in (output_format(format, target), "lines"):
         raise ValueError(
             f"{format} cannot be written as {format_of(target)}: "
             f"give {files.place(target)} the input's suffix"
         )
+    if output_format(format, target) == "parquet":
+        check_parquet_name(target)
 
 
 def _spooled(source: TextFile, copy: Path) -> TextFile:
@@ -345,6 +347,10 @@ def _shards_in(
     outputs = [folder, second] if second else [folder]
     sources = targets.by_name(texts, outputs, suffix and "." + suffix.removeprefix("."))
     for name, source in sources.items() if suffix else ():
+        if format_of(name) == "lines" != source.format:
+            raise ValueError(
+                f"suffix= must name a format, as .jsonl.zst and .parquet do, unlike {suffix}"
+            )
         _check_format(source, source.format, folder / name)
     with claimed(outputs, sources, job.rank, job.world_size) as check_claim:
         check_leftovers(folder, sources, mentions=job.rank == 0)

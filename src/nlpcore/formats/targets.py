@@ -15,13 +15,33 @@ from nlpcore.formats.readers import TextFile
 def is_folder(target: PathLike, texts: TextFile) -> bool:
     if files.is_standard_stream(target):
         return False
-    if (path := files.place(target)).is_dir() or os.fspath(target).endswith(("/", os.sep)):
+    if _names_a_folder(target):
         return True
-    # Spark's folders are named like Parquet files.
+    path = files.place(target)
     is_of_one_folder = not texts.more and files.place(texts.path).is_dir()
-    format = "lines" if format_of(path) == "parquet" and is_of_one_folder else format_of(path)
-    names_a_file = format != "lines" or files.format_suffix(path) == ".txt"
-    return not (texts.is_one_file or names_a_file or path.exists())
+    return not (texts.is_one_file or _names_a_file(path, is_of_one_folder) or path.exists())
+
+
+def check_alike(target: PathLike, dropped: PathLike, texts: TextFile) -> None:
+    """The dropped records go to a folder if the kept ones do, and otherwise to a file."""
+    path = files.place(dropped)
+    if not is_folder(target, texts):
+        if _names_a_folder(dropped):
+            raise ValueError(f"the output is one file, so dropped= must be one too, unlike {path}")
+    elif not _names_a_folder(dropped) and (
+        files.is_standard_stream(dropped) or path.exists() or _names_a_file(path, True)
+    ):
+        raise ValueError("the output is a folder, so dropped= must be one too, such as dropped/")
+
+
+def _names_a_folder(target: PathLike) -> bool:
+    return files.place(target).is_dir() or os.fspath(target).endswith(("/", os.sep))
+
+
+def _names_a_file(path: Place, is_of_one_folder: bool) -> bool:
+    if format_of(path) == "parquet":
+        return not is_of_one_folder  # Spark's folders are named like Parquet files.
+    return stem_of(path.name) != path.name
 
 
 def by_name(texts: TextFile, outputs: list[Place], suffix: str | None) -> dict[str, TextFile]:
@@ -64,6 +84,13 @@ def check_distinct(outputs: Iterable[Place], sources: Iterable[TextFile]) -> Non
         if resolved in seen:
             raise ValueError(f"{output} would be written twice: choose another output")
         seen.add(resolved)
+
+
+def check_not_a_shard(table: PathLike, folders: Iterable[PathLike | None]) -> None:
+    """Refuse a report that would pass for records among the outputs in some folders."""
+    path = files.place(table)
+    if any(is_read_with(path, files.place(folder)) for folder in filter(None, folders)):
+        raise ValueError(f"the next job would read {path} as a shard: name it _{path.name}")
 
 
 def _folder_of(given: PathLike, outputs: list[Place]) -> Place:

@@ -24,7 +24,7 @@ from nlpcore.formats.records.base import Batch, Needs
 from nlpcore.formats.result_tables import check_table, write_table
 from nlpcore.formats.runner import Task, Verdict, store_scores, write_judged
 from nlpcore.formats.shards import Shard, Shards, shards_of
-from nlpcore.formats.targets import check_distinct
+from nlpcore.formats.targets import check_distinct, check_not_a_shard
 from nlpcore.similarity.matching import partners
 from nlpcore.similarity.sketches import Sketcher
 
@@ -98,6 +98,8 @@ def deduplicate_records(
         shards_of(texts, target, rereads=True, suffix=suffix, temp_dir=temp_dir) as shards,
     ):
         _check_outputs(shards, saved, [path for path in (save, report) if path])
+        if report:
+            check_not_a_shard(report, [target])
         earlier = [frame for path in saved for frame in frames.saved_frames(path, sketcher)]
         field = id_field_of(shards[0].sources[0], id_field) if has_ids else None
         job = _Deduplication(shards, sketcher, workspace, earlier, field, has_ids)
