@@ -138,3 +138,17 @@ def test_no_output_replaces_an_input_or_another_output(tmp_path):
     with pytest.raises(ValueError, match="is an input"):
         nc.deduplicate_records(source / "0.jsonl", saved, against=saved)
     assert rows_in(packed / "0.jsonl.gz") == [row for row in FOUND.kept if row < 9]
+
+
+def test_an_empty_first_shard_hides_no_ids(tmp_path):
+    source = write_shards(tmp_path / "in", [0, 0, 600])
+    found = nc.deduplicate_records(source, tmp_path / "out", report=tmp_path / "r.tsv")
+    assert found.examples[0].dropped_id == f"n{FOUND.dropped[0]}"
+
+
+def test_records_without_ids_are_numbered_within_their_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.txt").write_text("one\ntwo\n")
+    (tmp_path / "b.txt").write_text("two\n")
+    found = nc.deduplicate_records(["a.txt", "b.txt"], "out.txt", report="r.tsv")
+    assert found.examples == [(3, 2, 1, "b.txt:1", "a.txt:2")]

@@ -374,3 +374,9 @@ def test_dropped_records_cannot_lie_where_the_kept_ones_are_read(tmp_path):
 def test_percentiles_that_look_like_fractions_are_mentioned():
     with pytest.warns(nc.DataWarning, match="from 0 to 100"):
         nc.Recipe([{"kind": "threshold", "field": "score", "percentiles": [0, 0.9]}])
+
+
+def test_a_record_is_numbered_within_its_own_file():
+    write_jsonl("crawl/c.jsonl", [*RECORDS[:70], {"text": "It has no id."}])
+    with pytest.raises(nc.InputError, match=r"c\.jsonl, record 71: 'id' is missing"):
+        nc.Recipe([{"kind": "threshold", "field": "id", "min": 0}]).run("crawl", "all.jsonl")

@@ -97,9 +97,9 @@ def _batches(file: TextFile, label_field: str) -> Iterator[Batch]:
 
 
 def _record_batches(file: TextFile, label_field: str) -> Iterator[Batch]:
-    header, done = (file.field.casefold(), label_field.casefold()), 0
+    header = file.field.casefold(), label_field.casefold()
     for batch in file.batches(CHUNK_BYTES, [label_field]):
-        values = iter(batch.fields.get(label_field, ()))
+        values, done = iter(batch.fields.get(label_field, ())), batch.before
         for texts in batch.texts:
             given = list(islice(values, len(texts)))
             labels, kept = _labels_of(given), np.ones(len(texts), np.bool_)

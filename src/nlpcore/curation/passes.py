@@ -4,21 +4,20 @@ import math
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from numpy.typing import NDArray
 
-from nlpcore.core.strings import Strings, concatenated
 from nlpcore.core.threads import map_chunks
 from nlpcore.curation import memos
 from nlpcore.curation.percentiles import boundaries
 from nlpcore.curation.pipeline import Limits, Memo, Pipeline
 from nlpcore.curation.report.summary import Report, report_of
 from nlpcore.curation.report.tally import Tally
-from nlpcore.curation.rows import Rows
+from nlpcore.curation.rows import Chunk, Rows
 from nlpcore.formats import passes, runner
 from nlpcore.formats.readers import CHUNK_BYTES, TextFile
-from nlpcore.formats.records.base import NO_COLUMNS, Batch, Columns, Needs
+from nlpcore.formats.records.base import Batch, Needs
 from nlpcore.formats.runner import Task, Verdict
 from nlpcore.formats.shards import Shards
 
@@ -27,28 +26,15 @@ _VERSION = 5
 _SAMPLED_FILES = 16
 
 
-class Chunk(NamedTuple):
-    """The arguments of `Pipeline.rows`."""
-
-    texts: Strings
-    fields: Columns = NO_COLUMNS
-    first: int = 0
-    source: str = ""
-
-    @classmethod
-    def of(cls, batch: Batch, first: int) -> "Chunk":
-        return cls(concatenated(batch.texts), batch.fields, first, batch.file_name)
-
-
 def judge_chunks(pipeline: Pipeline, chunks: Iterable[Chunk]) -> tuple[Iterator[Rows], Limits]:
     """Each chunk after all the steps, and the percentiles. Only those need all chunks in memory."""
     if not pipeline.ranking:
-        return map_chunks(lambda chunk: pipeline.judge(pipeline.rows(*chunk), {}, {}), chunks), {}
+        return map_chunks(lambda chunk: pipeline.judge(pipeline.rows(chunk), {}, {}), chunks), {}
     # Each chunk is ranked as a shard of its own, and so counts its records from 0.
     items: list[tuple[Chunk, Limits, Memo]] = [(chunk, {}, {}) for chunk in chunks]
 
     def rank(index: int, item: tuple[Chunk, Limits, Memo]) -> list[NDArray[Any]]:
-        return [pipeline.rank(pipeline.rows(*item[0]), *item[1:], index)]
+        return [pipeline.rank(pipeline.rows(item[0]), *item[1:], index)]
 
     for index in pipeline.ranking:
         scores = [ranked.copy for ranked in map_chunks(partial(rank, index), items)]
@@ -58,7 +44,7 @@ def judge_chunks(pipeline: Pipeline, chunks: Iterable[Chunk]) -> tuple[Iterator[
                 key: boundary._replace(position=boundary.position + chunk.first)
                 for key, boundary in own.items()
             }
-    judged = map_chunks(lambda item: pipeline.judge(pipeline.rows(*item[0]), *item[1:]), items)
+    judged = map_chunks(lambda item: pipeline.judge(pipeline.rows(item[0]), *item[1:]), items)
     return judged, items[0][1] if items else {}
 
 
@@ -145,7 +131,7 @@ def _judge(
     batch: Batch,
     first: int,
 ) -> Verdict:
-    rows = pipeline.rows(*Chunk.of(batch, first))
+    rows = pipeline.rows(Chunk.of(batch, first))
     memo = recall(first, rows.size, rows.source) if recall else {}
     if stop is not None:
         return Verdict({}, stored=memos.frame(pipeline.rank(rows, limits, memo, stop), memo))

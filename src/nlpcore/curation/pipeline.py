@@ -12,11 +12,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from nlpcore.core.strings import Strings
 from nlpcore.curation.percentiles import NO_GROUP, RANKED, Boundaries
-from nlpcore.curation.rows import Rows, Rule
+from nlpcore.curation.rows import Chunk, Rows, Rule
 from nlpcore.curation.steps.base import Measures, Step
-from nlpcore.formats.records.base import NO_COLUMNS, Columns
 
 # Both are by the index of a step.
 Memo: TypeAlias = dict[int, Measures]
@@ -47,10 +45,8 @@ class Pipeline:
         steps = enumerate(self.steps)
         return [rule for index, step in steps for rule in step.rules(limits.get(index, {}))]
 
-    def rows(
-        self, texts: Strings, fields: Columns = NO_COLUMNS, first: int = 0, source: str = ""
-    ) -> Rows:
-        return Rows(texts, self.added, fields, first, source)
+    def rows(self, chunk: Chunk) -> Rows:
+        return Rows(chunk, self.added)
 
     def judge(self, rows: Rows, limits: Limits, memo: Memo, stop: int | None = None) -> Rows:
         """Take a batch through the steps before `stop`. New measures are added to the memo."""

@@ -16,10 +16,11 @@ from nlpcore.core.files import PathLike
 from nlpcore.core.progress import Progress
 from nlpcore.core.strings import Strings, Tokens
 from nlpcore.curation.options import Folder, call_with, check_known, check_table, located
-from nlpcore.curation.passes import Chunk, judge_chunks, sample_of, write_shards
+from nlpcore.curation.passes import judge_chunks, sample_of, write_shards
 from nlpcore.curation.pipeline import Pipeline
 from nlpcore.curation.report.summary import Report, is_page, report_of
 from nlpcore.curation.report.tally import Tally
+from nlpcore.curation.rows import Chunk
 from nlpcore.curation.steps.base import Step
 from nlpcore.formats.readers import CHUNK_BYTES, TextFile, read_texts
 from nlpcore.formats.records import nesting
@@ -104,7 +105,7 @@ class Recipe:
         """
         names, pipeline = list(self.columns), self._pipeline
         judged, _ = judge_chunks(pipeline, _chunks(texts, fields, pipeline.fields))
-        parts = [pipeline.rows(Strings()).results(pipeline.rewrites)]
+        parts = [pipeline.rows(Chunk(Strings())).results(pipeline.rewrites)]
         with Progress("Curating", "texts") as progress:
             for rows in judged:
                 parts.append(rows.results(pipeline.rewrites))

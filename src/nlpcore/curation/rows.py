@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nlpcore.core.arrays import Float64s, Int32s, Int64s, Mask, UInt32s
-from nlpcore.core.strings import Strings
-from nlpcore.formats.records.base import NO_COLUMNS, Columns
+from nlpcore.core.strings import Strings, concatenated
+from nlpcore.formats.records.base import NO_COLUMNS, Batch, Columns
 
 
 class Rule(NamedTuple):
@@ -33,17 +33,34 @@ class Check(NamedTuple):
     sizes: UInt32s  # These are the bytes of each record's text.
 
 
+class Chunk(NamedTuple):
+    """Some records, as they enter a recipe.
+
+    Attributes:
+        fields: The fields of the records that the steps read.
+        first: The index of the first record in its shard.
+        source: The name of the records' file, if they have one.
+        first_in_source: The index of the first record in that file.
+    """
+
+    texts: Strings
+    fields: Columns = NO_COLUMNS
+    first: int = 0
+    source: str = ""
+    first_in_source: int = 0
+
+    @classmethod
+    def of(cls, batch: Batch, first: int) -> "Chunk":
+        return cls(concatenated(batch.texts), batch.fields, first, batch.file_name, batch.before)
+
+
 class Rows:
     """The records of a batch, of which a step sees only those that no earlier step has dropped.
 
     Every array that a step passes or gets has one value for each record that is `alive`.
 
     Args:
-        texts: The text of each record.
         added: The types of the columns that the steps will add.
-        fields: The fields of the records that the steps read.
-        first: The index of the first record in its shard.
-        source: The name of the records' file.
 
     Attributes:
         columns: The added columns. A record that skipped a step has NaN or None in them.
@@ -52,16 +69,9 @@ class Rows:
         shared: Work that a step has done for later ones, under keys that they agree on.
     """
 
-    def __init__(
-        self,
-        texts: Strings,
-        added: Mapping[str, type],
-        fields: Columns = NO_COLUMNS,
-        first: int = 0,
-        source: str = "",
-    ) -> None:
-        self.size, self.first, self.source = len(texts), first, source
-        self.all_texts, self.sizes, self._fields = texts, texts.lengths(), fields
+    def __init__(self, chunk: Chunk, added: Mapping[str, type]) -> None:
+        texts, self._fields, self.first, self.source, self._first_in_source = chunk
+        self.size, self.all_texts, self.sizes = len(texts), texts, texts.lengths()
         self.columns = {name: empty_column(kind, self.size) for name, kind in added.items()}
         self.reasons = np.full(self.size, "", object)
         self.keep = np.ones(self.size, np.bool_)
@@ -136,8 +146,9 @@ class Rows:
 
     def where(self, index: int) -> str:
         """What a message calls the record at this index of the whole batch."""
-        position = self.first + index
-        return f"{self.source}, record {position + 1}" if self.source else f"row {position}"
+        if not self.source:
+            return f"row {self.first + index}"
+        return f"{self.source}, record {self._first_in_source + index + 1}"
 
 
 def empty_column(kind: type, size: int) -> NDArray[Any]:

@@ -124,19 +124,19 @@ class TextFile:
             reject: Takes the place of the method of that name.
         """
         reject = reject or self.reject
-        first_bad, bad_count, has_good = None, 0, False
+        first_bad, bad_count, good_count = None, 0, 0
         try:
             for batch in map_ahead(call, records.parsers(chunk_bytes)):
                 for bad in batch.bad:
                     reject(bad.error)
                     first_bad = first_bad or bad.error
-                bad_count, has_good = bad_count + len(batch.bad), has_good or batch.size > 0
-                yield batch._replace(file_name=records.name)
+                yield batch._replace(file_name=records.name, before=good_count)
+                bad_count, good_count = bad_count + len(batch.bad), good_count + batch.size
         except DamagedFileError as damage:
             reject(damage)
             yield Batch([], None, [BadRecord(damage, b"")])
         # One bad record alone may be a shard that was cut near its start.
-        if first_bad and not has_good and (bad_count > 1 or not self._is_shard):
+        if first_bad and not good_count and (bad_count > 1 or not self._is_shard):
             raise InputError(
                 f"{first_bad}. No record of this file is good, so none is skipped: "
                 "check the field, the format and the encoding, or move the file away"

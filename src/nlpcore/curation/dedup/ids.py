@@ -1,6 +1,6 @@
 """What records are called in a report: by a field, or else by their file and their place in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 
 import numpy as np
@@ -14,32 +14,34 @@ from nlpcore.core.workspace import Workspace
 from nlpcore.curation.dedup.frames import Ids, StoredFrame
 from nlpcore.formats.readers import CHUNK_BYTES, TextFile
 from nlpcore.formats.records.base import Batch, Needs
-from nlpcore.formats.shards import Shard
 
 
-def id_field_of(source: TextFile, named: str | None) -> str | None:
+def id_field_of(sources: Iterable[TextFile], named: str | None) -> str | None:
     """The field that was named, which the first records must have, or else "id" if they have it."""
     field = named or "id"
-    try:
-        parsers = source.records(Needs(source.field, [field])).parsers(CHUNK_BYTES)
-        with closing(parsers):  # type: ignore[type-var]
-            batch = next((batch for parse in parsers if (batch := parse()).size), None)
-    except ValueError:  # The first pass reports whatever is not about the field.
-        return named
-    if batch is None or any(value is not None for value in batch.fields[field]):
-        return field if batch else named
-    if named:
-        raise InputError(
-            f"the first records of {files.display_name(source.path)} have no {named!r}"
-        )
-    return None
+    for source in sources:
+        try:
+            parsers = source.records(Needs(source.field, [field])).parsers(CHUNK_BYTES)
+            with closing(parsers):  # type: ignore[type-var]
+                batch = next((batch for parse in parsers if (batch := parse()).size), None)
+        except ValueError:  # The first pass reports whatever is not about the field.
+            return named
+        if batch is None:  # An earlier job may have dropped all the records of a shard.
+            continue
+        if any(value is not None for value in batch.fields[field]):
+            return field
+        if named:
+            raise InputError(
+                f"the first records of {files.display_name(source.path)} have no {named!r}"
+            )
+        break
+    return named
 
 
-def ids_of(shard: Shard, field: str | None, batch: Batch, first: int) -> Ids:
-    """A record without an id is called by its number from 1, after the name of its shard's file."""
-    prefix = f"{files.display_name(shard.sources[0].path)}:" if len(shard.sources) == 1 else ""
-    values = batch.fields[field] if field else [None] * batch.size
-    names = (f"{prefix}{row}" if x is None else str(x) for row, x in enumerate(values, first + 1))
+def ids_of(field: str | None, batch: Batch) -> Ids:
+    """A record without an id is called by its file and its number there, from 1."""
+    values = enumerate(batch.fields[field] if field else [None] * batch.size, batch.before + 1)
+    names = (f"{batch.file_name}:{row}" if x is None else str(x) for row, x in values)
     return Ids(*Strings(names).to_arrays())
 
 

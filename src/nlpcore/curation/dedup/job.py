@@ -101,7 +101,8 @@ def deduplicate_records(
         if report:
             check_not_a_shard(report, [target])
         earlier = [frame for path in saved for frame in frames.saved_frames(path, sketcher)]
-        field = id_field_of(shards[0].sources[0], id_field) if has_ids else None
+        sources = (source for shard in shards for source in shard.sources)
+        field = id_field_of(sources, id_field) if has_ids else None
         job = _Deduplication(shards, sketcher, workspace, earlier, field, has_ids)
         written, rows = job.write(), job.dropped()
         if save:
@@ -194,7 +195,7 @@ class _Deduplication:
 
     def _sketching(self, shard: Shard) -> Task:
         def judge(batch: Batch, first: int) -> Verdict:
-            ids = ids_of(shard, self._id_field, batch, first) if self._has_ids else None
+            ids = ids_of(self._id_field, batch) if self._has_ids else None
             parts = [part for texts in batch.texts for part in self._sketcher.sketches(texts)]
             return Verdict({}, stored=frames.packed(parts, ids).data)
 

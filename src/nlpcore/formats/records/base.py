@@ -45,6 +45,7 @@ class Batch(NamedTuple):
     bad: Sequence[BadRecord] = ()
     fields: Columns = NO_COLUMNS
     file_name: str = ""
+    before: int = 0  # This many good records of its file come before it.
 
     @property
     def size(self) -> int:
