@@ -243,15 +243,34 @@ def test_a_function_adds_drops_and_rewrites():
     [
         (None, "not a list with a value for each text"),
         ([True], "1 values for 2 texts"),
-        ([0.2, 0.9], "holds a float, not a bool"),
-        ([True, None], "holds a NoneType"),
+        ([0.2, 0.9], "holds float values, not bool"),
+        ([True, None], "holds NoneType values"),
         ({"score": [1, 2]}, 'adds = { score = "float" }'),
         ({"text": ["a", "b"]}, "rewrites = true"),
     ],
 )
 def test_a_wrong_result_is_named(result, message):
-    with pytest.raises((TypeError, ValueError), match=f"the step 'function': .*{message}"):
+    with pytest.raises(ValueError, match=f"the step 'function': .*{message}"):
         apply(["a", "b"], lambda texts: result)
+
+
+def test_a_failure_in_a_function_names_its_line(tmp_path):
+    (path := tmp_path / "own.py").write_text(
+        "import json\ndef parse(text):\n    return json.loads(text)\n"
+        "def own(texts):\n    return [parse(text) for text in texts]\n"
+    )
+    step = {"kind": "function", "function": f"{path}:own"}
+    with pytest.raises(nc.InputError, match=r"'own' failed at .*own\.py, line 3: JSON") as failure:
+        apply(["a"], step)
+    assert failure.value.__cause__.doc == "a"
+    path.write_text("\nunknown")
+    with pytest.raises(nc.InputError, match=r"step 1 .*own\.py, line 2: NameError"):
+        nc.Recipe([step])
+
+
+def test_a_step_whose_rules_are_all_off_keeps_everything():
+    steps = [{"kind": "rules", "min": {"words": least}} for least in (2, -float("inf"))]
+    assert apply(["a b", "a", "c d"], *steps)["keep"] == [True, False, True]
 
 
 def test_a_function_is_called_by_one_thread_at_a_time():

@@ -2,11 +2,12 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from importlib import import_module
 from numbers import Integral, Real
+from traceback import extract_tb
 from types import ModuleType
 from typing import Any
 
@@ -14,6 +15,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from nlpcore.core.errors import InputError
 from nlpcore.core.locks import Lock
 from nlpcore.core.strings import Strings
 from nlpcore.curation.options import (
@@ -76,7 +78,7 @@ class FunctionStep(Step):
 
     def measure(self, rows: Rows) -> Measures:
         arguments = rows.texts.tolist(), *(rows.field(name).tolist() for name in self.reads)
-        with located(f"the step {self.name!r}"), nullcontext() if self._is_parallel else _in_turn:
+        with _traced(f"the step {self.name!r}"), nullcontext() if self._is_parallel else _in_turn:
             result = self._function(*arguments)
         with located(f"the result of the step {self.name!r}"):
             return self._checked(result, len(rows.alive))
@@ -108,17 +110,34 @@ class FunctionStep(Step):
         return measures | {"keep": measures["keep"].astype(np.bool_)}
 
 
+@contextmanager
+def _traced(what: str) -> Iterator[None]:
+    """Say which line of the user's own code failed, since a command shows no traceback."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        frames = [x for x in extract_tb(error.__traceback__) if x.filename != __file__]
+        own = [x for x in frames if x.filename == frames[0].filename]
+        where = f" at {own[-1].filename}, line {own[-1].lineno}" if own else ""
+        raise InputError(f"{what} failed{where}: {type(error).__name__}: {error}") from error
+
+
 def _column(name: str, values: Any, kind: type, count: int) -> NDArray[Any]:
     """Values of the declared type. An added column may hold None too."""
     if isinstance(values, str) or not hasattr(values, "__iter__"):
-        raise TypeError(f"{name!r} is {values!r:.40}, not a list with a value for each text")
+        raise ValueError(
+            f"{name!r} is {values!r:.40}, not a list with a value for each text. "
+            "The function is called with many texts at once"
+        )
     listed = values.tolist() if hasattr(values, "tolist") else list(values)
     if len(listed) != count:
         raise ValueError(f"{name!r} has {len(listed):,} values for {count:,} texts")
     found = set(map(type, listed))
     for other in found if name in ("keep", "text") else found - {type(None)}:
         if not issubclass(other, _ACCEPTED[kind]):  # type: ignore[arg-type]
-            raise TypeError(f"{name!r} holds a {other.__name__}, not a {kind.__name__}")
+            raise ValueError(f"{name!r} holds {other.__name__} values, not {kind.__name__}")
     if kind is float:
         return np.array(listed, np.float64)
     if found != {kind}:
@@ -155,7 +174,8 @@ def _module_of(source: bytes, path: str) -> ModuleType:
     module = ModuleType(f"recipe_{xxhash.xxh3_64_hexdigest(source)}")
     module.__file__ = path
     sys.modules[module.__name__] = module  # Dataclasses look for their module there.
-    exec(compile(source, path, "exec"), vars(module))
+    with _traced("importing it"):
+        exec(compile(source, path, "exec"), vars(module))
     return module
 
 

@@ -87,7 +87,7 @@ class RulesStep(Step):
 
     def precede(self, later: Step) -> None:
         """Rules that follow one another take their signals from one pass over each text."""
-        if not isinstance(later, RulesStep) or later.rewrites:
+        if not isinstance(later, RulesStep) or later.rewrites or not later._signals:
             return
         if self._options | later._options == later._options | self._options:
             self._wanted = list(dict.fromkeys(self._wanted + later._wanted))
