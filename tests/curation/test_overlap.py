@@ -214,3 +214,9 @@ def test_a_rerun_notices_another_benchmark_or_other_ids(tmp_path):
     assert dropped(2, "b") == ("b", "set.jsonl:2")
     with pytest.raises(ValueError, match=r"set\.jsonl"):
         recipe(tmp_path, texts="set.jsonl").run(tmp_path / "in/a.jsonl", tmp_path / "set.jsonl")
+
+
+def test_advice_on_a_benchmark_names_the_key_of_the_step(tmp_path):
+    (path := tmp_path / "b.jsonl").write_text('{"question": "Why?"}\n')
+    with pytest.raises(nc.InputError, match=r"text with the step's key 'field'$"):
+        nc.Recipe([{"kind": "overlap", "texts": path}])

@@ -380,3 +380,8 @@ def test_a_record_is_numbered_within_its_own_file():
     write_jsonl("crawl/c.jsonl", [*RECORDS[:70], {"text": "It has no id."}])
     with pytest.raises(nc.InputError, match=r"c\.jsonl, record 71: 'id' is missing"):
         nc.Recipe([{"kind": "threshold", "field": "id", "min": 0}]).run("crawl", "all.jsonl")
+
+
+def test_the_input_in_place_of_the_recipe_is_explained():
+    with pytest.raises(nc.InputError, match="comes before the input"):
+        nc.Recipe.read("crawl")

@@ -62,6 +62,9 @@ class Recipe:
     @classmethod
     def read(cls, path: PathLike) -> Self:
         """Read a TOML file. The names of files in it are relative to its folder."""
+        if files.place(path).is_dir():
+            name = files.display_name(path)
+            raise InputError(f"{name} is a folder, not a recipe, which comes before the input")
         with files.reading(path) as stream:
             content = stream.read(_MAX_BYTES + 1)
         with located(files.display_name(path)):
@@ -246,7 +249,7 @@ def _records(
 ) -> TextFile:
     texts = read_texts(source, field, encoding, format, bad_records=bad_records)
     if format is None and any(map(files.is_standard_stream, texts.paths)):
-        raise ValueError("standard input has no suffix: name its format with format=")
+        raise ValueError("name the files to read, or the format of standard input with format=")
     return texts
 
 

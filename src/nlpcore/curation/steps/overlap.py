@@ -1,6 +1,8 @@
 """The step that finds the records that share an n-gram with a benchmark."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import xxhash
@@ -48,7 +50,8 @@ class OverlapStep(Step):
         if (texts is None) == (items is None):
             raise ValueError("give either texts, which names files, or items, which lists texts")
         reading = {"field": field, "id_field": id_field, "encoding": encoding, "format": format}
-        found = given_items(items) if texts is None else read_items(folder, texts, reading)
+        with _in_terms_of_keys():
+            found = given_items(items) if texts is None else read_items(folder, texts, reading)
         self._index = NgramIndex([item.parts for item in found], n, least)
         self._names = np.array([*(item.name for item in found), None], object)  # -1 is no item.
         if len(self._index.too_short) == len(found):
@@ -82,3 +85,13 @@ class OverlapStep(Step):
     def settings(self) -> object:
         names = repr(self._names.tolist()).encode()
         return [super().settings(), xxhash.xxh3_128_hexdigest(names)]
+
+
+@contextmanager
+def _in_terms_of_keys() -> Iterator[None]:
+    """A reader's advice names its arguments, which a command would take for the corpus's."""
+    try:
+        yield
+    except ValueError as error:
+        error.args = (re.sub(r" (field|encoding|format)=", r" the step's key '\1'", str(error)),)
+        raise

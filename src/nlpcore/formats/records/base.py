@@ -107,7 +107,7 @@ class Records(Renderer):
         return InputError(f"{where}: no field {field or self.field!r} among {names}{remedy}")
 
     def _check_new(self, where: str, fields: Iterable[str]) -> None:
-        for name in self.added.keys() & set(fields):
+        for name in sorted(self.added.keys() & set(fields)):
             blocked = ", or a value that is no object in the way of it" * ("." in name)
             raise InputError(
                 f"{where} has a field {name!r} already{blocked}: give the new one another name"
