@@ -385,3 +385,19 @@ def test_a_record_is_numbered_within_its_own_file():
 def test_the_input_in_place_of_the_recipe_is_explained():
     with pytest.raises(nc.InputError, match="comes before the input"):
         nc.Recipe.read("crawl")
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        nc.Recipe([lambda texts: [text.islower() for text in texts]]).run,
+        nc.deduplicate_records,
+        nc.remove_repeated_lines,
+    ],
+)
+def test_every_job_takes_a_field_or_the_result_of_read_texts(job):
+    write_jsonl("in.jsonl", [{"body": "one"}, {"body": "ONE"}])
+    texts = nc.read_texts("in.jsonl", "body")
+    assert job("in.jsonl", "a.jsonl", field="body").written == job(texts, "b.jsonl").written == 1
+    with pytest.raises(ValueError, match="give its options to that call"):
+        job(texts, "c.jsonl", field="other")

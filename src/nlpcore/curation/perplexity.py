@@ -5,8 +5,9 @@ from typing import Any
 
 from nlpcore.core.checks import check_number
 from nlpcore.core.files import PathLike
-from nlpcore.curation.recipe import Recipe, Source
+from nlpcore.curation.recipe import Recipe
 from nlpcore.curation.report.summary import Report
+from nlpcore.formats.readers import Source
 from nlpcore.lm.model import NgramModel
 
 
@@ -32,7 +33,7 @@ def score_records(
 
     Args:
         model: What scores the texts.
-        source: A file, a folder of shards, or several of those, as for `read_texts`.
+        source: Files, folders or URLs, as for `read_texts`, or the result of that call.
         target: The file or folder to write. A rerun skips a folder's shards that are complete.
         field: The field that holds the text.
         score_field: The field to add. ``"metadata.perplexity"`` is a nested one.

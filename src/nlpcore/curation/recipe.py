@@ -4,7 +4,7 @@ import os
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ from nlpcore.curation.report.summary import Report, is_page, report_of
 from nlpcore.curation.report.tally import Tally
 from nlpcore.curation.rows import Chunk
 from nlpcore.curation.steps.base import Step
-from nlpcore.formats.readers import CHUNK_BYTES, TextFile, read_texts
+from nlpcore.formats.readers import CHUNK_BYTES, Source, TextFile, as_text_file
 from nlpcore.formats.records import nesting
 from nlpcore.formats.records.base import Needs
 from nlpcore.formats.shards import shards_of
@@ -33,8 +33,6 @@ from nlpcore.text.sources import Texts, chunks_of, python_values
 KINDS = "classifier", "rules", "perplexity", "threshold", "overlap", "function"
 
 _MAX_BYTES = 1 << 20
-
-Source: TypeAlias = PathLike | Iterable[PathLike]
 
 
 class Recipe:
@@ -134,7 +132,7 @@ class Recipe:
         """Copy the records that pass, in order and with their new fields, in constant memory.
 
         Args:
-            source: A file, a folder of shards, or several of those, as for `read_texts`.
+            source: Files, folders or URLs, as for `read_texts`, or the result of that call.
             target: The file or folder to write. A rerun skips a folder's shards that are complete.
             rank: Which of `world_size` jobs this is. They share the shards of one output folder.
             world_size: How many jobs there are.
@@ -166,7 +164,7 @@ class Recipe:
             if shards[0].resumes and report is not None and not takes_samples:
                 check_not_a_shard(report, [target, dropped])
             reason = None if dropped is None else reason_field
-            found = write_shards(pipeline, shards, self._needs(field), reason, takes_samples)
+            found = write_shards(pipeline, shards, self._needs(texts.field), reason, takes_samples)
         if report is not None and not found.unfinished_shards:
             found.save(report)
         return found
@@ -190,7 +188,7 @@ class Recipe:
         """
         texts = _records(source, field, encoding, format, bad_records)
         self._check_report(report, sources := texts.files())
-        sample = sample_of(sources, self._needs(field), check_integer("records", records, 1))
+        sample = sample_of(sources, self._needs(texts.field), check_integer("records", records, 1))
         judged, limits = judge_chunks(self._pipeline, sample)
         tally, count = Tally(takes_samples=True), 0
         for rows in judged:
@@ -247,8 +245,8 @@ def _step(number: int, step: object, folder: Folder) -> Step:
 def _records(
     source: Source, field: str, encoding: str, format: str | None, bad_records: str | None
 ) -> TextFile:
-    texts = read_texts(source, field, encoding, format, bad_records=bad_records)
-    if format is None and any(map(files.is_standard_stream, texts.paths)):
+    texts = as_text_file(source, field, encoding, format, bad_records)
+    if not texts.is_format_named and any(map(files.is_standard_stream, texts.paths)):
         raise ValueError("name the files to read, or the format of standard input with format=")
     return texts
 

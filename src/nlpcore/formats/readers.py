@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from operator import call
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -265,6 +265,24 @@ def read_texts(
     is_named, more = format is not None, tuple(paths[1:])
     texts = TextFile(paths[0], field, encoding, chosen, is_named, more, bad_records)
     return texts._with_lines_checked() if texts.is_one_file else texts
+
+
+Source: TypeAlias = PathLike | Iterable[PathLike] | TextFile
+
+
+def as_text_file(
+    source: Source,
+    field: str = "text",
+    encoding: str = "utf-8",
+    format: str | None = None,
+    bad_records: str | None = None,
+) -> TextFile:
+    """`read_texts` of a job's input, unless it is the result of that already."""
+    if not isinstance(source, TextFile):
+        return read_texts(source, field, encoding, format, bad_records=bad_records)
+    if (field, encoding, format, bad_records) != ("text", "utf-8", None, None):
+        raise ValueError("the source comes from read_texts, so give its options to that call")
+    return source
 
 
 def as_number(value: object, field: str, where: str) -> float:

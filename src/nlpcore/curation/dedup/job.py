@@ -19,7 +19,7 @@ from nlpcore.core.threads import map_chunks, run_chunks, slices
 from nlpcore.core.workspace import Workspace
 from nlpcore.curation.dedup import frames
 from nlpcore.curation.dedup.ids import IdTable, id_field_of, ids_of
-from nlpcore.formats.readers import TextFile, read_texts
+from nlpcore.formats.readers import Source, as_text_file, read_texts
 from nlpcore.formats.records.base import Batch, Needs
 from nlpcore.formats.result_tables import check_table, write_table
 from nlpcore.formats.runner import Task, Verdict, store_scores, write_judged
@@ -55,7 +55,7 @@ class DedupReport(NamedTuple):
 
 
 def deduplicate_records(
-    source: PathLike | Iterable[PathLike] | TextFile,
+    source: Source,
     target: PathLike,
     threshold: float = 0.8,
     shingle_size: int = 3,
@@ -68,11 +68,12 @@ def deduplicate_records(
     memory: int | str | None = None,
     temp_dir: PathLike | None = None,
     suffix: str | None = None,
+    field: str = "text",
 ) -> DedupReport:
     """Copy the records whose texts `deduplicate` would keep, from files of any size.
 
     Args:
-        source: Files, folders or URLs, or `read_texts` of them, which can name their field.
+        source: Files, folders or URLs, as for `read_texts`, or the result of that call.
         target: The file or folder to write. A job that writes to a folder resumes if it is rerun.
         against: Files that were written with `save`. What repeats their records is dropped too.
         save: A file for the sketches and the ids of the kept records.
@@ -82,9 +83,10 @@ def deduplicate_records(
             quarters of the machine's. The result does not depend on it.
         temp_dir: The folder for that work.
         suffix: The format of a folder's outputs, such as ``".parquet"``, if not the inputs'.
+        field: The field that holds the text.
     """
     sketcher = Sketcher.checked(threshold, shingle_size, exact)
-    texts = source if isinstance(source, TextFile) else read_texts(source)
+    texts = as_text_file(source, field)
     saved = [against] if isinstance(against, str | os.PathLike) else list(against)
     if not (has_ids := bool(report or save)) and id_field is not None:
         raise ValueError("id_field= needs report= or save=")
@@ -102,8 +104,8 @@ def deduplicate_records(
             check_not_a_shard(report, [target])
         earlier = [frame for path in saved for frame in frames.saved_frames(path, sketcher)]
         sources = (source for shard in shards for source in shard.sources)
-        field = id_field_of(sources, id_field) if has_ids else None
-        job = _Deduplication(shards, sketcher, workspace, earlier, field, has_ids)
+        id_field = id_field_of(sources, id_field) if has_ids else None
+        job = _Deduplication(shards, sketcher, workspace, earlier, id_field, has_ids)
         written, rows = job.write(), job.dropped()
         if save:
             job.save(save)

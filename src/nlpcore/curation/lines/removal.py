@@ -5,7 +5,7 @@ second pass finds the same lines again and leaves out the flagged ones.
 """
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from itertools import accumulate
 from pathlib import Path
@@ -25,7 +25,7 @@ from nlpcore.core.workspace import Workspace
 from nlpcore.curation.lines._lines import KeyedLines
 from nlpcore.curation.lines.repeats import BYTES_PER_KEY, repeats
 from nlpcore.formats import runner
-from nlpcore.formats.readers import TextFile, read_texts
+from nlpcore.formats.readers import Source, as_text_file
 from nlpcore.formats.records.base import Batch, Needs
 from nlpcore.formats.runner import Task, Verdict
 from nlpcore.formats.shards import shards_of
@@ -69,7 +69,7 @@ def without_repeated_lines(
 
 
 def remove_repeated_lines(
-    source: PathLike | Iterable[PathLike] | TextFile,
+    source: Source,
     target: PathLike,
     min_documents: int = 2,
     *,
@@ -78,19 +78,21 @@ def remove_repeated_lines(
     memory: int | str | None = None,
     temp_dir: PathLike | None = None,
     suffix: str | None = None,
+    field: str = "text",
 ) -> LineReport:
     """Copy records as `without_repeated_lines` leaves them, but for those that lose every line.
 
     Args:
-        source: Files, folders or URLs, or `read_texts` of them, which can name their field.
+        source: Files, folders or URLs, as for `read_texts`, or the result of that call.
         target: The file or folder to write. A rerun skips a folder's shards that are complete.
         memory: A budget such as ``"4G"``, past which the work goes to disk. By default it is three
             quarters of the machine's. The result does not depend on it.
         temp_dir: The folder for that work.
         suffix: The format of a folder's outputs, such as ``".parquet"``, if not the inputs'.
+        field: The field that holds the text.
     """
     check_integer("min_documents=", min_documents, 2)
-    texts = source if isinstance(source, TextFile) else read_texts(source)
+    texts = as_text_file(source, field)
     workspace, needs = Workspace(memory, temp_dir), Needs(texts.field, added={})
     with (
         workspace.limited_threads(),
