@@ -152,3 +152,11 @@ def test_records_without_ids_are_numbered_within_their_files(tmp_path, monkeypat
     (tmp_path / "b.txt").write_text("two\n")
     found = nc.deduplicate_records(["a.txt", "b.txt"], "out.txt", report="r.tsv")
     assert found.examples == [(3, 2, 1, "b.txt:1", "a.txt:2")]
+
+
+def test_the_command_says_in_which_shards_its_examples_are(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, content in {"a.txt": "one\ntwo\n", "b.txt": "", "c.txt": "two\n"}.items():
+        (tmp_path / name).write_text(content)
+    done = run("dedup", "a.txt", "b.txt", "c.txt", "-o", "out/")
+    assert "Dropped record c.txt:1: 100% like record a.txt:2" in done.stderr

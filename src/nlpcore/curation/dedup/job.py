@@ -4,7 +4,8 @@ The first pass is stored beside the outputs until they are whole, so a rerun nee
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
@@ -36,7 +37,8 @@ _EXAMPLES = 20
 class Dropped(NamedTuple):
     """A record and the kept one that it repeats. They count from 1, and a saved one is 0.
 
-    The ids are empty unless the job has a `report` or `save`.
+    Ids are read only by a job that has a `report` or `save`. Any other job calls a record by its
+    file and its number there if it writes to a folder, and otherwise leaves the ids empty.
     """
 
     dropped: int
@@ -132,7 +134,7 @@ class _Deduplication:
 
     Args:
         id_field: The field that names a record, if there is one.
-        has_ids: Whether ids are stored at all. If not, they are all empty.
+        has_ids: Whether ids are stored at all.
     """
 
     def __init__(
@@ -150,6 +152,7 @@ class _Deduplication:
         self._settled = sum(frame.records for frame in earlier)
         outcomes = store_scores(shards, list(map(self._sketching, shards)), _PASS)
         self._sizes = [outcome.records for outcome in outcomes]
+        self._firsts = list(accumulate(self._sizes, initial=self._settled))
         self._own = [x for shard in shards for x in frames.frames_in(shard.pass_file(_PASS))]
         everything = [stored.frame for stored in [*earlier, *self._own]]
         self._partners = partners(everything, sketcher, workspace, self._settled)
@@ -160,10 +163,8 @@ class _Deduplication:
 
     def write(self) -> int:
         """Copy the kept records, and return their number."""
-        firsts = accumulate(self._sizes, initial=self._settled)
-        tasks = list(
-            map_chunks(lambda x: self._copying(*x), zip(firsts, self._sizes, strict=False))
-        )
+        spans = zip(self._firsts, self._sizes, strict=False)
+        tasks = list(map_chunks(lambda span: self._copying(*span), spans))
         return sum(outcome.written for outcome in write_judged(self._shards, tasks))
 
     def save(self, path: PathLike) -> None:
@@ -180,8 +181,10 @@ class _Deduplication:
         frames.save(path, self._sketcher, pieces)
 
     def dropped(self) -> Iterator[Dropped]:
-        """In the order of the input."""
-        ids = IdTable([*self._earlier, *self._own], self._workspace) if self._has_ids else None
+        """The rows of the report, in the order of the input."""
+        id_of: Callable[[int], str] = self._place_of
+        if self._has_ids:
+            id_of = IdTable([*self._earlier, *self._own], self._workspace).__getitem__
         indices, similarities = self._partners
         for rows in slices(len(indices), _ROWS_AT_A_TIME):
             places = np.flatnonzero((originals := indices[rows]) >= 0)
@@ -190,10 +193,16 @@ class _Deduplication:
                 column.tolist() for column in (places + rows.start, originals[places], scores)
             )
             for new, old, score in zip(*columns, strict=True):
-                names = (ids[new], ids[old]) if ids else ("", "")
+                names = id_of(new), id_of(old)
                 yield Dropped(
                     new - self._settled + 1, max(old - self._settled + 1, 0), score, *names
                 )
+
+    def _place_of(self, index: int) -> str:
+        number = bisect_right(self._firsts, index) - 1
+        if number < 0 or not (shard := self._shards[number]).resumes:
+            return ""
+        return f"{files.display_name(shard.sources[0].path)}:{index - self._firsts[number] + 1}"
 
     def _sketching(self, shard: Shard) -> Task:
         def judge(batch: Batch, first: int) -> Verdict:
