@@ -28,7 +28,9 @@ _FOR_WRITING = "output", "dropped", "reason_field", "suffix", "rank", "world_siz
 @click.option("-o", "--output", default="-", help="The file or folder for the kept records.")
 @suffix_option
 @click.option("--dropped", metavar="PATH", help="A file or folder for the dropped records.")
-@click.option("--reason-field", default="reason", help="Where a dropped record names its rule.")
+@click.option(
+    "--reason-field", default="reason", help="The field in which a dropped record names its rule."
+)
 @file_option("--report", help="Write histograms and samples as .html, or the counts as .json.")
 @json_option
 @count_option("--trial", metavar="RECORDS", help="Report on a sample, and write no records.")

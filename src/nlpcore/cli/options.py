@@ -90,7 +90,9 @@ def _inputs(context: click.Context) -> Iterator[str]:
 def rank_options(command: Command) -> Command:
     """The command receives `rank` and `world_size`."""
 
-    @click.option("--rank", type=click.IntRange(min=0), help="Which of the jobs this is, from 0.")
+    @click.option(
+        "--rank", type=click.IntRange(min=0), help="Which of the --world-size jobs this is, from 0."
+    )
     @click.option(
         "--world-size", type=click.IntRange(min=1), help="How many jobs share the output folder."
     )
@@ -111,7 +113,9 @@ def suffix_option(command: Command) -> Command:
 def memory_options(command: Command) -> Command:
     """The command receives `memory` and `temp_dir`."""
     memory = click.option(
-        "--memory", metavar="SIZE", help="Such as 4G; the rest goes to disk.  [default: 75%]"
+        "--memory",
+        metavar="SIZE",
+        help="The memory to use, such as 4G. Work past it goes to disk.  [default: 75%]",
     )
     temp_dir = click.option(
         "--temp-dir", metavar="DIR", help="Where temporary files go.  [default: the system's]"
@@ -121,7 +125,7 @@ def memory_options(command: Command) -> Command:
 
 def reading_options(command: Command) -> Command:
     """The options that say how files of texts are read, but for the field."""
-    formats = "lines, jsonl, csv, tsv, parquet or wet.  [default: by each file's suffix]"
+    formats = "Read lines, jsonl, csv, tsv, parquet or wet.  [default: by each file's suffix]"
     encoding = encoding_option("the files of texts, and of any copy of their records")
     return encoding(click.option("--format", metavar="NAME", help=formats)(command))
 

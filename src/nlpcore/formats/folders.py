@@ -33,7 +33,8 @@ def stem_of(name: str) -> str:
     """A name without the suffixes of its format and compression: ``a`` for ``a.warc.wet.gz``."""
     path = PurePosixPath(name)
     path = path.with_suffix("") if files.compression_suffix(path) else path
-    path = path.with_suffix("") if format_of(path) != "lines" or path.suffix == ".txt" else path
+    if files.format_suffix(path) in (*_FORMAT_OF_SUFFIX, ".txt"):
+        path = path.with_suffix("")
     return str(path).removesuffix(".warc")
 
 

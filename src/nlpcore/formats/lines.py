@@ -99,7 +99,7 @@ class LineFile:
         data = b"".join(run.pieces)
         run.pieces.clear()  # The readers that made them would otherwise keep them alive.
         if run.is_first:
-            self.mark = codecs.BOM_UTF8 * data.startswith(codecs.BOM_UTF8)
+            self.mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
             data = data.removeprefix(self.mark)
             data = data.replace(b"\r", b"\n") if run.is_last else data
         return split_lines(data, run.is_last, self._drops_marks)[0]

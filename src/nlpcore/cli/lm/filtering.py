@@ -1,6 +1,5 @@
 """Commands that choose among records."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -17,7 +16,6 @@ from nlpcore.cli.options import (
     text_input,
     tokenizer_option,
 )
-from nlpcore.core import files
 from nlpcore.core.bad_records import is_skipping
 
 if TYPE_CHECKING:
@@ -28,12 +26,20 @@ if TYPE_CHECKING:
 @model_input
 @click.argument("source", nargs=-1)
 @click.option("-o", "--output", default="-", help="The file or the folder to write.")
-@click.option("--field", default="text", show_default=True, help=FIELD_HELP)
-@click.option("--score-field", default="perplexity", show_default=True, help="The field to add.")
-@click.option("--min-perplexity", type=float, help="Drop the records below this.")
-@click.option("--max-perplexity", type=float, help="Drop the records above this.")
-@click.option("--min-percentile", type=float, help="Drop this percentage, from the lowest up.")
-@click.option("--max-percentile", type=float, help="Keep this percentage, from the lowest up.")
+@click.option("--field", default="text", help=FIELD_HELP)
+@click.option("--score-field", default="perplexity", help="The field to add.")
+@click.option("--min-perplexity", type=float, help="Drop the records of lower perplexity.")
+@click.option("--max-perplexity", type=float, help="Drop the records of higher perplexity.")
+@click.option(
+    "--min-percentile",
+    type=float,
+    help="Drop this percentage of the records, those of lowest perplexity.",
+)
+@click.option(
+    "--max-percentile",
+    type=float,
+    help="Keep this percentage of the records, those of lowest perplexity.",
+)
 @click.option(
     "--buckets",
     callback=list_of(float),
@@ -53,13 +59,16 @@ def filter_records(model: ModelFile, source: tuple[str, ...], output: str, **opt
       nlpcore lm filter en.arpa.bin crawl/ -o clean/ --max-percentile 30 \\
           --tokenizer en.sp.model --normalize ccnet --field raw_content
     """
-    if Path(output).is_file():
-        files.check_output(output, [model.path])
     report = nc.score_records(model.load(), source or "-", output, **options)
     facts = [f"{report.records:,} records scored", f"{report.written:,} written"]
-    facts += [f"{report.bad:,} bad ones set aside"] * is_skipping()
+    if is_skipping():
+        facts.append(f"{report.bad:,} bad ones set aside")
     if report.skipped_shards:
         facts.append(f"{report.skipped_shards:,} of {report.shards:,} shards already complete")
+    if report.unfinished_shards:
+        facts.append(
+            f"{report.unfinished_shards:,} of {report.shards:,} shards left to other ranks"
+        )
     click.echo(", ".join(facts), err=True)
 
 
@@ -68,9 +77,11 @@ def filter_records(model: ModelFile, source: tuple[str, ...], output: str, **opt
 @click.option("-o", "--output", default="-", help="The file or folder for the chosen records.")
 @click.option("--fraction", type=float, help="The share of TEXT's tokens to choose.")
 @click.option(
-    "--size", type=int, help="The number of records to choose.  [default: all that fit better]"
+    "--size",
+    type=int,
+    help="The number of records to choose.  [default: all that are more like DOMAIN than TEXT]",
 )
-@click.option("--order", default=3, show_default=True, help="The order of the two models.")
+@click.option("--order", default=3, help="The order of the two models.")
 @click.option(
     "--seed",
     "random_state",
@@ -88,11 +99,8 @@ def select(domain: str, texts: "TextFile", output: str, **options: Any) -> None:
     Example:
       nlpcore lm select medical.txt crawl.txt --fraction 0.1 -o chosen.txt
     """
-
     from nlpcore.formats.rewriting import rewriting
 
-    if Path(output).is_file():
-        files.check_output(output, [domain])
     with rewriting(texts, output) as job:
         indices, _ = nc.select_texts(read_alike(texts, domain), job.texts, **options)
         job.write(indices)

@@ -108,7 +108,7 @@ class Records(Renderer):
 
     def _check_new(self, where: str, fields: Iterable[str]) -> None:
         for name in sorted(self.added.keys() & set(fields)):
-            blocked = ", or a value that is no object in the way of it" * ("." in name)
+            blocked = ", or a value that is no object in the way of it" if "." in name else ""
             raise InputError(
                 f"{where} has a field {name!r} already{blocked}: give the new one another name"
             )
