@@ -54,6 +54,10 @@ def test_no_level_passes_a_size_that_is_set():
     assert_nested(levels)
 
 
+def test_a_size_of_one_parts_even_copies():
+    assert nc.ThresholdClustering(max_size=1).fit_predict(["cat"] * 3).tolist() == [0, 1, 2]
+
+
 def test_copies_stay_together_and_blank_texts_apart(monkeypatch):
     monkeypatch.setattr(threshold_clustering, "_MOST_COMPARED", 50)
     model = nc.ThresholdClustering().fit(["a b"] * 400 + ["c d"] * 200 + ["", ""])

@@ -123,8 +123,8 @@ def _stories_and_topics(rows: Matrix, story_cap: int, topic_cap: int) -> list[Le
     parts = [members] if len(members := np.flatnonzero(rows.norms())) else []
     topics: list[Level] = []
     # All parts are divided twice, and then those that are still too large.
-    for most in chain([1, 1], repeat(min(_MOST_COMPARED, topic_cap))):
-        if topics and all(len(part) <= most for part in parts):
+    for most in chain([None, None], repeat(min(_MOST_COMPARED, topic_cap))):
+        if topics and all(len(part) <= (most or 1) for part in parts):
             break
         parts = list(chain.from_iterable(map_chunks(partial(_divided, plain, most), parts)))
         if all(len(part) <= topic_cap for part in parts):
@@ -141,12 +141,12 @@ def _stories_and_topics(rows: Matrix, story_cap: int, topic_cap: int) -> list[Le
     return stories + topics
 
 
-def _divided(plain: Any, most: int, part: Int64s) -> list[Int64s]:
-    """The topics in a part of over `most` rows. Too many rows with no topics are just halved."""
-    if len(part) <= most:
+def _divided(plain: Any, most: int | None, part: Int64s) -> list[Int64s]:
+    """The topics in a part. Given `most`, only a larger part is divided, if need be into halves."""
+    if len(part) <= (most or 1):
         return [part]
     labels = divide(_only(plain, part))
-    if most > 1 and not labels.any():
+    if most and not labels.any():
         return np.array_split(part, 2)
     return [part[labels == label] for label in range(labels.max() + 1)]
 
