@@ -218,6 +218,7 @@ def test_copies_are_clustered_without_listing_their_pairs():
 def test_unknown_text_gets_the_commonest_class(kind):
     model = kind().set_params(vectorizer__stop_words=["c"]).fit(["a", "b", "b c"], list("xyy"))
     assert (model.predict(["c"]), model.n_features_in_) == (["y"], 2)
+    assert model.predict_top(["c"], 2)[0].tolist() == [["y", "x"]]
 
 
 @pytest.mark.parametrize("content", ["category\tcontent\nsport\tgoal\n", "1\tsport\tgoal\n"])

@@ -29,9 +29,13 @@ class _CosineClassifier(Classifier):
         return self._keep(vectorizer=vectorizer, classes=classes.tolist(), **learnt)
 
     def _top(self, X: Any, k: int, columns: Int32s) -> tuple[Int32s, NDArray[np.floating[Any]]]:
-        scores = self._scores(self._features(X))[:, columns]
-        best = scores.argmax(1)[:, None] if k == 1 else np.argsort(-scores, 1, kind="stable")[:, :k]
-        return columns[best], np.take_along_axis(scores, best, 1)
+        scores = self._scores(self._features(X))
+        keys = self._ranking_keys(scores)[:, columns]
+        best = keys.argmax(1)[:, None] if k == 1 else np.argsort(-keys, 1, kind="stable")[:, :k]
+        return columns[best], np.take_along_axis(scores, columns[best], 1)
+
+    def _ranking_keys(self, scores: NDArray[Any]) -> NDArray[Any]:
+        return scores
 
     @abstractmethod
     def _learn(self, rows: Matrix, labels: Int32s) -> State:
@@ -96,16 +100,13 @@ class NeighborsClassifier(_CosineClassifier):
 class CentroidClassifier(_CosineClassifier):
     """Picks the class whose centroid, the sum of its rows at length 1, has the highest cosine.
 
+    Where every cosine is 0, the commonest class wins.
+
     Args:
         vectorizer: Turns texts into rows. The default is a plain `TfidfVectorizer`.
     """
 
     vectorizer: TfidfVectorizer | None = None
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The class of each row or text: the commonest, where every cosine is 0."""
-        scores = self.similarities(X)
-        return np.asarray(self.classes_[np.where(scores.any(1), scores.argmax(1), self._commonest)])
 
     def similarities(self, X: Any) -> Float32s:
         """The cosine of each row or text with each class's centroid."""
@@ -130,3 +131,8 @@ class CentroidClassifier(_CosineClassifier):
     def _scores(self, rows: Matrix) -> Float32s:
         products = rows.times(self._columns)[:, : len(self.classes_)]
         return np.asarray(products * inverse(rows.norms())[:, None], np.float32).clip(-1, 1)
+
+    def _ranking_keys(self, scores: NDArray[Any]) -> NDArray[Any]:
+        keys = scores.copy()
+        keys[~scores.any(1), self._commonest] = 1
+        return keys
