@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from nlpcore.classify.base import Classifier
-from nlpcore.classify.labelled import Label
+from nlpcore.classify.labelled_batches import Label
 from nlpcore.core.files import PathLike
 from nlpcore.core.strings import Strings
 from nlpcore.formats.readers import TextFile

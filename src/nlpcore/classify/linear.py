@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import KW_ONLY
-from functools import partial
-from itertools import chain
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +10,7 @@ from numpy.typing import NDArray
 from nlpcore.classify import labels as forms
 from nlpcore.classify.base import Classifier
 from nlpcore.classify.fasttext_file import LABEL_PREFIX, is_fasttext_file, read_fasttext
+from nlpcore.classify.pooling import Result, map_pooled
 from nlpcore.classify.training import (
     Trained,
     TrainingOptions,
@@ -19,29 +18,19 @@ from nlpcore.classify.training import (
     train_on_stream,
 )
 from nlpcore.core import files
-from nlpcore.core.arrays import Float32s, Int32s, offsets_of, split_rows
+from nlpcore.core.arrays import Float32s, Int32s, split_rows
 from nlpcore.core.checks import check_choice, check_integer, check_number, check_seed
 from nlpcore.core.estimator import with_options
 from nlpcore.core.files import PathLike
 from nlpcore.core.locks import cached_property
 from nlpcore.core.storable import State
-from nlpcore.core.strings import Strings, Tokens
-from nlpcore.core.threads import map_chunks, row_slices, slices
-from nlpcore.formats.readers import CHUNK_BYTES
-from nlpcore.linear.batch_training import multiply
 from nlpcore.linear.one_text import TextRanker
 from nlpcore.linear.stream_training import Hashing
-from nlpcore.terms.matrices import Sparse, as_kind, is_matrix
 from nlpcore.terms.tfidf import TfidfVectorizer
 from nlpcore.text.analyzer import Analyzer
-from nlpcore.text.sources import chunks_of, map_rows, row_count
 from nlpcore.text.tokenizer import TokenizerLike
 
-Result = TypeVar("Result")
-
 _COSTS = {"logistic": 30.0, "hinge": 1.0}
-_ROWS_AT_A_TIME = 2048
-_BYTES_AT_A_TIME = 1 << 19  # of a recipe's large batch, so that its words stay in the cache
 _EXPLAINING_WORDS = 50_000
 
 
@@ -243,38 +232,7 @@ class LinearClassifier(Classifier):
         return self.rank(X, k, columns=columns if len(columns) < len(self._names) else None)
 
     def _map(self, work: Callable[[Float32s], Result], X: Any) -> list[Result]:
-        """``work(pooled rows)`` for successive parts of `X`, of which there is at least one."""
-        ngrams, weights = self._trained.ngrams, self._trained.weights
-
-        def on_rows(rows: Sparse, part: slice) -> Result:
-            assert weights is not None
-            chosen = np.arange(part.start, part.stop)
-            return work(multiply(rows.offsets, rows.terms, rows.weights, chosen, weights))
-
-        def on_texts(chunk: Strings) -> list[Result]:
-            if chunk.size > 2 * _BYTES_AT_A_TIME and not isinstance(chunk, Tokens):
-                pieces = row_slices(offsets_of(chunk.lengths()), _BYTES_AT_A_TIME)
-                return [
-                    x for piece in pieces for x in on_piece(chunk.part(piece.start, piece.stop))
-                ]
-            return on_piece(chunk)
-
-        def on_piece(chunk: Strings) -> list[Result]:
-            parts = slices(row_count(chunk), _ROWS_AT_A_TIME)
-            if not ngrams:
-                return list(map(partial(on_rows, as_kind(self._features(chunk), Sparse)), parts))
-            words = ngrams.split(chunk)
-            return [work(ngrams.bag.pool(words, part.start, part.stop)) for part in parts]
-
-        if not is_matrix(X):
-            found = map_rows(on_texts, chunks_of(X, CHUNK_BYTES), "Classifying", X)
-            results = list(chain.from_iterable(found))
-        elif ngrams:
-            raise TypeError("a model of hashed n-grams takes texts, not a matrix")
-        else:
-            rows = as_kind(self._features(X), Sparse)
-            results = list(map_chunks(partial(on_rows, rows), slices(len(rows), _ROWS_AT_A_TIME)))
-        return results or [work(np.empty((0, self._head.width), np.float32))]
+        return map_pooled(work, X, self._trained, self._features)
 
     def _feature_names(self) -> Any:
         if ngrams := self._trained.ngrams:

@@ -150,11 +150,15 @@ def sum_by_class(examples, const int64_t[::1] order, float[:, ::1] sums, double[
                 totals[column] += total
 
 
-def multiply(
+def pool_rows(
     const int64_t[::1] offsets, const int32_t[::1] features, const float[::1] values,
     const int64_t[::1] chosen, const float[:, ::1] weights,
 ):
-    """The products of some rows of a sparse matrix with `weights`, which may have any width."""
+    """The products of some rows of a sparse matrix with `weights`.
+
+    Unlike `Sparse.times`, it takes weights of any width, since padding would make a model of two
+    classes eight times as large.
+    """
     result = np.zeros((chosen.shape[0], weights.shape[1]), np.float32)
     cdef float[:, ::1] out = result
     cdef Py_ssize_t turn, i

@@ -15,7 +15,7 @@ from nlpcore.core.arrays import Float32s, Float64s, Int32s, Int64s, aligned_zero
 from nlpcore.core.progress import Progress
 from nlpcore.core.threads import slices
 from nlpcore.linear import _dual
-from nlpcore.linear._dual import multiply as multiply
+from nlpcore.linear._dual import pool_rows as pool_rows
 from nlpcore.linear.calibration import calibrate
 from nlpcore.linear.targets import Targets, padded_width
 
@@ -48,7 +48,7 @@ class Examples(NamedTuple):
     targets: Targets
 
     def times(self, chosen: Int64s, weights: Float32s) -> Float32s:
-        return multiply(self.offsets, self.features, self.values, chosen, weights)
+        return pool_rows(self.offsets, self.features, self.values, chosen, weights)
 
     def parts(self, order: Int64s) -> list[Int64s]:
         """The order in pieces that are short enough for Ctrl-C."""

@@ -1,0 +1,63 @@
+"""Running a linear model on texts or rows, a part at a time on threads.
+
+Pooling sums the weights of an example's features into one row, which the model's head then scores.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import chain
+from typing import Any, TypeVar
+
+import numpy as np
+
+from nlpcore.classify.training import Trained
+from nlpcore.core.arrays import Float32s, offsets_of
+from nlpcore.core.strings import Strings, Tokens
+from nlpcore.core.threads import map_chunks, row_slices, slices
+from nlpcore.formats.readers import CHUNK_BYTES
+from nlpcore.linear.batch_training import pool_rows
+from nlpcore.terms.matrices import Matrix, Sparse, as_kind, is_matrix
+from nlpcore.text.sources import chunks_of, map_rows, row_count
+
+Result = TypeVar("Result")
+
+_ROWS_AT_A_TIME = 2048
+_BYTES_AT_A_TIME = 1 << 19  # A recipe's large batch is cut, so that its words stay in the cache.
+
+
+def map_pooled(
+    work: Callable[[Float32s], Result], X: Any, model: Trained, features: Callable[[Any], Matrix]
+) -> list[Result]:
+    """``work(pooled rows)`` for successive parts of `X`, of which there is at least one.
+
+    `features` gives the matrix of some texts or rows, unless the model hashes n-grams.
+    """
+    ngrams, weights = model.ngrams, model.weights
+
+    def on_rows(rows: Sparse, part: slice) -> Result:
+        assert weights is not None
+        chosen = np.arange(part.start, part.stop)
+        return work(pool_rows(rows.offsets, rows.terms, rows.weights, chosen, weights))
+
+    def on_texts(chunk: Strings) -> list[Result]:
+        if chunk.size > 2 * _BYTES_AT_A_TIME and not isinstance(chunk, Tokens):
+            pieces = row_slices(offsets_of(chunk.lengths()), _BYTES_AT_A_TIME)
+            return [x for piece in pieces for x in on_piece(chunk.part(piece.start, piece.stop))]
+        return on_piece(chunk)
+
+    def on_piece(chunk: Strings) -> list[Result]:
+        parts = slices(row_count(chunk), _ROWS_AT_A_TIME)
+        if not ngrams:
+            return list(map(partial(on_rows, as_kind(features(chunk), Sparse)), parts))
+        words = ngrams.split(chunk)
+        return [work(ngrams.bag.pool(words, part.start, part.stop)) for part in parts]
+
+    if not is_matrix(X):
+        found = map_rows(on_texts, chunks_of(X, CHUNK_BYTES), "Classifying", X)
+        results = list(chain.from_iterable(found))
+    elif ngrams:
+        raise TypeError("a model of hashed n-grams takes texts, not a matrix")
+    else:
+        rows = as_kind(features(X), Sparse)
+        results = list(map_chunks(partial(on_rows, rows), slices(len(rows), _ROWS_AT_A_TIME)))
+    return results or [work(np.empty((0, model.output.head.width), np.float32))]
