@@ -63,6 +63,13 @@ def test_models_of_text_pass_the_checks_that_need_no_numbers(model):
         model.save("never.nlpc")
 
 
+def test_an_untrained_linear_classifier_says_so():
+    with pytest.raises(NotFittedError):
+        nc.LinearClassifier().score(TEXTS, LABELS)
+    with pytest.raises(NotFittedError):
+        nc.LinearClassifier().predict_lists(TEXTS)
+
+
 @pytest.mark.parametrize("model", [nc.KMeans(2), nc.LSA(2), nc.LDA(2), nc.PLSA(2)], ids=repr)
 def test_the_checks_of_set_output(model):
     for check in ("set_output_transform_pandas", "global_output_transform_pandas"):
