@@ -157,7 +157,7 @@ def pool_rows(
     """The products of some rows of a sparse matrix with `weights`.
 
     Unlike `Sparse.times`, it takes weights of any width, since padding would make a model of two
-    classes eight times as large.
+    classes four times as large.
     """
     result = np.zeros((chosen.shape[0], weights.shape[1]), np.float32)
     cdef float[:, ::1] out = result

@@ -140,7 +140,7 @@ cdef bint is_address(const char *start, const char *end) noexcept nogil:
 
 
 cdef bint is_encoded(const char *start, const char *end) noexcept nogil:
-    """Whether a long run has few small letters, and digits or odd signs, as Base64 and uuencode do."""
+    """Whether a long run has few small letters, and digits or odd signs, as Base64 has."""
     cdef Py_ssize_t size = end - start, small = 0, i
     cdef bint is_odd = False
     if size < SHORTEST_ENCODED:
