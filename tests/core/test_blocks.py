@@ -3,6 +3,7 @@ import io
 import os
 import random
 import sys
+from unittest import mock
 
 import pytest
 import xxhash
@@ -56,3 +57,15 @@ def test_a_full_disk_is_an_error_and_leaves_nothing(tmp_path, monkeypatch):
     with pytest.raises(OSError, match=r"No space.*full"), files.writing(tmp_path / "full") as file:
         blocks.write_blocks(file, [memoryview(bytes(4 * BLOCK))])
     assert not list(tmp_path.iterdir())
+
+
+@on_linux
+@pytest.mark.usefixtures("mapped")
+@pytest.mark.parametrize(
+    ("call", "code"), [("os.posix_fallocate", errno.EOPNOTSUPP), ("mmap.mmap", errno.ENODEV)]
+)
+def test_a_file_system_that_cannot_allocate_or_map_is_written_to(tmp_path, call, code):
+    data = random.Random(0).randbytes(BLOCK + 1)
+    with mock.patch(call, side_effect=OSError(code, "")), files.writing(tmp_path / "f") as file:
+        blocks.write_blocks(file, [memoryview(data)])
+    assert (tmp_path / "f").read_bytes() == data

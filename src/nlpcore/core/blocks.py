@@ -4,6 +4,7 @@ A file system takes one write to a file at a time, and copies 2 to 5 GB a second
 wait for each other, so threads copy their blocks into mappings of the file instead, as linkers do.
 """
 
+import errno
 import io
 import mmap
 import os
@@ -39,14 +40,13 @@ def write_blocks(
         block_size: A multiple of a huge page.
         is_resident: Whether all the pieces are in memory anyway. If not, few are held at a time.
     """
-    is_mappable = thread_count() >= _FEWEST_MAPPING_THREADS and _is_on_local_disk(stream)
 
     def placed() -> Iterator[tuple[Block, int | None]]:
+        """Each block, with its offset if it is to be mapped. Only leading blocks are."""
+        is_mapped = thread_count() >= _FEWEST_MAPPING_THREADS and _is_on_local_disk(stream)
         for number, block in enumerate(_regrouped(pieces, block_size)):
-            if is_mappable and sum(map(len, block)) == block_size:
-                # A full disk is an error now, where in a mapping it would kill the process.
-                os.posix_fallocate(stream.fileno(), number * block_size, block_size)
-                stream.seek(block_size, os.SEEK_CUR)
+            is_whole = sum(map(len, block)) == block_size
+            if is_mapped := is_mapped and is_whole and _reserve(stream, block_size):
                 yield block, number * block_size
             else:
                 yield block, None
@@ -75,6 +75,22 @@ def _is_on_local_disk(stream: BinaryIO) -> bool:
     """
     is_draft = sys.platform == "linux" and isinstance(stream, io.BufferedRandom)
     return is_draft and os.major(os.fstat(stream.fileno()).st_dev) != 0
+
+
+def _reserve(stream: BinaryIO, size: int) -> bool:
+    """Allocate the next bytes and seek past them, unless the file system cannot allocate or map.
+
+    A full disk is an error now, where in a mapping it would kill the process.
+    """
+    try:
+        os.posix_fallocate(stream.fileno(), stream.tell(), size)
+        mmap.mmap(stream.fileno(), 1).close()
+    except OSError as error:
+        if error.errno in (errno.EOPNOTSUPP, errno.EINVAL, errno.ENODEV):
+            return False
+        raise
+    stream.seek(size, os.SEEK_CUR)
+    return True
 
 
 def _copy_to_mapping(stream: BinaryIO, page: Block, offset: int) -> None:
