@@ -34,14 +34,23 @@ def spelled(query, **options):
         ("pg_* foo-ba*", ["pg_*", "ba*", "foo"]),
         ("--force a - b e-mail count(*) *", ["force", "a", "b", "e", "mail", "count"]),
         ('http://x std::y error:"no room"', ["+no room@1", "http", "x", "std", "y", "error"]),
-        ("-v", ["+v"]),
-        ("北京* 猫", ["北京", "猫"]),
+        ("-name", ["+name"]),
+        ('ls -l -"c" -x1 -v', ["-c", "-x1", "ls", "l", "v"]),
+        ("北京* 猫", ["北京*", "猫"]),
         ("北京", ["~北", "北京", "~京"]),
         ('"" + - : title:', ["title"]),
     ],
 )
 def test_the_syntax(query, clauses):
     assert spelled(query) == clauses
+
+
+@pytest.mark.parametrize("options", [{}, {"ngram_range": (1, 2)}, {"tokenizer": "chinese"}])
+def test_a_prefix_finds_its_word_under_any_analyzer(options):
+    index = nc.SearchIndex(**options).fit(["red fox", "run pg_dump", "大学生", "学生"])
+    for id, query in enumerate(['"red fo*"', "pg_d*", "大学*"]):
+        assert [hit.id for hit in index.search(query, syntax=True)] == [id]
+    assert "tokenizer" in options or index.count("pg_*", syntax=True) == 1
 
 
 def test_the_syntax_with_stop_words_and_stems():

@@ -22,7 +22,6 @@ from nlpcore.core.arrays import Float32s
 from nlpcore.core.strings import Strings, Tokens
 from nlpcore.text._compounds import DEPTH, IDENTIFIER, IN_PAIR
 from nlpcore.text.analyzer import Analyzer
-from nlpcore.text.scripts import is_unspaced
 
 # With this weight, a long text that has an identifier once outranks a title made of its parts.
 PART_WEIGHT = 0.002
@@ -30,13 +29,15 @@ PART_WEIGHT = 0.002
 # For each of some terms, the number of documents that have it.
 Frequencies: TypeAlias = Callable[[Strings], NDArray[Any]]
 
-_ROLES = range(256)
-_SUFFICES = bytes(not role & IN_PAIR for role in _ROLES)
-_NO_IDENTIFIERS = bytes(role for role in _ROLES if not role & IDENTIFIER)
+# These are for `bytes.translate` over the roles of ``_compounds.pyx``. The first maps a role to
+# whether its term makes a hit, and the second lists the roles that are not those of identifiers.
+_SUFFICES = bytes(not role & IN_PAIR for role in range(256))
+_NO_IDENTIFIERS = bytes(role for role in range(256) if not role & IDENTIFIER)
 
 # A sign is an operator only before a word or a quote, which leaves --force and a - b as text.
+# A minus before a lone letter is text too, since that is a command's option, as in "ls -l".
 _PIECE = re.compile(
-    r"""(?P<sign>[+-](?=[\w"“„「『]))?
+    r"""(?P<sign>(?!-[A-Za-z](?!\S))[+-](?=[\w"“„「『]))?
         (?:(?P<field>[^\s:"“„「『]+):(?=[^\s:]))?
         (?:["“„「『](?P<quoted>[^"“”」』]*)["“”」』]?(?P<star>\*)?|(?P<bare>[^\s"“„「『]+))""",
     re.VERBOSE,
@@ -120,7 +121,7 @@ def parse(
 
 
 def pieces_of(text: str, field_names: Collection[str]) -> list[Piece]:
-    """Read the operators. A query that only excludes, such as ``-v``, is taken to ask for that."""
+    """Read the operators. A query that only excludes, such as ``-name``, asks for its words."""
     pieces = list(_pieces(text, field_names))
     if all(piece.occur is Occur.EXCLUDED for piece in pieces):
         return [piece._replace(occur=Occur.REQUIRED) for piece in pieces]
@@ -151,20 +152,19 @@ def _pieces(text: str, field_names: Collection[str]) -> Iterator[Piece]:
 def _phrase(piece: Piece, analyzer: Analyzer) -> list[Clause]:
     """The clause that matches all of a piece, or none if it has no terms."""
     found = _outermost(piece.text, analyzer)
-    is_prefix = False
-    if piece.is_prefix and (typed := _outermost(piece.text, analyzer.unrefined)):
+    typed = _outermost(piece.text, analyzer.unrefined) if piece.is_prefix else []
+    if typed:
         # A prefix may be a stop word, and its stem may end otherwise, as happi does for happy.
         last, position = typed[-1]
-        if is_prefix := not is_unspaced(last):
-            stem = found.pop()[0] if found and found[-1][1] == position else last
-            while not last.startswith(stem):
-                stem = stem[:-1]
-            found.append((stem or last, position))
+        stem = found.pop()[0] if found and found[-1][1] == position else last
+        while not last.startswith(stem):
+            stem = stem[:-1]
+        found.append((stem or last, position))
     if not found:
         return []
     terms, positions = zip(*found, strict=True)
     offsets = tuple(position - positions[0] for position in positions)
-    return [Clause(terms, offsets, piece.occur, piece.field, is_prefix)]
+    return [Clause(terms, offsets, piece.occur, piece.field, bool(typed))]
 
 
 def _outermost(text: str, analyzer: Analyzer) -> list[tuple[str, int]]:
@@ -172,6 +172,8 @@ def _outermost(text: str, analyzer: Analyzer) -> list[tuple[str, int]]:
     terms, positions, _, roles = analyzer.placed(Strings([text]))
     placed = zip(terms.tolist(), positions.tolist(), roles or bytes(len(terms)), strict=True)
     kept = [(term, position) for term, position, role in placed if not role & (DEPTH | IN_PAIR)]
+    if analyzer.ngram_range[0] == 1 < analyzer.ngram_range[1]:  # The words imply their n-grams.
+        kept = [(term, position) for term, position in kept if " " not in term]
     return sorted(kept, key=lambda found: found[1])
 
 
@@ -183,6 +185,7 @@ def _last_word_start(text: str, analyzer: Analyzer) -> int:
 
 
 def _weights(roles: bytes, frequencies: NDArray[Any]) -> Float32s:
+    """Each term's weight, which falls for each identifier around it that some document has."""
     weights = []
     by_depth = [1.0, 1.0, 1.0]  # the weight of a term inside the latest identifiers
     for role, frequency in zip(roles, frequencies.tolist(), strict=True):
