@@ -54,6 +54,7 @@ def test_a_suggestion_keeps_the_operators(index):
         ("biblio", ["bibliothèque"]),
         ("un 索", ["un 索引"]),
         ("资", ["資料"]),
+        ("如何建立索", ["如何建立索引"]),
     ],
 )
 def test_completions(index, query, first):
@@ -63,6 +64,21 @@ def test_completions(index, query, first):
 
 def test_nothing_to_complete(index):
     assert [index.complete(query) for query in ("", "vacuum ", "vacuum", "zeb", "猫")] == [[]] * 5
+
+
+def test_a_rare_word_is_offered_after_the_word_that_it_follows():
+    common = " ".join(f"a{number}" for number in range(100))
+    index = nc.SearchIndex().fit([common, common, "the write-ahead log"])
+    assert index.complete("write-a") == ["write-ahead"]
+
+
+@pytest.mark.parametrize("options", [{}, {"stemmer": "english"}])
+def test_both_know_the_other_fields_and_keep_to_the_one_that_is_named(options):
+    index = nc.SearchIndex(field_weights={"title": 2}, **options)
+    index.fit(["card", "card", "card"], fields={"title": ["Cart", "Cafés", None]})
+    assert (index.complete("caf"), index.suggest("caffes")) == (["cafés"], "cafés")
+    assert index.complete("title:car", syntax=True) == ["title:cart"]
+    assert index.suggest("title:carx", syntax=True) == "title:cart"
 
 
 def test_both_follow_changes(index):

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
+
 from nlpcore.core.strings import Tokens
 from nlpcore.search.filters import Filter
-from nlpcore.search.query import parse
+from nlpcore.search.query import Clause, parse
 from nlpcore.search.snapshot import Snapshot
 from nlpcore.search.snippets import SEARCHED
-from nlpcore.search.typed import TypedQuery, Word, required
+from nlpcore.search.typed import TypedQuery, Word, places_of, required
 from nlpcore.search.words import words_starting_with
 from nlpcore.spelling.words import cased_like
 from nlpcore.text.analyzer import Analyzer
@@ -18,9 +20,12 @@ from nlpcore.text.scripts import HAN_RUN, has_han
 from nlpcore.text.stop_lists import stop_words_of
 
 _CANDIDATES = 40  # the commonest words with a prefix, which are then ranked by the query's others
-_SAMPLED_HITS = 20  # whose text shows how Chinese goes on
-_SAMPLED_RUNS = 20  # from each of those
+_SAMPLED_TEXTS = 5  # the hits whose texts show which words follow another
+_SAMPLED_HITS = 20  # the hits whose texts show how Chinese goes on
+_SAMPLED_RUNS = 20  # the places that are looked at in each of those
 _TITLE_VOTES = 5  # What a title goes on with counts for this many places in a text.
+_MOST_LAST_WORDS = 3
+_SEGMENTER = Analyzer("words")
 
 
 def complete(
@@ -39,10 +44,11 @@ def complete(
 
 def _finished(query: TypedQuery, word: Word, k: int) -> Iterator[str]:
     """The words that directly follow the one before, or if none do, those found with it."""
-    context = query.context_of(word)
-    before = context[0].terms if context and query.snapshot.settings.has_positions else ()
+    has_positions = query.snapshot.settings.has_positions
+    before = next(iter(query.neighbours_of(word)), None) if has_positions else None
     forms = words_starting_with(query.snapshot, word.form, _CANDIDATES + k)
-    counts = query.support(forms, context)
+    forms += _followers(query, before, word) if before else []
+    counts = query.support(word, forms)
     # Of the forms of one stem, the commonest stands for all.
     by_term: dict[str, str] = {}
     for form in counts:
@@ -52,24 +58,47 @@ def _finished(query: TypedQuery, word: Word, k: int) -> Iterator[str]:
     in_phrase = {
         term: count
         for term in by_term
-        if before and (count := query.snapshot.count([required(*before, term)], query.where))
+        if before and before.term and (count := query.count([required(before.term, term)]))
     }
     support = in_phrase or {term: counts[form] for term, form in by_term.items()}
     head, typed = query.text[: word.start], query.text[word.start :]
-    for term in sorted(support, key=lambda term: -support[term]):
+    for term in sorted(support, key=lambda term: (-support[term], term)):
         yield head + cased_like(typed, query.written(by_term[term]))
 
 
+def _followers(query: TypedQuery, before: Word, word: Word) -> list[str]:
+    """The words that finish `word` after `before` in the best hits. They may be rare elsewhere."""
+    votes = Counter[str]()
+    for located in query.best_texts(_phrase(query, f"{before.form} {word.form}*"), _SAMPLED_TEXTS):
+        starts = located.places[:, 0]
+        following = starts.searchsorted(places_of(before.form, located)[:, 1])
+        forms = located.terms.take(following[following < len(starts)].astype(np.int32)).tolist()
+        votes.update(form for form in forms if form.startswith(word.form))
+    return [form for form, _ in votes.most_common(_CANDIDATES)]
+
+
 def _chinese(query: TypedQuery) -> Iterator[str]:
-    """The terms of Chinese are not its words, so these come from the text of the best hits."""
-    snapshot, typed = query.snapshot, HAN_RUN.findall(query.text)[-1]
-    phrase = parse(f'"{typed}"', snapshot.analyzer, (), snapshot.frequencies)
+    """The terms of Chinese are not its words, so these come from the text of the best hits.
+
+    If no document has the whole of the last run of characters, its last words are finished.
+    """
+    run = HAN_RUN.findall(query.text)[-1]
+    for start in 0, *_SEGMENTER.located(run).places[1:, 0][-_MOST_LAST_WORDS:]:
+        typed = run[start:]
+        if hits := query.snapshot.search(_phrase(query, typed), _SAMPLED_HITS, query.where):
+            break
     votes, stop_words = Counter[str](), stop_words_of("chinese")
-    for hit in snapshot.search(phrase, _SAMPLED_HITS, query.where):
+    for hit in hits:
         for text, weight in (hit.fields.get("title"), _TITLE_VOTES), (hit.text, 1):
-            for longer in set(islice(_to_end_of_word(typed, str(text or "")), _SAMPLED_RUNS)):
-                votes[longer] += weight if longer[len(typed) :] not in stop_words else 0
-    return (query.text.removesuffix(typed) + longer for longer, _ in (+votes).most_common())
+            found = islice(_to_end_of_word(typed, str(text or "")), _SAMPLED_RUNS)
+            for longer in dict.fromkeys(found):
+                if longer[len(typed) :] not in stop_words:
+                    votes[longer] += weight
+    return (query.text.removesuffix(typed) + longer for longer, _ in votes.most_common())
+
+
+def _phrase(query: TypedQuery, words: str) -> list[Clause]:
+    return parse(f'"{words}"', query.snapshot.analyzer, (), query.snapshot.frequencies)
 
 
 def _to_end_of_word(typed: str, text: str) -> Iterator[str]:
@@ -80,6 +109,3 @@ def _to_end_of_word(typed: str, text: str) -> Iterator[str]:
         if 0 <= (start := form.find(wanted)) < len(run) - len(typed):
             ends = _SEGMENTER.located(form).places[:, 1]
             yield run[start : ends[ends > start + len(typed)][0]]
-
-
-_SEGMENTER = Analyzer("words")

@@ -52,6 +52,12 @@ def searched_text(name: str, value: object) -> str:
     return "" if plain is None else str(plain)
 
 
+def joined_texts(text: str | None, fields: Mapping[str, Any], searched: Iterable[str]) -> str:
+    """All that is both searched and stored of a document: those of its fields, then its text."""
+    others = (searched_text(name, fields[name]) for name in searched if name in fields)
+    return "\n".join([*others, text or ""])
+
+
 def _record(fields: object) -> dict[str, Any]:
     if not isinstance(fields, Mapping):
         raise TypeError(f"a document's fields are a map, not {fields!r:.40}")

@@ -40,7 +40,7 @@ def _correction(query: TypedQuery, word: Word) -> str | None:
         for form in sorted(words_near(query.snapshot, word.form, _CANDIDATES))
         if SequenceMatcher(None, word.form, form).ratio() >= _LEAST_LIKENESS
     ]
-    counts = query.support(near, query.context_of(word))
+    counts = query.support(word, near)
     if len(counts) < 2:
         return next(iter(counts), None)
     return next(

@@ -1,14 +1,18 @@
 """The words of a query that someone typed, and how a replacement for one fares in the index."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from nlpcore.core.strings import Strings, Tokens
+from nlpcore.search.fields import joined_texts
 from nlpcore.search.filters import Filter
 from nlpcore.search.query import Clause, Occur, Piece, pieces_of
 from nlpcore.search.snapshot import Snapshot
 from nlpcore.search.snippets import SEARCHED
+from nlpcore.text.analyzer import LocatedTerms
 from nlpcore.text.word_table import WordTable
 
 _MOST_NEIGHBOURS = 4  # the other words that a replacement is looked for with
@@ -44,8 +48,8 @@ class TypedQuery:
     def term_of(self, form: str) -> str | None:
         return next(iter(self.snapshot.analyzer.terms_of(Tokens([[form]])).tolist()), None)
 
-    def context_of(self, word: Word) -> list[Clause]:
-        """Clauses that require the known words nearest to one, the very nearest first."""
+    def neighbours_of(self, word: Word) -> list[Word]:
+        """The known words that are sought and are nearest to one, the very nearest first."""
         others = [
             other
             for other in self.words
@@ -54,33 +58,52 @@ class TypedQuery:
             and (other.end <= word.start or word.end <= other.start)
         ]
         others.sort(key=lambda other: abs(other.start - word.start))
-        return [required(other.term) for other in others[:_MOST_NEIGHBOURS] if other.term]
+        return others[:_MOST_NEIGHBOURS]
 
-    def support(self, forms: Iterable[str], context: list[Clause]) -> dict[str, int]:
-        """In how many documents each form is found with the context, or if none is, without it.
+    def support(self, word: Word, forms: Iterable[str]) -> dict[str, int]:
+        """How many documents have each form, in the field that `word` is sought in.
 
-        Forms that are in none are left out.
+        Only those that also have the word's neighbours count, unless there are none. Forms that
+        are in no document are left out.
         """
         terms = {form: term for form in forms if (term := self.term_of(form))}
-        counts = {
-            form: count
-            for form, term in terms.items()
-            if (count := self.snapshot.count([required(term), *context], self.where))
-        }
-        return counts if counts or not context else self.support(terms, [])
+
+        def counts_with(others: list[Clause]) -> dict[str, int]:
+            return {
+                form: count
+                for form, term in terms.items()
+                if (count := self.count([required(term, field=word.piece.field), *others]))
+            }
+
+        neighbours = [required(other.term) for other in self.neighbours_of(word) if other.term]
+        return (counts_with(neighbours) if neighbours else {}) or counts_with([])
+
+    def count(self, clauses: list[Clause]) -> int:
+        return self.snapshot.count(clauses, self.where)
+
+    def best_texts(self, clauses: list[Clause], k: int) -> Iterator[LocatedTerms]:
+        """The words of each of the `k` best hits."""
+        for hit in self.snapshot.search(clauses, k, self.where):
+            text = joined_texts(hit.text, hit.fields, self.snapshot.field_names)
+            yield self.snapshot.analyzer.unrefined.located(text[:SEARCHED])
 
     def written(self, form: str) -> str:
         """A form as its best document writes it, with its accents and in its own script."""
-        hits = self.snapshot.search([required(self.term_of(form) or form)], 1, self.where)
-        source = "".join(f"{hit.fields.get('title') or ''}\n{hit.text or ''}" for hit in hits)
-        text, forms, places = self.snapshot.analyzer.unrefined.located(source[:SEARCHED])
-        table = WordTable()
-        table.add(Strings([form]))
-        found = (text[start:end] for start, end in places[table.find(forms, -1) == 0].tolist())
-        spellings = Counter(x.lower() if form == form.lower() else x for x in found if x)
+        spellings = Counter[str]()
+        for located in self.best_texts([required(self.term_of(form) or form)], 1):
+            found = (located.text[start:end] for start, end in places_of(form, located).tolist())
+            spellings.update(x.lower() if form == form.lower() else x for x in found if x)
         return max(spellings, key=spellings.__getitem__, default=form)
 
 
-def required(*terms: str) -> Clause:
+def required(*terms: str, field: str | None = None) -> Clause:
     """The clause that requires a term, or several in a row."""
-    return Clause(terms, tuple(range(len(terms))), Occur.REQUIRED)
+    return Clause(terms, tuple(range(len(terms))), Occur.REQUIRED, field)
+
+
+def places_of(form: str, located: LocatedTerms) -> NDArray[Any]:
+    """The start and the end of each place where a text has a word."""
+    table = WordTable()
+    table.add(Strings([form]))
+    places: NDArray[Any] = located.places[table.find(located.terms, -1) == 0]
+    return places

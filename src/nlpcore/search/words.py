@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 
 from nlpcore.core.locks import cached_property
 from nlpcore.core.strings import Strings
+from nlpcore.search.fields import joined_texts
 from nlpcore.search.segments import Segment
 from nlpcore.search.snapshot import Snapshot
 from nlpcore.spelling.corrector import SpellingCorrector
 from nlpcore.terms.term_counts import learn_terms
-from nlpcore.text.analyzer import Analyzer
 from nlpcore.text.scripts import has_unspaced
 
 _MOST_SPELLED = 200_000  # The corrector of a segment knows this many of its commonest words.
@@ -41,9 +41,9 @@ class WordList:
 
     def near(self, word: str, k: int) -> list[str]:
         """The `k` words of which this one is most probably a misspelling."""
-        return (
-            [found for found, _ in self._corrector.candidates(word, k)] if self._corrector else []
-        )
+        if self._corrector is None:
+            return []
+        return [found for found, _ in self._corrector.candidates(word, k)]
 
     def _commonest(self, start: int, stop: int, k: int) -> dict[str, int]:
         order = start + np.argsort(-self._counts[start:stop].astype(np.int64), kind="stable")[:k]
@@ -81,16 +81,19 @@ def is_spelled(word: str) -> bool:
 def _lists_of(snapshot: Snapshot) -> Iterator[WordList]:
     for segment in snapshot.segments:
         if segment not in _lists:
-            _lists[segment] = _read(segment, snapshot.analyzer)
+            _lists[segment] = _read(segment, snapshot)
         yield from _lists[segment]
 
 
-def _read(segment: Segment, analyzer: Analyzer) -> list[WordList]:
-    """The terms of each field, or where those are stems or n-grams, the words of the texts."""
-    documents = segment.documents
+def _read(segment: Segment, snapshot: Snapshot) -> list[WordList]:
+    """The terms of each field, or where those are stems or n-grams, the words that are stored."""
+    documents, analyzer = segment.documents, snapshot.analyzer
     if not analyzer.changes_words or documents.texts is None:
         return [WordList(*postings.terms()) for postings in segment.postings]
-    texts = (documents.text_at(row) or "" for row in range(len(documents)))
+    texts = (
+        joined_texts(documents.text_at(row), fields, snapshot.field_names)
+        for row, fields in enumerate(documents.all_fields())
+    )
     counts, vocabulary, _ = learn_terms(texts, analyzer.unrefined)
     order = np.argsort(np.array(list(vocabulary), object)).astype(np.int32)
     frequencies = counts.document_frequencies(len(vocabulary))
