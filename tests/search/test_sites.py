@@ -39,7 +39,7 @@ def test_a_folder(folder):
     assert dict(zip(site.ids, zip(site.titles, site.texts, strict=True), strict=True)) == {
         "index.html": ("Home", "welcome home x"),
         "notes.txt": ("Notes", "Notes\non foxes"),
-        "docs/a b.html": ("狐狸 <b>", "red fox <script> up out"),
+        "docs/a b.html": ("狐狸 <b>", "red fox <script>up out"),
         "docs/index.html": ("", "fox"),
     }
     assert links_of(site) == {
@@ -186,3 +186,21 @@ def test_footnotes_markdown_titles_and_links_without_a_suffix(tmp_path):
     (tmp_path / "post.md").write_text('---\nlayout: post\ntitle: "Foxes"\n---\n')
     site = nc.read_site(tmp_path)
     assert (site.texts[0], site.titles[2], site.graph.n_edges) == ("Smith 1 us", "Foxes", 1)
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        (
+            'See (<a href="b">this</a>), or <a href="c"><code>that</code></a>.',
+            "See (this), or that.",
+        ),
+        ('选择<a href="b">图表</a>类型', "选择图表类型"),
+        ('<a href="b">首页</a><a href="c">新闻</a><p>one<a href="b">two</a>', "首页 新闻 one two"),
+        ("<aside>Index <input></aside><p>Text<aside>A note</aside>", "Text A note"),
+        ("<aside><nav>Home</nav><main>Text</main>", "Text"),
+    ],
+)
+def test_the_text_reads_as_it_is_shown_without_side_bars(tmp_path, html, text):
+    (tmp_path / "a.html").write_text(html, "utf-8")
+    assert nc.read_site(tmp_path).texts == [text]

@@ -9,22 +9,29 @@ from urllib.parse import quote, unquote, urljoin, urlsplit, urlunsplit
 
 from nlpcore.core.errors import InputError
 from nlpcore.core.extras import require
+from nlpcore.text.scripts import UNSPACED
 
 MAX_DEPTH = 10_000
 
 _INVISIBLE = "script, style, noscript, template, svg, iframe, rt, rp, title, [hidden]"
 # A site repeats these on every page, so their text is left out. Their links still count.
+# An aside is a side bar only if it has a menu or a control, since others hold notes.
 _MENUS = (
-    "nav, [role=navigation], .navheader, .navfooter, body > footer, body > header:not(:has(h1))"
+    "nav, [role=navigation], .navheader, .navfooter, aside:has(nav, input), body > footer, "
+    "body > header:not(:has(h1))"
 )
 _LINKS = "a[href]:not([rel~=nofollow]), area[href]"
 # Headings and the terms of definition lists name what a page explains, unless they lead elsewhere.
 _HEADINGS = ":is(h1, h2, h3, h4, h5, h6, dt):not(:has(a[href]:not([href^='#'])))"
 _LONGEST_LABEL = 300  # characters; a longer link is a whole card, or lacks its end tag
-_MENU_TAG = re.compile(r"<(/?)(nav|header|footer)[\s>]", re.I)
+_MENU_TAG = re.compile(r"<(/?)(nav|aside|header|footer)[\s>]", re.I)
 # These tags do not end a word. `sup` does, because it is mostly the mark of a footnote.
 _INLINE = """abbr acronym b bdi bdo cite code em font del i ins kbd mark q ruby s samp small span
 strong sub tt u var wbr"""
+# The edge of a link is marked by a non-character. It ends a word only beside another link, or
+# between the letters of a script that has spaces, so punctuation and Chinese stay joined to it.
+_EDGE = "\uffff"
+_EDGE_OF_WORD = re.compile(rf"{_EDGE}(?:{_EDGE}+|(?<=[^\W{UNSPACED}]{_EDGE})(?=[^\W{UNSPACED}]))")
 # XHTML may close these at once. In HTML they would take in the rest of the page.
 _EMPTY_ELEMENT = re.compile(r"<(script|title|style|textarea|iframe)(\s[^<>]*)?/>", re.I)
 # This leaves out void elements, and those that the next of their kind closes.
@@ -107,10 +114,10 @@ def html_page(url: str, source: str) -> Page:
                 node.decompose()
         tree.body.unwrap_tags(_INLINE.split(), delete_empty=True)
         tree.body.merge_text_nodes()
-        text = _text_of(tree.body)
         headings = tuple(dict.fromkeys(map(_text_of, tree.body.css(_HEADINGS))))
         links += map(_labelled, tree.body.css(_LINKS))
         titles += [node.text(separator=" ") for node in tree.css("h1")]
+        text = _running_text(tree.body)
     title = " ".join(next(filter(str.strip, titles), "").split())
     page = Page(url, title, text, tuple(dict.fromkeys(links)), base, headings=headings)
     return page.obeying(robots)
@@ -118,6 +125,16 @@ def html_page(url: str, source: str) -> Page:
 
 def _text_of(node: Any) -> str:
     return " ".join(node.text(separator=" ").split())
+
+
+def _running_text(body: Any) -> str:
+    """The text with its links joined to what is around them. This removes the links."""
+    for anchor in body.css("a"):
+        anchor.insert_before(_EDGE)
+        anchor.insert_after(_EDGE)
+    body.unwrap_tags(["a"], delete_empty=True)
+    body.merge_text_nodes()
+    return " ".join(_EDGE_OF_WORD.sub(" ", body.text(separator=" ")).replace(_EDGE, "").split())
 
 
 def _labelled(anchor: Any) -> Link:
