@@ -38,3 +38,11 @@ def test_a_stray_carriage_return_in_a_quoted_table(tmp_path):
 def test_an_empty_first_line_above_named_edges(tmp_path):
     (tmp_path / "edges").write_bytes(b"\n% a comment\na b")
     assert nc.Graph.read(tmp_path / "edges").nodes.tolist() == ["a", "b"]
+
+
+def test_a_zstd_frame_that_understates_its_size_is_not_unpacked_whole(tmp_path):
+    header = b"\x28\xb5\x2f\xfd\x80\x38" + (1 << 20).to_bytes(4, "little")
+    run, last_run = b"\2\0\x10a", b"\3\0\x10a"  # Each stands for 128 KiB.
+    (tmp_path / "texts.zst").write_bytes(header + run * 999 + last_run)
+    with pytest.raises(nc.InputError, match="longer than it declares"):
+        list(nc.read_texts(tmp_path / "texts.zst"))

@@ -147,7 +147,13 @@ def _frames(raw: BufferedReader) -> Iterator[memoryview]:
 
 
 def _zstd_steps(frame: memoryview) -> list[bytes]:
-    return list(_zstd_stream(BytesIO(frame)))
+    """The library compares a frame with its declared size only once all of it is unpacked."""
+    steps = []
+    for step in _zstd_stream(BytesIO(frame)):
+        steps.append(step)
+        if sum(map(len, steps)) >= _FRAME_BYTES.stop:
+            raise ValueError("a frame is longer than it declares")
+    return steps
 
 
 def _zstd_stream(raw: BinaryIO) -> Iterator[bytes]:
