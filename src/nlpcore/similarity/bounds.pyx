@@ -31,6 +31,7 @@ cdef enum:
     MOST_UNITS = 32000  # the largest bound, which leaves room for rounding in an int16
     MOST_TERMS = 8000  # rounding would use up the units of a longer query, so it gets no bounds
     DENSE_ONE_IN = 24  # a term is dense if more than one row in this many has it
+    LONGEST_RUN = 128  # of the impacts that are read for a first threshold
     FEW_POSTINGS = 1500  # in a block, which then cost less to look at than all its rows
 
 
@@ -161,6 +162,9 @@ cdef int gather(Scan scan, const Search *search, int least, bint adapts) except 
     found.slack += min(block.most_from_rows, <int> MOST_UNITS) // 256
     for i in range(scan.cursor_count):
         scan.cursors[i].end = 0
+        if adapts and search.allowed == NULL and not search.first_row:
+            if <int> scan.cursors[i].factor > found.least:
+                raise_threshold(&found, reached_by(scan.cursors + i, scan.k))
     scan.candidate_count = 0
     while found.start < search.row_count:
         size, postings = min(search.row_count - found.start, <size_t> BLOCK), 0
@@ -176,6 +180,19 @@ cdef int gather(Scan scan, const Search *search, int least, bint adapts) except 
             sift_groups(scan, &block, &found, size)
         found.start += size
     return found.least
+
+
+cdef int reached_by(const Cursor *cursor, size_t k) noexcept nogil:
+    """A bound that one term gives at least k rows: the least of the maxima of k runs of impacts."""
+    cdef size_t size = min(cursor.term.size // k, <size_t> LONGEST_RUN), i
+    cdef const uint16_t *impacts = cursor.term.impacts
+    cdef uint16_t least = 65535 if size else 0, most
+    for _ in range(k if size else 0):
+        most = 0
+        for i in range(size):
+            most = max(most, impacts[i])
+        least, impacts = min(least, most), impacts + size
+    return least * cursor.factor >> 16
 
 
 cdef inline size_t scatter(int16_t *sums, Cursor *cursor, size_t start, size_t size) noexcept nogil:
@@ -250,8 +267,12 @@ cdef inline void offer(Scan scan, Gathering *found, size_t row, int bound) noexc
     if found.bounds.capacity:
         topk_offer(&found.bounds, entry)
         if found.bounds.size == found.bounds.capacity:
-            bound = <int> ((found.bounds.entries[0] >> 32) * found.search.tightness)
-            found.least = max(found.least, bound - found.slack)
+            raise_threshold(found, found.bounds.entries[0] >> 32)
+
+
+cdef inline void raise_threshold(Gathering *found, int bound) noexcept nogil:
+    """Raise it to a little below a bound that k rows are known to reach."""
+    found.least = max(found.least, <int> (bound * found.search.tightness) - found.slack)
 
 
 cdef int rescore_between(Scan scan, int least, int end) except -1 nogil:
