@@ -12,7 +12,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memchr, memcmp, memcpy
 
-from nlpcore.core._native cimport prefetch, reserve
+from nlpcore.core._native cimport prefetch, regain_gil, release_gil_for, reserve
 from nlpcore.core._simd cimport SCAN_SLACK, simd
 from nlpcore.core._views cimport start_of
 
@@ -50,8 +50,12 @@ cdef class Strings:
             self.append_str(as_word(string))
 
     def __dealloc__(self):
+        # Handing megabytes back to the system takes long enough to hold up other threads.
+        cdef size_t size = self.own_data.capacity + self.own_spans.capacity
+        state = release_gil_for(size >> 9)
         free(self.own_data.data)
         free(self.own_spans.data)
+        regain_gil(state)
 
     def __len__(self):
         return self.count
