@@ -34,8 +34,6 @@ _CHUNKS_PER_THREAD = 3
 _CHUNKS_PER_SPARE_THREAD = 2
 # A job that may have this many chunks in hand gets a thread that reads ahead, by a few items.
 _AMPLE_CHUNKS, _ITEMS_READ_AHEAD = 6, 3
-# Urgent work, such as parsing the chunks, takes at most about this share of a job's time.
-_URGENT_SHARE = 1 / 4
 
 
 def map_chunks(work: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
@@ -250,7 +248,7 @@ class InOrder(Generic[Result]):
             room = self._job.crew.chunks_per_job()
         else:
             room = _CHUNKS_PER_THREAD * self._threads if self._threads > 1 else 0
-        return min(room, math.ceil(_URGENT_SHARE * self._threads)) if self._is_urgent else room
+        return min(room, self._threads) if self._is_urgent else room
 
     def _oldest_result(self) -> Result:
         """Return the oldest task's result. Meanwhile, run tasks that no thread has begun."""
