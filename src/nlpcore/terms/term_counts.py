@@ -34,7 +34,7 @@ from nlpcore.text.vocabulary import Vocabulary
 # The distinct terms of each chunk are looked up again, and a larger one has fewer for each token.
 _CHUNK_BYTES = 3 << 17
 # A chunk holds the GIL for as long whatever its size, so more threads need larger ones.
-_CHUNK_BYTES_PER_THREAD, _MOST_CHUNK_BYTES = 1 << 15, 1 << 21
+_CHUNK_BYTES_PER_THREAD, _MOST_CHUNK_BYTES = 1 << 16, 1 << 21
 
 # A pass over this many cells takes about a millisecond.
 _CELLS_AT_A_TIME = 1 << 18
