@@ -21,10 +21,10 @@ CORES = 32
 _SECONDS_BETWEEN_SAMPLES = 0.002
 
 
-def busy_cores(command, started=None) -> float:
+def busy_cores(command, mark=None) -> float:
     """For a `Command` or a list of arguments, which must itself ask for `CORES` threads.
 
-    With `started`, only the time after the command has created that file is measured.
+    With `mark`, only the time in which that file exists is measured.
     """
     if not Path("/proc/self/schedstat").exists() or len(os.sched_getaffinity(0)) < 2:
         pytest.skip("needs Linux and two cores")
@@ -35,7 +35,7 @@ def busy_cores(command, started=None) -> float:
         with Path(command.stdin).open("rb") as stdin, Path(command.stdout).open("wb") as stdout:
             process = subprocess.Popen(command.arguments, stdin=stdin, stdout=stdout)
         os.sched_setaffinity(0, cores - {max(cores)})
-        samples = [sample for sample in _samples(process) if not started or started.exists()]
+        samples = [sample for sample in _samples(process) if not mark or mark.exists()]
     finally:
         os.sched_setaffinity(0, cores)
     assert process.returncode == 0, f"{command.arguments} failed"

@@ -25,16 +25,20 @@ matrix = {vectorizer}.fit_transform(texts)
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
 """
 
-# It leaves without freeing its texts, which is no part of the call.
+# The call is measured for as long as the mark exists.
 BUSY = """
-import os, pathlib, sys, scipy.sparse, nlpcore as nc
-file, started = map(pathlib.Path, sys.argv[1:])
+import pathlib, sys, scipy.sparse, nlpcore as nc
+file, mark = map(pathlib.Path, sys.argv[1:])
 texts, vectorizer = {texts}, nc.TfidfVectorizer()
-started.touch()
+mark.touch()
 with nc.config(threads={threads}):
     matrix = vectorizer.fit_transform(texts)
-os._exit(0)
+mark.unlink()
 """
+SOURCES = {
+    "files": "nc.read_texts([file] * 30)",
+    "a list": "[line for _ in range(30) for line in file.read_text('utf-8').splitlines()]",
+}
 
 
 def texts_in(language):
@@ -62,13 +66,12 @@ def test_fit_transform(race, corpus, threads):
     assert abs(matrices[0] - exact.fit_transform(texts)).max() < 1e-6
 
 
-@pytest.mark.parametrize("source", ["a file", "a list"])
+@pytest.mark.parametrize("source", SOURCES)
 def test_busy_cores(record, source, tmp_path):
-    """Of the call alone, on 95 MB of lines."""
-    file, started = cached_lines("en.txt", data_lines(NOVELS)), tmp_path / "started"
-    texts = "file" if source == "a file" else "file.read_text('utf-8').splitlines()"
-    code = BUSY.format(texts=texts, threads=CORES)
-    cores = busy_cores([sys.executable, "-c", code, file, started], started)
+    """Of the call alone, on thirty copies of the novels, which take it about ten CPU seconds."""
+    file, mark = cached_lines("en.txt", data_lines(NOVELS)), tmp_path / "mark"
+    code = BUSY.format(texts=SOURCES[source], threads=CORES)
+    cores = busy_cores([sys.executable, "-c", code, file, mark], mark)
     record(f"TF-IDF from {source}, cores busy of {CORES}", "English", f"{cores:.1f}")
 
 
