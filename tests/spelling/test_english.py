@@ -28,6 +28,8 @@ def english():
         ("the goverment's nlpcoer", "the government's nlpcore"),
         ("Thats what theres", "That's what there's"),
         ("thequickbrownfox", "the quick brown fox"),
+        ("- Recieve it\n2) Beleive it. (Teh end)", "- Receive it\n2) Believe it. (The end)"),
+        ("he said 'a seperate adress' twice", "he said 'a separate address' twice"),
         ("from Bangaldesh in febuary", "from Bangladesh in February"),
     ],
 )
@@ -43,6 +45,9 @@ def test_corrections(english, typed, meant):
         "Mr. Jonsen met Salles at the UNCTD. Salles agreed.",
         "colour or color, O'Brien's rock'n'roll at M&S is fine",
         "QZX",
+        "we're goin' home with nothin’ but the childrens' toys",
+        "&hellip; &mdash; clich&#233;d {usr} $pth \\emph mailto:jon@example.com",
+        "ﬁnd the ﬂoor of the oﬃce, ｈｅｌｌｏ",
     ],
 )
 def test_correct_text_stays(english, text):

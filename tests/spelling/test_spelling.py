@@ -122,6 +122,7 @@ def test_accuracy(learns):
         (lambda: nc.SpellingCorrector().fit({}), "1 to"),
         (lambda: nc.SpellingCorrector().fit({"a": -1}), "count"),
         (lambda: nc.SpellingCorrector().fit(), "word_counts"),
+        (lambda: nc.SpellingCorrector().fit({"a": 1}).candidates(None), "a str"),
         (lambda: nc.SpellingCorrector().correct("a"), "not trained"),
         (lambda: nc.SpellingCorrector(train(["ab"], tokenizer="char")).fit(), "model of words"),
     ],

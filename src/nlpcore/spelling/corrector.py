@@ -42,7 +42,7 @@ MAX_CHARACTERS = 10_000_000  # The limit for one text, all of whose tokens becom
 _KEY_AND_COUNT = re.compile(r"""[^\W\d]["']?: ?\d+[,}]?$""")
 
 _ENGLISH = Path(__file__).with_name("english.tsv.xz")
-_ADDED_COUNT = 1000  # in a billion words, as is that list
+_ADDED_COUNT = 1000  # A user's word gets this count. The list's counts are out of a billion words.
 
 
 class _ErrorTable(PairTable):
@@ -76,8 +76,9 @@ class SpellingCorrector(Estimator):
 
         Args:
             extra_words: Your own terms and names, or a file of them.
-            errors: As for `fit`.
-            lm: As for the class, like `error_rate`.
+            errors: Pairs of a wrong word and the right one, or a file of them.
+            lm: A model of words, with which to correct in context.
+            error_rate: The share of words that are misspelled. A lower one changes fewer.
             encoding: The files' encoding.
         """
         corrector = cls(lm, error_rate)
@@ -111,7 +112,7 @@ class SpellingCorrector(Estimator):
     def correct(self, text: str) -> str:
         """Correct a word or a text, keeping its case and its punctuation."""
         if not isinstance(text, str):
-            raise TypeError(f"expected a str, not {type(text).__name__}")
+            raise _not_a_str(text)
         if self._in_context is None and text.isalpha() and text.islower():
             return self._isolated.corrected(text, Doubt.NONE)
         return self._correct_all([text])[0]
@@ -131,6 +132,8 @@ class SpellingCorrector(Estimator):
 
     def candidates(self, word: str, k: int = 5) -> list[Candidate]:
         """Return the known words that `word` most probably stands for, without context."""
+        if not isinstance(word, str):
+            raise _not_a_str(word)
         k, words = check_integer("k", k, 1, 10_000), self._dictionary
         ids, scores = words.suggest([key_of(word)], k)
         found = zip(ids[0].tolist(), (scores[0] + words.priors[ids[0]]).tolist(), strict=True)
@@ -190,11 +193,15 @@ class SpellingCorrector(Estimator):
         return self._set_fitted()
 
     def _stored_params(self) -> State:
-        return self.get_params() | {"lm": None}  # it is among what was fitted
+        return self.get_params() | {"lm": None}  # The fitted state holds the model.
 
     def _restore(self, fitted: State) -> None:
         self.lm = fitted["lm"]
         self._adopt(**fitted)
+
+
+def _not_a_str(value: object) -> TypeError:
+    return TypeError(f"expected a str, not {type(value).__name__}")
 
 
 def _tally(entries: Iterable[tuple[str, Any]]) -> tuple[dict[str, str], Counter[str]]:

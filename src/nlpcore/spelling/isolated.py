@@ -26,11 +26,12 @@ _SHORTEST = 3  # Without context, a shorter word is too near too many others.
 
 class IsolatedCorrector:
     def __init__(self, dictionary: Dictionary, error_rate: float) -> None:
-        self._dictionary, self._boldness = dictionary, math.log10(error_rate / USUAL_RATE)
-        self._spacing = Spacing(dictionary, self._boldness)
+        # The bias is added to the log10 score of every change.
+        self._dictionary, self._bias = dictionary, math.log10(error_rate / USUAL_RATE)
+        self._spacing = Spacing(dictionary, self._bias)
 
     def correct(self, texts: list[str], only_spaces: bool = False) -> list[str]:
-        """Correct the texts in place."""
+        """Correct the texts in place. With `only_spaces`, only split and join words."""
         rows = list(map(TOKEN.split, texts))
         for index in self._spacing.join(rows):
             texts[index] = "".join(rows[index])
@@ -53,10 +54,8 @@ class IsolatedCorrector:
         return texts
 
     def corrected(self, token: str, doubt: Doubt) -> str:
-        dictionary, is_plain = (
-            self._dictionary,
-            token.isascii() and token.islower() and token.isalpha(),
-        )
+        dictionary = self._dictionary
+        is_plain = token.isascii() and token.islower() and token.isalpha()
         key = token if is_plain else key_of(token)
         if not _SHORTEST <= len(key) <= MAX_LETTERS or key in dictionary.ids:
             return token
@@ -67,7 +66,7 @@ class IsolatedCorrector:
             id >= 0 and key.endswith(("'t", "'nt")) and "'" in dictionary.forms[id]
         ):
             return self._corrected_part(token, doubt)
-        staying = _NEW_WORD + _NEW_LETTER * len(key) + DOUBT_SCORES[doubt] - self._boldness
+        staying = _NEW_WORD + _NEW_LETTER * len(key) + DOUBT_SCORES[doubt] - self._bias
         is_better = id >= 0 and score > staying
         least = score if is_better else staying + _NEW_LETTER * max(len(key) - _LONG, 0)
         if doubt < Doubt.NAME and (split := self._spacing.split(key, least)):

@@ -22,8 +22,8 @@ _LEAST_FREQUENCIES = -2.5, -3.5, -4.5, -np.inf
 
 
 class Spacing:
-    def __init__(self, dictionary: Dictionary, boldness: float) -> None:
-        self._stray = _STRAY_SPACE + boldness
+    def __init__(self, dictionary: Dictionary, bias: float) -> None:
+        self._stray = _STRAY_SPACE + bias
         self._ids, self._frequencies = dictionary.ids, dictionary.frequencies
         ids, keys = list(self._ids.values()), Vocabulary(list(self._ids))
         scores, lengths = self._frequencies[ids], np.fromiter(map(len, self._ids), np.int64)

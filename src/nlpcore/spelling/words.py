@@ -11,10 +11,13 @@ _MARKS = "\u200c\u200d" + "".join(
     mark for mark in map(chr, range(0x300, 0xE00)) if unicodedata.category(mark).startswith("M")
 )
 _LETTERS = rf"[^\W\d_]+(?:[{_MARKS}]+[^\W\d_]*)*"
-# A word that touches a digit, or is part of an address, a path or an identifier, is left alone.
+_JOINER = r"://|:(?=[\w.]{1,64}@)|&#"  # as in a URL, mailto:a@b.org and caf&#233;
+# A word is left alone if it touches a digit, or is part of an address, a path, an identifier or
+# markup, as in &nbsp; and {name}.
 TOKEN = re.compile(
-    rf"((?!\w:\\){_LETTERS}(?:['’]{_LETTERS})*(?![\w{_MARKS}]|[.@/\\]\w|://)"
-    rf"|(?:[@#]|~?/|\w:\\|\w)[\w{_MARKS}]*(?:(?:[.@/\\'’]|://)\S*\w)?|\S)"
+    rf"((?!\w:\\){_LETTERS}(?:['’]{_LETTERS})*(?![\w{_MARKS}]|[.@/\\]\w|{_JOINER})"
+    rf"|(?:[@#$\\]|~?/|\w:\\|\w)[\w{_MARKS}]*(?:(?:[.@/\\'’]|{_JOINER})\S*\w)?"
+    r"|&#?\w+;|\{\w+\}|\S)"
 )
 _WORD = re.compile(rf"{_LETTERS}(?:['’]{_LETTERS})*")
 APOSTROPHE = re.compile("(['’])")
@@ -24,6 +27,7 @@ CONTRACTION = re.compile(
     r"|(?:could|would|should|must|might)(?:'ve|n't|n't've)"
     r"|(?:do|does|did|is|are|was|were|has|have|had|need|ought|ca|wo|sha|ai)n't"
 )
+_OPENING_QUOTE = re.compile(r"(?<!\w)['‘]\w")
 _ACCENT = re.compile("[\u0300-\u036f]")
 # How people write these letters where a keyboard lacks them.
 _SPELLED_OUT = str.maketrans(
@@ -40,8 +44,8 @@ class Doubt(IntEnum):
 
     NONE = 0
     SOME = 1  # a capital that starts a sentence, or a part of a compound
-    NAME = 2
-    CERTAIN = 3  # a short name or acronym, or a prefix as in pre-tax
+    NAME = 2  # a long word with a capital that its place does not explain
+    CERTAIN = 3  # a short name or acronym, a prefix as in pre-tax, or an elision as in goin'
 
 
 def is_correctable(token: str) -> bool:
@@ -68,20 +72,35 @@ def doubt_at(parts: list[str], at: int) -> Doubt:
     is_before_hyphen = parts[at + 1 : at + 4] == ["", "-", ""]
     if is_before_hyphen and len(token) <= _LONGEST_PREFIX:
         return Doubt.CERTAIN
+    if parts[at + 1 : at + 3] in (["", "'"], ["", "’"]) and not _is_in_quotation(parts, at):
+        return Doubt.CERTAIN
     if not token[0].isupper():
         is_after_hyphen = at > 3 and parts[at - 3 : at] == ["", "-", ""]
         return Doubt.SOME if is_before_hyphen or is_after_hyphen else Doubt.NONE
     follows_title = at > 3 and parts[at - 4].istitle() and len(parts[at - 4]) < 4
-    starts_sentence = at == 1 or "\n" in parts[at - 1] or parts[at - 2] in '.!?"“'
-    if not starts_sentence or (follows_title and parts[at - 2] == "."):
+    if not _starts_sentence(parts, at) or (follows_title and parts[at - 2] == "."):
         return as_name
     recurs = parts[max(at - _NEARBY, 0) : at + _NEARBY].count(token) > 1
     is_first_name = parts[at + 1] == " " and "".join(parts[at + 2 : at + 3]).istitle()
     return as_name if recurs or is_first_name else Doubt.SOME
 
 
+def _is_in_quotation(parts: list[str], at: int) -> bool:
+    return _OPENING_QUOTE.search("".join(parts[max(at - _NEARBY, 0) : at + 1])) is not None
+
+
+def _starts_sentence(parts: list[str], at: int) -> bool:
+    """Whether a token is the first word of its line or sentence, after any bullet or bracket."""
+    while at > 1 and "\n" not in parts[at - 1] and parts[at - 2] not in '.!?"“':
+        at -= 2
+        if any(map(str.isalpha, parts[at])):
+            return False
+    return True
+
+
 def without_accents(word: str) -> str:
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word)))
+    """Take off accents, and spell out ligatures and full-width letters."""
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", word)))
 
 
 def plain_spellings(key: str) -> set[str]:
