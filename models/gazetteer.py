@@ -48,7 +48,7 @@ ASIDE = re.compile(r" (?:by|in|of|for|from|at|on|about|with) .*")
 HEAD = re.compile(r"[^,(]*")
 FIRM = re.compile("(.{2,5}?)(?:汽车|电器|股份|有限|公司|集团|手机|轿车)+")
 
-LARGE = 50_000  # people. Many smaller towns bear a better known person's name.
+LARGE = 50_000  # Many towns with fewer people than this bear a better known person's name.
 TOWN = re.compile("[一-鿿]{3,8}")  # Shorter names are also Japanese surnames, or ordinary words.
 
 

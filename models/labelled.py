@@ -21,7 +21,7 @@ Sentence = list[tuple[str, str]]
 
 TEXTS = "wiki", "gov", "kdconv", "ntrex", "cases"
 HELD_OUT = 3000  # sentences
-IN_CEDICT = "+"  # ends the tag of such a word, which tells words from mere phrases
+IN_CEDICT = "+"  # This ends the tag of a word that CC-CEDICT has, and so is no mere phrase.
 WHOLE_TAGS = {"nt", "nt+", "ns+"}  # organisations, and places that both lists have
 MOST_PARTS = 8  # the most words in such a name
 BRAND = "brand"  # the dictionary's tag for a brand or a company

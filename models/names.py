@@ -17,11 +17,11 @@ import sources
 
 MADE_UP = 120_000
 FAMILIAR = 2000
-SHORT_SHARE = 0.15  # of given names, which have one character
-COMPOUND_SHARE = 0.01  # of surnames
+SHORT_SHARE = 0.15  # This share of given names are cut to one character.
+COMPOUND_SHARE = 0.01  # This share of surnames have two characters.
 MOSTLY_ALONE = 5  # how many times likelier a character is as a word than at the end of a name
 EPOCHS, RATE, FIRST_SQUARE = 10, 0.5, 0.3
-STEPS = 8  # in a nat
+STEPS = 8  # Weights are rounded to this many steps in a nat.
 
 
 def compound_surnames() -> list[str]:

@@ -16,17 +16,15 @@ import names
 
 # Chosen on the held-out text and on the first 17,000 lines of People's Daily of January 1998.
 EPOCHS = 5
-OTHER_PEOPLE = 6
-LISTED_PEOPLE = 20_000  # besides the made-up ones
-OTHER_ORGANISATIONS = 2
-OTHER_BRANDS = 1
-OTHER_PLACES = 0.3
-UNLISTED_PLACES = 0.2  # the share of those that are small foreign towns
-NAMES_BEFORE = 12  # for a word of one character, times the root of its count
-SHORT_BEFORE = 0.5  # the share of those names that have two characters
-SPELLED_OUT = 0.2  # the share of dates that also come in Chinese numerals
-OBSCURE = 4  # a count in jieba's dictionary
-CONTEXT = 3  # words on either side
+# For each name of a kind in the text, this many others are put in its place, on average.
+OTHER_PEOPLE, OTHER_ORGANISATIONS, OTHER_BRANDS, OTHER_PLACES = 6, 2, 1, 0.3
+LISTED_PEOPLE = 20_000  # This many people come from the dictionary, besides the made-up ones.
+UNLISTED_PLACES = 0.2  # This share of the other places are small foreign towns.
+NAMES_BEFORE = 12  # A word of one character follows this many names, times the root of its count.
+SHORT_BEFORE = 0.5  # This share of those names have two characters.
+SPELLED_OUT = 0.2  # This share of dates also come in Chinese numerals.
+OBSCURE = 4  # A proper noun is obscure if jieba counts it at most this often.
+CONTEXT = 3  # A made-up phrase keeps this many words on either side of its name.
 LEAST_PAIR = 0.6  # A smaller model cuts faster, and this costs about 0.1 of F1.
 
 AFTER_SUBJECT = "v", "d", "p"  # verbs, adverbs and prepositions

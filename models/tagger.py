@@ -4,7 +4,8 @@ import math
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +14,24 @@ from numpy.typing import NDArray
 
 import nlpcore as nc
 from nlpcore.chinese.segmentation.characters import Characters
+from nlpcore.core.arrays import offsets_of
 from nlpcore.core.strings import Tokens
 
 import gazetteer
 import labelled
 import names
+import sources
 
-STEPS = 4  # in a nat
-LEAST_USES = 25  # in the names of foreign towns, of a character that spells foreign sounds
-LEAST_ODDS = 1  # nats
-CERTAIN = 20  # nats
-NUMBER_SHAPES = "x0:0", "x0:0:0", "x0U0", "x0/0", "x0/0/0", "x0-0-0"  # times, scores and dates
+STEPS = 4  # Scores are rounded to this many steps in a nat.
+LEAST_USES = 25  # A character spells foreign sounds if this many towns' names have it.
+LEAST_ODDS = 1  # Weaker log odds are not worth a feature.
+CERTAIN = 20  # A weight of this many nats outweighs all others.
+# These are the shapes of times, scores, dates and negative numbers. U is a sign beyond ASCII.
+NUMBER_SHAPES = ["x0:0", "x0:0:0", "x0U0", "x0/0", "x0/0/0", "x0-0-0"] + [
+    f"x{minus}{number}"
+    for minus in "-U"
+    for number in ("0", "0.0", "0%", "0.0%", "0,0", "0,0.0", "0,0,0")
+]
 SCRIPTS = "LATIN", "GREEK", "CYRILLIC", "ARABIC", "THAI", "HIRAGANA", "KATAKANA"
 
 
@@ -47,6 +55,12 @@ def signs() -> Iterator[tuple[str, str]]:
             yield "s" + character, "w"
         if category == "So":  # An emoji may end in a modifier.
             yield "p" + character, "w"
+
+
+def numerals() -> list[str]:
+    """Characters such as ①, ½ and Ⅳ."""
+    characters = map(chr, range(sys.maxunicode + 1))
+    return [numeral for numeral in characters if unicodedata.category(numeral) in ("No", "Nl")]
 
 
 def foreign_features() -> Iterator[str]:
@@ -84,6 +98,49 @@ def unlikely_openings(lexicon: dict[str, str]) -> dict[str, float]:
     return {key: value for key, value in odds.items() if value < -LEAST_ODDS}
 
 
+def unseen_towns(text: labelled.Labelled) -> list[str]:
+    """The large foreign towns that are not known as anything else, or as a part of anyone's name.
+
+    The labels take many towns for people, so a guess from the word's class would too.
+    """
+    known = text.words() | {word for word, _ in sources.cedict_readings()}
+    parts = {part for word in known for part in word.split("·")}
+    return [town for town in gazetteer.towns() if town not in parts]
+
+
+def fix_tags(tagger: nc.Tagger, tags: Mapping[str, str]) -> None:
+    """Give each of these words one tag, whatever its context."""
+    tables = tagger._fitted["tables"]
+    tag_of = dict(zip(folded(list(tags)), map(tagger.tags_.index, tags.values()), strict=True))
+    is_kept = np.array([word not in tag_of for word in tagger.vocabulary_])
+    lengths, ones = np.diff(tables["offsets"]), np.ones(len(tag_of), np.int64)
+    kept_choices = is_kept.repeat(lengths)
+    changed = {
+        "offsets": offsets_of(np.r_[lengths[is_kept], ones]),
+        "tags": np.r_[tables["tags"][kept_choices], np.int32(list(tag_of.values()))],
+        "emissions": np.pad(tables["emissions"][kept_choices], (0, len(tag_of))),
+    }
+    words = nc.Vocabulary([*compress(tagger.vocabulary_, is_kept), *tag_of])
+    tagger._keep(**tagger._fitted | {"tables": tables | changed, "vocabulary": words})
+
+
+def add_weights(tagger: nc.Tagger, weights: Mapping[tuple[str, str], float]) -> None:
+    """Add to the weight that each spelling feature has for a tag."""
+    tables, learned = tagger._fitted["tables"], tagger._fitted["clues"]
+    named, tags = zip(*weights, strict=True)
+    features = nc.Vocabulary(dict.fromkeys([*learned, *named]))
+    table = np.pad(tables["clue_weights"], [(0, len(features) - len(learned)), (0, 0)])
+    places = features.ids(named), list(map(tagger.tags_.index, tags))
+    table[places] += rounded(np.array(list(weights.values()), np.float32))
+    tagger._keep(**tagger._fitted | {"tables": tables | {"clue_weights": table}, "clues": features})
+
+
+def settled_features(tagger: nc.Tagger) -> dict[tuple[str, str], float]:
+    """Weights for the signs and the shapes of numbers that the tagger has not learned."""
+    settled = [*signs(), *((shape, "m") for shape in NUMBER_SHAPES)]
+    return {pair: CERTAIN for pair in settled if pair[0] not in tagger._fitted["clues"]}
+
+
 def build(data: Path) -> nc.Tagger:
     text = labelled.read(data)
     sentences = [
@@ -96,19 +153,12 @@ def build(data: Path) -> nc.Tagger:
     tables = {name: rounded(table) for name, table in tagger._fitted["tables"].items()}
     not_people = set(folded([word for word, kinds in text.kinds.items() if "person" not in kinds]))
     is_ruled_out = np.array([word in not_people for word in tagger.vocabulary_])
-    person = tagger.tags_.index("nr")
-    as_person = tables["tags"] == person
+    as_person = tables["tags"] == tagger.tags_.index("nr")
     tables["emissions"][is_ruled_out.repeat(np.diff(tables["offsets"])) & as_person] -= CERTAIN
-    learned = tagger._fitted["clues"]
-    settled = {clue: tag for clue, tag in signs() if clue not in learned}
-    settled |= {shape: "m" for shape in NUMBER_SHAPES if shape not in learned}
-    settled |= dict.fromkeys(foreign_features(), "nx")
-    openings = unlikely_openings(lexicon)
-    clues = nc.Vocabulary(dict.fromkeys([*learned, *settled, *openings]))
-    weights = np.pad(tables["clue_weights"], [(0, len(clues) - len(learned)), (0, 0)])
-    weights[clues.ids(settled), list(map(tagger.tags_.index, settled.values()))] += CERTAIN
-    weights[clues.ids(openings), person] += rounded(np.array(list(openings.values()), np.float32))
-    changes = {"tables": tables | {"clue_weights": weights}, "clues": clues}
-    tagger._keep(**tagger._fitted | changes, folding=Characters.shipped())
+    tagger._keep(**tagger._fitted | {"tables": tables}, folding=Characters.shipped())
+    fix_tags(tagger, dict.fromkeys(unseen_towns(text), "ns") | dict.fromkeys(numerals(), "m"))
+    add_weights(tagger, settled_features(tagger))
+    add_weights(tagger, {(feature, "nx"): CERTAIN for feature in foreign_features()})
+    add_weights(tagger, {(key, "nr"): odds for key, odds in unlikely_openings(lexicon).items()})
     print(f"Tags as in the held-out labels: {tagger.evaluate(text.held_out).accuracy:.4f}")
     return tagger

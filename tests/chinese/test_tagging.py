@@ -21,6 +21,16 @@ def test_brands_and_foreign_places_are_not_people(name):
         assert dict(nc.tag(text))[name] in ("n", "ns", "nt", "nz")
 
 
+@pytest.mark.parametrize("town", ["扎波罗热", "赫尔松", "纳布卢斯", "拉塔基亚", "瓜亚基尔"])
+def test_a_large_foreign_town_is_a_place_even_where_a_person_could_stand(town):
+    assert (town, "ns") in nc.tag(f"他们说{town}很好")
+
+
+@pytest.mark.parametrize("number", ["-5", "-3.5", "-12%", "−0.7%", "-1,200", "－５", "½", "Ⅻ"])
+def test_negative_numbers_and_numerals_are_numbers(number):
+    assert (number, "m") in nc.tag(f"结果是{number}。")
+
+
 def test_the_accuracy_on_peoples_daily():
     scores = tagging_f1(nc.tag)
     assert scores["all"] >= 0.86
