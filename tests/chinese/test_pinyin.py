@@ -184,6 +184,19 @@ def test_accuracy(decoder, name, floor):
     assert sum(a == b for a, b in pairs) >= floor * len("".join(texts))
 
 
+@pytest.mark.parametrize(
+    "address",
+    ["http://baidu.com/tieba?ye=ni3", "www.taobao.com", "li.hua@sina.com.cn", "li3@ma1.cn"],
+)
+def test_addresses_are_copied(decoder, address):
+    assert decoder.decode(address) == address
+    assert decoder.decode(f"qing kan {address} xiexie,nihao") == f"请看{address}谢谢,你好"
+
+
+def test_dots_and_mentions_alone_make_no_address(decoder):
+    assert decoder.decode("nihao.xiexie @women.zaijian") == "你好.谢谢@我们.再见"
+
+
 def test_size():
     assert len(gzip.compress(shipped("pinyin").read_bytes(), 6)) < 11.5e6
 

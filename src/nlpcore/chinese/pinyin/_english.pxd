@@ -7,13 +7,13 @@ from nlpcore.text.word_table cimport WordTable
 
 
 cdef enum:
-    LONGEST_PHRASE = 12  # stretches of the input
+    LONGEST_PHRASE = 12  # At most this many phrases are open at once.
 
 
 # A phrase that runs up to the last word that was read.
 cdef struct Phrase:
-    size_t position  # where it starts in the lattice
-    size_t start  # and in the input
+    size_t position  # its start in the lattice
+    size_t start  # its start in the input
     Copy copy
     bint is_offered
 

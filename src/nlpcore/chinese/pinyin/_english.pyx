@@ -17,7 +17,7 @@ from libc.string cimport memmove
 from nlpcore.lm._symbols cimport UNKNOWN
 
 # A term's prior is lowered by this, or it would rule out a rare word that the context favours.
-cdef float DOUBT = 1.5
+cdef float TERM_HANDICAP = 1.5
 
 
 @cython.final
@@ -57,7 +57,9 @@ cdef class English:
             return 0
         cdef Copy copy = self.foreign
         if not is_syllable:
-            job.allow_copy(start, end, span, Copy(copy.word, self.alone[word], copy.prior - DOUBT))
+            job.allow_copy(
+                start, end, span, Copy(copy.word, self.alone[word], copy.prior - TERM_HANDICAP)
+            )
         begin(phrases, start, span.start, Copy(copy.word, self.opening, copy.prior))
         return extend(job, phrases, end, span.end, self.in_phrase[word], not is_syllable)
 

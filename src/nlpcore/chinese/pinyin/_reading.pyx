@@ -2,11 +2,13 @@
 
 The input falls into chunks at spaces, apostrophes and tone numbers. Each chunk is cut into
 syllables in every possible way. One that cannot be may end in an unfinished syllable, or hold
-initials. Failing that, it is copied. ``_english.pyx`` offers copies of those that are also English.
+initials. Failing that, it is copied, as are URLs and e-mail addresses. ``_english.pyx`` offers
+copies of the chunks that are also English.
 """
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.string cimport memcmp
 
 from nlpcore.chinese.pinyin._english cimport English, Phrases, is_alphanumeric, is_digit
 from nlpcore.core._double_array cimport ROOT, Cell, cells_of, child_of
@@ -166,6 +168,7 @@ cdef class SyllableReader(Reader):
         cdef Letter *last = NULL  # the letter just before
         cdef size_t word_start = at, judged = at  # `usage` holds up to the byte `judged`
         cdef int usage = NUMBERS
+        cdef bint has_dot = False
         while at < text.end:
             letter = self.next_letter(data, &at, text.end)
             if letter.code <= SEPARATOR:
@@ -185,6 +188,7 @@ cdef class SyllableReader(Reader):
             if letter.code == TONE_MARK or letter.code == DIAERESIS or letter.code == b":":
                 letter.code = FOREIGN
             letters[count] = letter
+            has_dot |= data[letter.start] == b"."
             last = letters + count if letter.code >= b"a" else NULL
             digits += is_digit(letter.code)
             others += letter.code != SEPARATOR and not b"1" <= letter.code <= b"9"
@@ -192,6 +196,8 @@ cdef class SyllableReader(Reader):
                 others += count == 0 or at == text.end or letters[count - 1].code == b"1"
             count += 1
         letters[count] = Letter(text.end, SEPARATOR, 0)
+        if has_dot:
+            mark_addresses(letters, count, data)
         is_keyed[0] = self.is_pinyin and not others
         for i in range(count if self.is_pinyin and digits else 0):
             if is_digit(letters[i].code) and (others or letters[i].code < b"2"):
@@ -352,6 +358,30 @@ cdef class SyllableReader(Reader):
             if at + 1 < chunk.count and at + 1 - start < LONGEST:
                 self.walk(job, chunk, start, at + 1, child, tone | letter.tone)
         return 0
+
+
+cdef void mark_addresses(Letter *letters, size_t count, const uint8_t *data) noexcept nogil:
+    """Make each URL and e-mail address foreign, so that it is copied whole.
+
+    An address is a run of letters, digits and certain signs that starts with www. or has a dot
+    after :// or after an @ that is not its first character.
+    """
+    cdef size_t first = 0, end = letters[count].start, at, i
+    cdef const uint8_t *here
+    cdef bint has_host = False, is_address = False
+    for at in range(count + 1):
+        here = data + letters[at].start
+        # The separator after a tone number may lie at the end of the text.
+        if letters[at].start < end and (is_alphanumeric(here[0]) or here[0] in b".:/@?=&#%+~_-"):
+            if at > first and letters[at].start + 1 < end:
+                has_host |= here[0] == b"@" or (here[0] == b":" and here[1] == b"/")
+                has_host |= at == first + 3 and memcmp(here - 3, b"www.", 4) == 0
+                is_address |= has_host and here[0] == b"." and is_alphanumeric(here[1])
+            continue
+        if is_address:
+            for i in range(first, at):
+                letters[i].code = FOREIGN
+        first, has_host, is_address = at + 1, False, False
 
 
 cdef int add_doubtful_digit(
