@@ -43,6 +43,11 @@ def test_traditional_and_full_width_forms_are_tagged_as_the_usual_ones():
     assert nc.Tagger.pretrained().tag(other) == nc.Tagger.pretrained().tag(usual)
 
 
+def test_half_of_an_emoji_is_a_sign():
+    assert nc.tag("北京\ud83d很好")[:2] == [("北京", "ns"), ("\ud83d", "w")]
+    assert [word for word, _ in nc.keywords("北京\ud83d很好")] == ["北京"]
+
+
 def test_what_is_not_chinese():
     wanted = {"Python": "nx", "Привет": "nx", "€": "w", "12.5": "m", " ": "x", "👍🏽": "w"}
     assert wanted.items() <= set(nc.tag("用Python和Привет花了€12.5 👍🏽"))

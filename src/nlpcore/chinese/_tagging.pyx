@@ -71,7 +71,7 @@ cdef Py_ssize_t fold_line(const uint32_t *table, list words, Py_ssize_t at, Toke
         for i in range(length):
             code = PyUnicode_READ_CHAR(word, i)
             if 0xD800 <= code <= 0xDFFF:
-                forms.append_str(word)  # which refuses it, as the tagger's other calls do
+                code = 0xFFFD  # The segmenter lets half of an emoji through, so it is a sign here.
             forms.size += encode_utf8(code ^ (table[code] & 0xFFFF), out + forms.size)
         forms.reserve_spans(forms.count + 1)
         forms.spans[forms.count], forms.data = Span(start, forms.size), <const char *> out
