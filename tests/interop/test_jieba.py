@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from types import SimpleNamespace
 
 import jieba as theirs
+import numpy as np
 import pytest
 from jieba import analyse as their_analyse
 from jieba import posseg as their_posseg
@@ -101,7 +102,10 @@ def test_posseg():
     assert " ".join(map(str, found)) == "我/r 爱/v 北京/ns 的/uj iPhone15/eng ，/x  /x 好/a"
     assert (tuple(found[0]), repr(found[0])) == (("我", "r"), "pair('我', 'r')")
     assert pickle.loads(pickle.dumps(found)) == found
+    assert posseg.lcut("他吃过饭了")[-1].flag == "ul"
     own = posseg.POSTokenizer()
+    with pytest.raises(TypeError, match="list of lines"):
+        own.load_userdict(np.array([["量子芯片", "9"]]))
     own.load_userdict(io.StringIO("量子芯片 9 nz\nGPU tool\n"))
     assert dict(own.cut("量子芯片和GPU")).items() >= {("量子芯片", "nz"), ("GPU", "tool")}
     assert own.user_word_tag_tab == {"量子芯片": "nz", "GPU": "tool"}

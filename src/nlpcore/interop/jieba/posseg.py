@@ -62,7 +62,7 @@ class POSTokenizer:
 def _flag(word: str, found: str) -> str:
     if word.isascii() and any(map(str.isalpha, word)):
         return "eng"
-    return _PARTICLES.get(word, found) if found == "u" else _FLAGS.get(found, found)
+    return _PARTICLES.get(word, found) if found in ("u", "y") else _FLAGS.get(found, found)
 
 
 dt = POSTokenizer(jieba.dt)

@@ -15,7 +15,7 @@ from nlpcore.core.files import PathLike
 from nlpcore.core.locks import cached_property
 from nlpcore.text.tokenizer import SEGMENTER_RELEASE
 
-_SHIPPED_TOTAL = 60_101_967  # of the counts in jieba's dictionary, whose scale the model keeps
+_SHIPPED_TOTAL = 60_101_967  # The model keeps the scale of jieba's counts, which add up to this.
 _HEAD_START = 3  # A suggested count makes a word this many times as probable as its best split.
 
 _split_lines = re.compile("(?<=\n)").split
@@ -176,6 +176,8 @@ class Tokenizer:
         self, f: PathLike | IO[Any] | Iterable[str | bytes], zero_counts: str | None = None
     ) -> None:
         """Add the words of a file, or of a list of its lines. See `Segmenter.load_dictionary`."""
+        if getattr(f, "ndim", 1) > 1 or isinstance(f, bytes):
+            raise TypeError(f"expected a file or a list of lines, not {type(f).__name__}")
         if isinstance(f, str | os.PathLike | Mapping) or hasattr(f, "read"):
             self._add(as_entries(f, zero_counts=zero_counts))  # type: ignore[arg-type]
         else:
