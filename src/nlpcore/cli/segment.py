@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 import nlpcore as nc
-from nlpcore.cli.messages import encoding_named
+from nlpcore.cli.dictionaries import Dictionaries, dictionary_options
 from nlpcore.cli.options import (
     check_training,
     file_option,
@@ -19,7 +19,6 @@ from nlpcore.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from nlpcore.chinese.segmentation.dictionaries import Entry
     from nlpcore.formats.readers import TextFile
 
 
@@ -28,14 +27,6 @@ if TYPE_CHECKING:
 @file_option(
     "--dictionary", help="Cut by this dictionary alone, or use it in --train. To add words, see -u."
 )
-@file_option("-u", "--user-dictionary", "added", multiple=True, help="Add the words of this file.")
-@click.option("--force", is_flag=True, help="Keep the added words whole wherever they occur.")
-@click.option(
-    "--zero-counts",
-    type=click.Choice(["delete", "keep"]),
-    help="What to do with an added word whose count is 0.  [default: delete, unless most are 0]",
-)
-@click.option("--dictionary-encoding", help="The dictionaries' encoding.  [default: that of TEXT]")
 @click.option(
     "-g",
     "--granularity",
@@ -53,14 +44,12 @@ if TYPE_CHECKING:
 @file_option("--vocabulary", help="Known words, for the OOV recall of --evaluate.")
 @text_input
 @runtime_options
+@dictionary_options
 def segment(
     texts: "TextFile",
     model: str | None,
     dictionary: str | None,
-    added: tuple[str, ...],
-    force: bool,
-    zero_counts: str | None,
-    dictionary_encoding: str | None,
+    dictionaries: Dictionaries,
     granularity: str,
     delimiter: str,
     as_json: bool,
@@ -77,7 +66,6 @@ def segment(
       nlpcore segment --train segmented.txt -o mine.nlpc
       nlpcore segment --evaluate gold.txt --model mine.nlpc
     """
-    from nlpcore.chinese.segmentation.dictionaries import as_entries
     from nlpcore.text.sources import map_texts
 
     check_training(train, output)
@@ -87,27 +75,22 @@ def segment(
         )
     if not evaluate:
         refuse_given("goes with --evaluate", "vocabulary")
-    if not added:
-        refuse_given("applies to a --user-dictionary", "force", "zero_counts")
+    if as_json or train or evaluate:
+        refuse_given("goes with none of --json, --train and --evaluate", "delimiter")
 
-    def read(path: str, zero_counts: str | None = "delete") -> "dict[str, Entry]":
-        with encoding_named("--dictionary-encoding"):
-            return as_entries(path, dictionary_encoding or texts.encoding, zero_counts)
-
-    entries = read(dictionary) if dictionary else None
+    entries = dictionaries.read(dictionary) if dictionary else None
     if train:
         segmenter = nc.Segmenter(entries).fit(texts)
     elif entries is not None:
         segmenter = nc.Segmenter.from_dictionary(entries)
     else:
         segmenter = _load(model) if model else nc.Segmenter.pretrained()
-    for path in added:
-        segmenter.load_dictionary(read(path, zero_counts), force=force)
+    dictionaries.added_to(segmenter)
 
     if output:
         segmenter.save(output)
     elif evaluate:
-        known = read(vocabulary) if vocabulary else None
+        known = dictionaries.read(vocabulary) if vocabulary else None
         scores = segmenter.evaluate(texts, known, granularity)._asdict().items()
         print_facts({name: x for name, x in scores if x is not None}, as_json)
     elif as_json:

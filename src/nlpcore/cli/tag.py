@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 import nlpcore as nc
+from nlpcore.cli.dictionaries import Dictionaries, dictionary_options
 from nlpcore.cli.options import (
     check_training,
     file_option,
@@ -28,20 +29,13 @@ if TYPE_CHECKING:
 
 @click.command()
 @file_option("-m", "--model", help="A saved tagger.  [default: nlpcore's, for Chinese]")
-@file_option(
-    "-u",
-    "--user-dictionary",
-    "added",
-    multiple=True,
-    help="Add the words and tags of this file to the shipped segmenter.",
-)
 @click.option("--train", is_flag=True, help="TEXT is tagged: train on it.")
 @file_option("-o", "--output", help="Where --train saves the tagger.")
 @click.option("--evaluate", is_flag=True, help="TEXT is tagged: measure against it.")
 @click.option(
     "--layout",
     type=click.Choice(["conllu", "columns", "slash"]),
-    help="The layout of tagged TEXT, or of the output, which is slash by default.",
+    help="The layout of tagged TEXT, or else of the output.  [default: guessed, or slash]",
 )
 @click.option(
     "--column",
@@ -51,10 +45,11 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @text_input
 @runtime_options
+@dictionary_options
 def tag(
     texts: "TextFile",
     model: str | None,
-    added: tuple[str, ...],
+    dictionaries: Dictionaries,
     train: bool,
     output: str | None,
     evaluate: bool,
@@ -64,6 +59,8 @@ def tag(
     as_json: bool,
 ) -> None:
     """Tag the words on each line of TEXT with their parts of speech.
+
+    With a --user-dictionary, the shipped segmenter cuts the text, even for another --model.
 
     \b
     Example:
@@ -89,11 +86,8 @@ def tag(
     )
     if output:
         return nc.Tagger(tokenizer).fit(tagged).save(output)
-    if added:
-        segmenter = nc.Segmenter.pretrained()
-        for path in added:
-            segmenter.load_dictionary(path, texts.encoding)
-        tokenizer = segmenter.as_tokenizer()
+    if dictionaries.added:
+        tokenizer = dictionaries.added_to(nc.Segmenter.pretrained()).as_tokenizer()
     if model:
         tagger = nc.Tagger.load(model, tokenizer=tokenizer)
     else:
