@@ -75,7 +75,38 @@ def test_tags_stop_words_and_added_words():
     assert words(CHINESE, tags="term", segmenter=segmenter) == ["量子比特"]
 
 
+def test_forms_of_one_word_count_together_and_share_stop_words():
+    found = nc.keywords("圖書館和图书馆和圖書館，ＡＩ和AI和AI", idf={"圖書館": 2, "ai": 1})
+    assert found == [("圖書館", 1.0), ("AI", 0.5)]
+    text = "我們因為沒有圖書館。They've said it's Kim's, and won't"
+    assert set(words(text)) == {"圖書館", "said", "Kim"}
+    assert set(analyse.extract_tags(text)) == {"圖書館", "said", "Kim's"}
+
+
+@pytest.mark.parametrize(
+    "lines",
+    ["cat 1e-05\ndog 2.5\neel -0.25\nice cream 0\n", "word,idf\ncat,1e-5\ndog,2.5\neel,-0.25"],
+)
+def test_an_idf_may_be_tiny_or_negative(tmp_path, lines):
+    (path := tmp_path / "idf.txt").write_text(lines)
+    found = dict(nc.keywords("cat dog eel", idf=path))
+    assert found == pytest.approx({"cat": 1e-5 / 3, "dog": 2.5 / 3, "eel": -0.25 / 3})
+    assert words("cat dog eel", 1, idf=path, method="textrank") == ["dog"]
+    path.write_text("cat 1\ndog\n")
+    with pytest.raises(nc.InputError, match="line 2"):
+        nc.keywords("cat", idf=path)
+
+
+@pytest.mark.parametrize("command", ["segment", "tag", "keywords"])
+def test_commands_read_dictionaries_alike(tmp_path, command):
+    (path := tmp_path / "terms.txt").write_text("量子比特 0\n蓝瘦 0\n香菇 0\n奥利给 5\n", "gbk")
+    options = "-u", path, "--dictionary-encoding", "gbk", "--zero-counts", "keep"
+    assert "量子比特" in run(command, *options, stdin=CHINESE.encode()).stdout
+
+
 def test_bad_arguments():
+    with pytest.raises(TypeError, match="a word or a"):
+        nc.keywords([["one", "whole", "text"]])
     for text in None, b"bytes":
         with pytest.raises(TypeError, match="a str or a list"):
             nc.keywords(text)

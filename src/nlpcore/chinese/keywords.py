@@ -14,14 +14,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from nlpcore.chinese import english
-from nlpcore.chinese.segmentation.dictionaries import as_entries
+from nlpcore.chinese.idf import IdfLike, estimated_idf, read_idf
+from nlpcore.chinese.segmentation.characters import Characters
 from nlpcore.chinese.segmentation.segmenter import Segmenter
 from nlpcore.chinese.tagging import tag
 from nlpcore.core.arrays import Float64s
 from nlpcore.core.checks import check_choice, check_integer
 from nlpcore.core.errors import InputError
-from nlpcore.core.files import PathLike
+from nlpcore.core.strings import Tokens
 from nlpcore.graph.graph import Graph
 from nlpcore.graph.pagerank import pagerank
 from nlpcore.text.addresses import is_address, without_addresses
@@ -36,10 +36,8 @@ Document: TypeAlias = str | Iterable[str] | Iterable[tuple[str, str]]
 _FUNCTION_TAGS = frozenset(["ad", "c", "d", "f", "m", "p", "q", "r", "t", "u", "y"])
 
 _QUANTITY = re.compile(r"\d[\d.,]+[A-Za-z]{1,3}")  # It matches 16GB and 3.5ms, but not 5G or 3D.
-
-# A word of probability p is in a share 1 - exp(-n p) of documents of n words.
-_DOCUMENT_WORDS = 400
-_RAREST = 10**-6.5  # Rarer words are alike, so that no slip of the segmenter outweighs a name.
+# These endings are no part of a keyword. A word in n't is an auxiliary verb, so all of it goes.
+_CLITIC = re.compile(r"['’](?:s|re|ve|ll|d|m)$|^\w+n['’]t$", re.IGNORECASE)
 
 
 def keywords(
@@ -49,13 +47,13 @@ def keywords(
     method: str = "tfidf",
     tags: str | Collection[str] | None = None,
     stop_words: StopWords = "english+chinese",
-    idf: PathLike | Mapping[str, float] | None = None,
+    idf: IdfLike | None = None,
     segmenter: Segmenter | None = None,
 ) -> list[tuple[str, float]]:
     """The words that best say what a Chinese or English text is about, with their weights.
 
     A keyword has a letter and two characters or more, and is no part of a URL or an e-mail address.
-    Case and a possessive 's do not count.
+    Case, width, Traditional forms and endings such as 's do not count.
 
     Args:
         text: A str, a list of words, or a list of ``(word, tag)`` from any tagger.
@@ -80,7 +78,7 @@ class KeywordFinder:
         method: str,
         tags: str | Collection[str] | None,
         stop_words: StopWords,
-        idf: PathLike | Mapping[str, float] | None,
+        idf: IdfLike | None,
         segmenter: Segmenter | None,
     ) -> None:
         self._method = check_choice("method", method, ("tfidf", "textrank"))
@@ -88,18 +86,21 @@ class KeywordFinder:
         self._tags = None if listed is None else set(listed)
         self._stop_words = set(map(str.lower, stop_words_of(stop_words)))
         self._segmenter = _shipped_segmenter() if segmenter is None else segmenter
-        self._idf = partial(estimated_idf, self._segmenter) if idf is None else listed_idf(idf)
+        self._idf = (
+            partial(estimated_idf, self._segmenter) if idf is None else _listed_idf(read_idf(idf))
+        )
 
     def find(self, text: Document, k: int | None) -> list[tuple[str, float]]:
         k = None if k is None else check_integer("k", k, 0)
-        words = [word if self._keeps(word, flag) else None for word, flag in self._tagged(text)]
-        terms = [word and word.lower() for word in words]
+        words = [pair[0] if self._is_wanted(*pair) else "" for pair in self._tagged(text)]
+        terms = terms_of(words, self._stop_words)
         if self._method == "tfidf":
             weights = tfidf(terms, self._idf)
         else:
             weights = textrank(terms, idf=self._idf)
-        # A term is shown in the case that it has most often.
-        forms = {word.lower(): word for word, _ in Counter(filter(None, words)).most_common()[::-1]}
+        # A term is shown in the form that it has most often.
+        uses = Counter(zip(terms, map(_without_clitic, words), strict=True))
+        forms = dict(pair for pair, _ in uses.most_common()[::-1])
         return [(forms[term], weight) for term, weight in heaviest(weights, k)]
 
     def _tagged(self, text: Document) -> list[tuple[str, str]]:
@@ -108,24 +109,34 @@ class KeywordFinder:
         elif isinstance(text, bytes | os.PathLike) or not isinstance(text, Iterable):
             raise TypeError(f"expected a str or a list of words, not {type(text).__name__}")
         else:
-            pairs = [(item, "") if isinstance(item, str) else item for item in text]
-            if self._tags is not None and not all(flag for _, flag in pairs):
+            pairs = list(map(_as_pair, text))
+            if self._tags is not None and not all(pair[1] for pair in pairs):
                 raise InputError("tags= needs a str, or a list of (word, tag)")
-        return [
-            (word.removesuffix("'s").removesuffix("’s"), flag)
-            for word, flag in pairs
-            if not word.isspace()
-        ]
+        return [pair for pair in pairs if not pair[0].isspace()]
 
-    def _keeps(self, word: str, flag: str) -> bool:
+    def _is_wanted(self, word: str, word_tag: str) -> bool:
         if self._tags is not None:
-            is_wanted = flag in self._tags
-        else:
-            is_wanted = flag not in _FUNCTION_TAGS or not has_han(word)
-        return is_wanted and is_candidate(word, self._stop_words)
+            return word_tag in self._tags
+        return word_tag not in _FUNCTION_TAGS or not has_han(word)
 
 
-def is_candidate(word: str, stop_words: Collection[str]) -> bool:
+def _as_pair(item: str | Iterable[str]) -> tuple[str, str]:
+    if isinstance(item, str):
+        return item, ""
+    match tuple(item) if isinstance(item, Iterable) else item:
+        case (str(word), str(word_tag)):
+            return word, word_tag
+    raise TypeError(f"expected a word or a (word, tag), not {item!r:.40}")
+
+
+def terms_of(words: Iterable[str], stop_words: Collection[str]) -> Terms:
+    """The folded form of each word, or None if it cannot be a keyword."""
+    stems = map(_without_clitic, words)
+    forms = _folded([stem if _is_candidate(stem, stop_words) else "" for stem in stems])
+    return [form if form and form not in stop_words else None for form in forms]
+
+
+def _is_candidate(word: str, stop_words: Collection[str]) -> bool:
     return could_be_content(word, stop_words) and (
         word.isalpha() or not (is_address(word) or _QUANTITY.fullmatch(word))
     )
@@ -152,7 +163,7 @@ def textrank(terms: Terms, window: int = 5, idf: Idf | None = None) -> dict[str,
     pairs = np.hstack([[ids[:-gap], ids[gap:]] for gap in range(1, window)])
     pairs = pairs[:, (pairs >= 0).all(axis=0) & (pairs[0] != pairs[1])]
     sources, targets = np.hstack([pairs, pairs[::-1]])
-    weights = None if idf is None else idf(distinct)[targets]
+    weights = None if idf is None else idf(distinct).clip(0)[targets]
     ranks = pagerank(Graph.from_edges(sources, targets, weights, nodes=len(distinct)))
     return dict(zip(distinct, (ranks / ranks.max()).tolist(), strict=True))
 
@@ -162,28 +173,19 @@ def heaviest(weights: Mapping[str, float], k: int | None) -> list[tuple[str, flo
     return sorted(weights.items(), key=lambda pair: -round(pair[1], 7))[:k]
 
 
-def estimated_idf(segmenter: Segmenter, terms: list[str]) -> Float64s:
-    """Estimate from the segmenter's dictionary for Chinese, and from a word's rank for English."""
-    is_chinese = np.array(list(map(has_han, terms)), bool)
-    probabilities = english.probabilities()[english.common_words().ids(map(str.lower, terms))]
-    chinese = [term for term, is_han in zip(terms, is_chinese, strict=True) if is_han]
-    probabilities[is_chinese] = 10 ** segmenter.dictionary_scores(chinese)
-    return np.asarray(-np.log(-np.expm1(-_DOCUMENT_WORDS * probabilities.clip(_RAREST))))
-
-
-def listed_idf(source: PathLike | Mapping[str, float]) -> Idf:
-    table = {word.lower(): value for word, value in read_idf(source).items()}
+def _listed_idf(table: dict[str, float]) -> Idf:
+    by_term = dict(zip(_folded(list(table)), table.values(), strict=True))
     usual = median(table.values())
-    return lambda terms: np.array([table.get(term, usual) for term in terms], np.float64)
+    return lambda terms: np.array([by_term.get(term, usual) for term in terms], np.float64)
 
 
-def read_idf(source: PathLike | Mapping[str, float]) -> dict[str, float]:
-    """Check a map of words to numbers, or read lines of a word and its number."""
-    entries = as_entries(source).items()
-    table = {word: float(value) for word, (value, _) in entries if value is not None}
-    if not table or len(table) < len(entries):
-        raise InputError("a table of idf needs words, and a number for each")
-    return table
+def _folded(words: list[str]) -> list[str]:
+    """The words in lower case, Simplified characters and ordinary widths."""
+    return list(map(str.lower, Characters.shipped().fold_tokens(Tokens([words])).tolist()))
+
+
+def _without_clitic(word: str) -> str:
+    return word if word.isalpha() else _CLITIC.sub("", word)
 
 
 @cache

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 import nlpcore as nc
+from nlpcore.cli.dictionaries import Dictionaries, dictionary_options
+from nlpcore.cli.messages import encoding_named
 from nlpcore.cli.options import (
     file_option,
     list_of,
@@ -32,12 +34,12 @@ if TYPE_CHECKING:
     "--tags", callback=list_of(str), help="Keep only these parts of speech, as in nr,ns,nt."
 )
 @stop_words_option("english+chinese")
-@file_option("--idf", help="Lines of a word and its inverse document frequency.")
-@file_option("-u", "--user-dictionary", "added", multiple=True, help="Add the words of this file.")
+@file_option("--idf", help="A dictionary of each word's inverse document frequency.")
 @click.option("--whole", is_flag=True, help="Take all of TEXT as one text.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with the weights.")
 @text_input
 @runtime_options
+@dictionary_options
 def keywords(
     texts: "TextFile",
     k: int,
@@ -45,7 +47,7 @@ def keywords(
     tags: list[str] | None,
     stop_words: str | None,
     idf: str | None,
-    added: tuple[str, ...],
+    dictionaries: Dictionaries,
     whole: bool,
     as_json: bool,
 ) -> None:
@@ -56,13 +58,14 @@ def keywords(
       nlpcore keywords news.txt
       nlpcore keywords report.txt --whole --tags nr,ns,nt
     """
+    from nlpcore.chinese.idf import read_idf
     from nlpcore.chinese.keywords import KeywordFinder
     from nlpcore.formats import json
 
-    segmenter = nc.Segmenter.pretrained()
-    for path in added:
-        segmenter.load_dictionary(path, texts.encoding)
-    finder = KeywordFinder(method, tags, stop_words, idf, segmenter)
+    with encoding_named("--dictionary-encoding"):
+        table = read_idf(idf, dictionaries.encoding) if idf else None
+    segmenter = dictionaries.added_to(nc.Segmenter.pretrained())
+    finder = KeywordFinder(method, tags, stop_words, table, segmenter)
     with streaming(texts.path):
         found = (finder.find(text, k) for text in (["\n".join(texts)] if whole else texts))
         if as_json:

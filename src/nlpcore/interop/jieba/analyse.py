@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from nlpcore.chinese import keywords
+from nlpcore.chinese.idf import estimated_idf, read_idf
 from nlpcore.core.arrays import Float64s
 from nlpcore.core.files import PathLike
 from nlpcore.interop import jieba
@@ -30,7 +31,9 @@ class KeywordExtractor:
         self.stop_words.update(map(str.lower, stop_words_of(Path(stop_words_path))))
 
     def _candidates(self, words: list[str]) -> list[str | None]:
-        return [word if keywords.is_candidate(word, self.stop_words) else None for word in words]
+        """Each word as it is written, as in jieba, or None if it cannot be a keyword."""
+        terms = keywords.terms_of(words, self.stop_words)
+        return [word if term else None for word, term in zip(words, terms, strict=True)]
 
     def _with_flags(
         self, pairs: list[posseg.pair], allowed: Collection[str]
@@ -52,7 +55,7 @@ class TFIDF(KeywordExtractor):
             self.set_idf_path(idf_path)
 
     def set_idf_path(self, idf_path: PathLike) -> None:
-        self.idf_freq = keywords.read_idf(idf_path)
+        self.idf_freq = read_idf(idf_path)
         self.median_idf = median_high(self.idf_freq.values())
 
     def extract_tags(
@@ -73,7 +76,7 @@ class TFIDF(KeywordExtractor):
 
     def _idf(self, terms: list[str]) -> Float64s:
         if self.median_idf is None:
-            others = keywords.estimated_idf(jieba.dt.segmenter, terms).tolist()
+            others = estimated_idf(jieba.dt.segmenter, terms).tolist()
         else:
             others = [self.median_idf] * len(terms)
         return np.array(list(map(self.idf_freq.get, terms, others)), np.float64)
