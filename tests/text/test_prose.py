@@ -22,6 +22,7 @@ Note: they squeak."""
     [
         (MAIL, "brakes and tyres note they squeak"),
         (MAIL.replace("\n", "\r\n"), "brakes and tyres note they squeak"),
+        ("NNTP-Posting-Host: a.example.org Note: well-known", "note well known"),
         ("see https://example.org/a?b=c, ann@example.org or www.example.org", "see or"),
         ("见http://example.cn/news银行", "见 银行"),
         ('<p class="lead">cats<br/>dogs</p>&nbsp;hens', "cats dogs hens"),

@@ -111,7 +111,7 @@ cdef void blank_tags(char *at, char *end) noexcept nogil:
 
 
 cdef void blank_codes(char *at, char *end) noexcept nogil:
-    """Blank each run of visible ASCII that is an address or encoded data."""
+    """Blank each run of visible ASCII that is an address, encoded data or a field's name."""
     cdef char *start
     cdef bint is_word
     while at < end:
@@ -119,9 +119,14 @@ cdef void blank_codes(char *at, char *end) noexcept nogil:
         while at < end and b" " < <uint8_t> at[0] <= b"~":
             is_word &= is_letter(at[0])
             at += 1
-        if not is_word and (is_address(start, at) or is_encoded(start, at)):
+        if not is_word and (is_address(start, at) or is_encoded(start, at) or is_name(start, at)):
             blank(start, at)
         at += at < end
+
+
+cdef bint is_name(char *start, char *end) noexcept nogil:
+    """Whether a run is like ``Reply-To:``, which outlasts a header that was put on one line."""
+    return (end - 1)[0] == b":" and is_field(start, end) and find(start, end, b"-") < end
 
 
 cdef bint is_address(const char *start, const char *end) noexcept nogil:
