@@ -101,7 +101,7 @@ def train_on_stream(
 ) -> Trained:
     hashing.hasher()  # This checks the options before the corpus is read.
     spool, split = Spool(temp_dir), word_splitter(hashing.analyzer)
-    counts = Counter[Hashable]()  # of each distinct label, or tuple of labels
+    counts = Counter[Hashable]()  # how many texts have each label, or tuple of labels
     ids: dict[Hashable, int] = {}
 
     def spelt(batch: tuple[Strings, list[Hashable]]) -> tuple[Lines, list[Hashable]]:

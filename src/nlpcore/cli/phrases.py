@@ -78,9 +78,9 @@ def phrases(
     if join:
         print_blocks(rows.joined(b" ") for rows in model.fit_transform(texts).chunks())
     else:
-        for first, second, count, score in model.fit(texts).top(
-            None if threshold is not None else 20 if top is None else top
-        )[:top]:
+        usual = 20 if top is None else top
+        listed_pairs = model.fit(texts).top(usual if threshold is None else None)
+        for first, second, count, score in listed_pairs[:top]:
             print_line(f"{first} {second}", count, f"{score:.4f}")
     if output:
         model.save(output)

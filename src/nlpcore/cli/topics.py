@@ -26,9 +26,9 @@ if TYPE_CHECKING:
 @click.command()
 @count_option("-k", "--topics", "n_components", default=20, help="How many topics to find.")
 @choice_option("--method", ["lda", "plsa", "lsa"], "The kind of model.")
-@count_option("--iterations", help="[default: 200 for lda, 100 for plsa]")
+@count_option("--iterations", help="The passes over TEXT.  [default: 200 for lda, 100 for plsa]")
 @click.option("--seed", "random_state", default=0, help="The seed of training.")
-@count_option("--words", default=10, help="How many to show of each topic.")
+@count_option("--words", default=10, help="How many words to show for each topic.")
 @click.option(
     "--content-words/--all-words",
     default=True,
@@ -84,6 +84,8 @@ def topics(
         from nlpcore.plot import save, topic_words
 
         save(topic_words(model, words), plot)
-    for topic in describe_topics(model, words, 0) if "-" not in (html, output) else ():
+    if "-" in (html, output):
+        return
+    for topic in describe_topics(model, words, 0):
         names = " ".join(word for word, _ in topic.words)
         print_line(topic.number, f"{topic.share:.1%}", printable(names))

@@ -67,7 +67,9 @@ def vectors() -> None:
 @file_option(
     "-o", "--output", required=True, help="Where to save the vectors: as .nlpc, .bin, or else text."
 )
-@choice_option("--method", ["skip-gram", "cbow"], "What is predicted from what.")
+@choice_option(
+    "--method", ["skip-gram", "cbow"], "Predict the context from a word, or (cbow) the reverse."
+)
 @click.option("--dim", default=100, help="The length of each vector.")
 @click.option("--window", default=5, help="The most context words on each side.")
 @click.option("--negative", default=5, help="The negative samples for each word.")

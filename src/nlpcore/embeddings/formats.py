@@ -21,8 +21,8 @@ from nlpcore.formats.unpacking import read_blocks
 FORMATS = ("text", "binary", "glove")
 
 _BLOCK = 1 << 20
-_WRITTEN_NUMBERS = 1 << 16  # at a time
-_LONGEST_LINE = 4_000_000  # for the 99,999 numbers that a header may declare
+_NUMBERS_AT_A_TIME = 1 << 16
+_LONGEST_LINE = 4_000_000  # This holds the 99,999 numbers that a header may declare.
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,12})[ \t]+(\d{1,5})[ \t]*(?:\r?\n|\Z)")
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _NUMBER = re.compile(rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?", re.I)
@@ -84,7 +84,7 @@ def write(path: PathLike, words: Strings, matrix: Float32s, format: str) -> None
         if format != "glove":
             stream.write(b"%d %d\n" % matrix.shape)
         for block in map_chunks(
-            render, slices(len(words), _WRITTEN_NUMBERS // matrix.shape[1] + 1)
+            render, slices(len(words), _NUMBERS_AT_A_TIME // matrix.shape[1] + 1)
         ):
             stream.write(block)
 

@@ -54,7 +54,8 @@ class Word2Vec(TextEstimator):
         method: ``"skip-gram"`` or ``"cbow"``.
         min_count: Rarer words are dropped.
         sample: Words with a larger share of the tokens are thinned. 0 keeps all.
-        learning_rate: At first, by default 0.035, or 0.05 for CBOW. It falls in a line to nearly 0.
+        learning_rate: The first rate, which falls linearly to nearly 0. The default is 0.035, or
+            0.05 for CBOW.
         random_state: The seed.
         tokenizer: By default ``"words"``: strs are cut into lower-case words, Chinese ones too.
             Lists of tokens are taken as they are.
@@ -189,9 +190,9 @@ def _starting_tables(
 
 
 def _subsampling(counts: Int64s, kept: Int32s, sample: float) -> tuple[Int32s, Int64s]:
-    """Each token's row, and its chance of being used, of 2^32."""
-    rows, bars = np.zeros(len(counts), np.int32), np.zeros(len(counts), np.int64)
+    """Each word's row, and the 32-bit draw below which a token of it is used."""
+    rows, thresholds = np.zeros(len(counts), np.int32), np.zeros(len(counts), np.int64)
     rarity = (sample or 1) * counts[kept].sum() / counts[kept].clip(1)
     rows[kept] = np.arange(len(kept))
-    bars[kept] = (np.sqrt(rarity) + rarity).clip(max=1) * 2**32
-    return rows, bars
+    thresholds[kept] = (np.sqrt(rarity) + rarity).clip(max=1) * 2**32
+    return rows, thresholds

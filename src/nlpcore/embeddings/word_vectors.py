@@ -90,7 +90,7 @@ class WordVectors(Storable):
         return cls(list(table)[:limit], table.matrix[:limit], counts, table.tokenizer)
 
     def save(self, path: PathLike, format: str | None = None) -> None:
-        """As ``"nlpc"``, as word2vec's ``"text"`` or ``"binary"``, or as ``"glove"``.
+        """Write the vectors as ``"nlpc"``, word2vec's ``"text"`` or ``"binary"``, or ``"glove"``.
 
         By default ``.nlpc`` means the first, ``.bin`` binary, and any other suffix text.
         """
@@ -171,7 +171,8 @@ class WordVectors(Storable):
     def _id(self, word: str) -> int:
         if (found := self.words.get(word)) is None:
             lower = word.lower() if isinstance(word, str) else word
-            raise KeyError(f"{word!r} has no vector" + f", but {lower!r} has" * (lower in self))
+            hint = f", but {lower!r} has" if lower in self else ""
+            raise KeyError(f"{word!r} has no vector{hint}")
         return found
 
     def _ids(self, words: Iterable[str]) -> Int32s:

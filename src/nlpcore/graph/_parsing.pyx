@@ -69,7 +69,10 @@ def plain_names(Strings lines not None, char delimiter):
         found = simd().find_byte(data + first, size, usual, &places[0])
         is_plain = found == lines.count and not memchr(data + first, b'"', size)
         is_plain &= delimiter != 0 or not memchr(data + first, b"\t", size)
-        for row in range(lines.count if is_plain else 0):
+        if not is_plain:
+            with gil:
+                return None
+        for row in range(lines.count):
             line, middle = lines.spans[row], first + places[row]
             if not (
                 line.start < middle and middle + 1 < line.end

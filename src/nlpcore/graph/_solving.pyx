@@ -15,7 +15,7 @@ from nlpcore.core._views cimport start_of
 import numpy as np
 
 cdef enum:
-    LANES = 4  # of independent sums
+    LANES = 4  # the number of independent sums
     SORTED_DEGREES = 64
     WORK_BETWEEN_SIGNALS = 1 << 24
     NODES_BETWEEN_SIGNALS = 1 << 18
@@ -188,7 +188,7 @@ cdef class Component:
     """
 
     cdef System system
-    cdef int32_t[::1] places  # of each node of the graph, or -1
+    cdef int32_t[::1] places  # each graph node's index in the component, or -1
     cdef int32_t[::1] nodes
     cdef int64_t[::1] offsets
     cdef int32_t[::1] sources

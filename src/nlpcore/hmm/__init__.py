@@ -1,1 +1,1 @@
-"""Hidden Markov models, and the tagger that is built on one."""
+"""Hidden Markov models."""

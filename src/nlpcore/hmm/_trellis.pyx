@@ -120,8 +120,9 @@ cdef class Trellis:
                 if not counts:
                     tallies.states = &states[offsets[i], 0]
                 sweep.backward(tallies)
-                for state in range(self.chain.states if counts else 0):
-                    starts[state] += sweep.posterior[state]
+                if counts:
+                    for state in range(self.chain.states):
+                        starts[state] += sweep.posterior[state]
 
 
 @cython.final

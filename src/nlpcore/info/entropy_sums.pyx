@@ -42,8 +42,9 @@ def summarise(const Weight[::1] weights, double divisor):
         while count % LANES:
             terms[count] = 0
             count += 1
-        for i in range(count if divisor != 1 else 0):
-            terms[i] /= divisor
+        if divisor != 1:
+            for i in range(count):
+                terms[i] /= divisor
         for i in range(count // LANES):
             for j in range(LANES):
                 lows[j] = min(lows[j], terms[i * LANES + j])

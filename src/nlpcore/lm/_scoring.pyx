@@ -84,7 +84,7 @@ cdef class Scorer:
         return self.total(encoded, bos, eos)
 
     cdef double score_str(self, str text, bint bos, bint eos) except? 1:
-        """For a short line, the encoder's objects would cost as much as the scoring."""
+        """Score a short line on the stack, as the encoder's objects would double its time."""
         cdef char encoded[4 * SHORT_LINE]
         cdef Span words[SHORT_LINE_WORDS + SCAN_SLACK]
         cdef int32_t ids[SHORT_LINE_WORDS]

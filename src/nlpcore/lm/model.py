@@ -337,7 +337,7 @@ class NgramModel(TextEstimator):
         else:
             from nlpcore.lm.arpa.reader import read_arpa
 
-            return cls._imported(*read_arpa(path, encoding, chosen), "ARPA file")
+            model = cls._imported(*read_arpa(path, encoding, chosen), "ARPA file")
         return model
 
     @classmethod
@@ -353,7 +353,7 @@ class NgramModel(TextEstimator):
 
     @cached_property
     def _score(self) -> Callable[[Text, bool, bool], float]:
-        """It is kept because finding it takes a twentieth of the time of a short sentence."""
+        """The scorer's method, whose look-up would add a twentieth to a short sentence's time."""
         return self.backoff_.scorer.score
 
     @cached_property

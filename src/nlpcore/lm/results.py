@@ -13,7 +13,7 @@ from nlpcore.text.sources import Text
 class TokenScore(NamedTuple):
     word: str
     logprob: float  # log10
-    length: int  # of the longest n-gram that the model has for this word and its context
+    length: int  # the order of the longest n-gram that matched this word and its context
     unknown: bool
 
 

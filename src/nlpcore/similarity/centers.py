@@ -128,7 +128,9 @@ def _assign(costs: Float32s, old: Int64s | None) -> Int64s:
         labels = np.where(costs[everything, labels] < now - 1e-6 * abs(now), labels, old)
     sizes = np.bincount(labels, minlength=costs.shape[1])
     empty = np.flatnonzero(sizes == 0).tolist()
-    for row in np.argsort(-costs[everything, labels], kind="stable").tolist() if empty else ():
+    if not empty:
+        return np.asarray(labels)
+    for row in np.argsort(-costs[everything, labels], kind="stable").tolist():
         if sizes[labels[row]] > 1:
             sizes[labels[row]] -= 1
             labels[row] = empty.pop()

@@ -112,7 +112,8 @@ def _rounds(sums: Matrix, thresholds: Iterable[float], cap: int, repeats: bool) 
         if groups.max() + 1 < len(sums):
             members = grouping(groups, np.arange(len(sums)), groups.max() + 1, len(sums))
             sums, labels = as_matrix(members @ sums.plain()), groups[labels]
-            pending += [threshold] if repeats else []
+            if repeats:
+                pending.append(threshold)
         levels.append((labels, threshold))
     return levels
 

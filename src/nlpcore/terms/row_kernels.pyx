@@ -113,8 +113,9 @@ def weigh(
                 out[at], squares = weight, squares + weight * weight
             if normalises and squares:
                 factor /= sqrt(squares)
-            for at in range(offsets[row], offsets[row + 1] if factor != 1 else 0):
-                out[at] *= factor
+            if factor != 1:
+                for at in range(offsets[row], offsets[row + 1]):
+                    out[at] *= factor
 
 
 cdef inline double value_of(Frequency frequency, uint32_t count) noexcept nogil:
@@ -132,8 +133,10 @@ def heaviest(const int64_t[::1] offsets, const float[::1] weights, size_t k):
     cdef Py_ssize_t row, done = 0
     cdef size_t i
     cdef TopK best
+    if not k:
+        return result
     with nogil:
-        for row in range(offsets.shape[0] - 1 if k else 0):
+        for row in range(offsets.shape[0] - 1):
             best = TopK(&heap[0], 0, k)
             for i in range(<size_t> (offsets[row + 1] - offsets[row])):
                 topk_offer(&best, topk_entry(weights[offsets[row] + i], i))

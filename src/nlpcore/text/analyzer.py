@@ -45,7 +45,7 @@ class PlacedTerms(NamedTuple):
     """The terms of some texts, as an index needs them."""
 
     terms: Tokens
-    positions: Int32s  # in the text, where a compound has that of its first part
+    positions: Int32s  # each term's position in its text; a compound has that of its first part
     lengths: Int64s  # each text's number of terms, without identifiers, whose parts count
     roles: bytes | None  # as in ``_compounds.pyx``
 

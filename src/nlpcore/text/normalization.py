@@ -69,7 +69,7 @@ def _datatrove(character: str) -> tuple[str, int]:
     # It strips the text after dropping accents, so those at its ends go with the white space.
     plain = _unaccented(character)
     kind = _kind(character, not plain.strip())
-    return plain.translate(_LAST_STEP), kind | Kind.POINT * (character in _DECIMAL_POINTS)
+    return plain.translate(_LAST_STEP), kind | (Kind.POINT if character in _DECIMAL_POINTS else 0)
 
 
 def _unaccented(character: str) -> str:
@@ -80,7 +80,7 @@ def _unaccented(character: str) -> str:
 def _kind(character: str, is_stripped: bool) -> int:
     # Σ has two lower cases, and NFD sorts marks, of which a few are kept.
     in_context = character == "Σ" or any(map(unicodedata.combining, _unaccented(character)))
-    return Kind.STRIPPED * is_stripped | Kind.IN_CONTEXT * in_context
+    return (Kind.STRIPPED if is_stripped else 0) | (Kind.IN_CONTEXT if in_context else 0)
 
 
 def _settle_context(text: str) -> str:

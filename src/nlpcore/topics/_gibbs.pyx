@@ -14,7 +14,7 @@ import numpy as np
 from nlpcore.core.arrays import aligned_zeros
 
 cdef enum:
-    WEIGHTS_AT_A_TIME = 1 << 25  # for about 15 ms
+    WEIGHTS_AT_A_TIME = 1 << 25  # These take about 15 ms.
     LEAST_WEIGHTS = 32  # A token takes as long as this many topics, even with fewer.
 
 

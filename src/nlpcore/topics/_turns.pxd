@@ -17,8 +17,8 @@ cdef class Turns:
     cdef int parts, lead
     cdef int64_t steps
     cdef readonly int64_t left  # the steps of all parts that are not yet done
-    cdef int64_t[::1] done  # by each part
-    cdef uint8_t[::1] is_taken  # by a thread or by the queue
+    cdef int64_t[::1] done  # the number of steps that each part has done
+    cdef uint8_t[::1] is_taken  # whether each part is with a thread or in the queue
     cdef int[::1] queue  # a ring of parts that are ready
     cdef int first, queued
     cdef Waiter *waiters

@@ -113,7 +113,7 @@ class TopicModel(VectorEstimator, Transformer):
 
     @abstractmethod
     def _learn(self, rows: Matrix, topics: int, random: np.random.Generator) -> State:
-        """At least "components" and "documents"."""
+        """Train, and return a fitted state that has at least "components" and "documents"."""
 
     @abstractmethod
     def _infer(self, rows: Matrix) -> Float32s: ...

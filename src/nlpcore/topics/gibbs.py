@@ -35,7 +35,7 @@ LEAST_PRIOR, MOST_PRIOR = 1e-6, 1e6
 _LEAST_BLOCK = 1024  # the fewest tokens that are worth a turn
 _LEAST_SHARED = 1 << 16  # Fewer tokens stay in one block, where n_k is exact too.
 _MOST_PARTS = 128
-_SLOW_SHARE = 0.03  # of the tokens, that may have to be drawn one at a time
+_SLOW_SHARE = 0.03  # This share of the tokens may have to be drawn one at a time.
 
 
 class Sampler:
@@ -127,7 +127,7 @@ class Sampler:
 
 
 def _part_count(lengths: Float64s, frequencies: Float64s) -> int:
-    """As many parts as stay even, and have blocks that are worth their turn."""
+    """The most parts that are about equal in size and whose blocks are worth a turn."""
     if (tokens := lengths.sum()) < _LEAST_SHARED:
         return 1
     largest = max(_part_for(lengths), _part_for(frequencies))
@@ -154,6 +154,7 @@ def _even_cuts(sizes: Float64s, parts: int) -> tuple[Int64s, Int64s]:
 
 
 def _rise(prior: Any, counts: Any) -> Float64s:
+    """How much the digamma function rises from the prior to the prior plus each count."""
     from scipy.special import digamma
 
     return np.asarray(digamma(prior + counts.astype(np.float64)) - digamma(prior))

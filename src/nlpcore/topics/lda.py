@@ -24,7 +24,7 @@ _SWEEPS_BETWEEN_PRIORS = 10
 
 # Under a small beta a word seldom enters a topic that lacks it, so the first topics stick.
 _FIRST_BETA = 0.1
-_COOLING_SHARE = 0.7  # of the sweeps
+_COOLING_SHARE = 0.7  # Beta falls to its given value over this share of the sweeps.
 
 
 @with_options
@@ -47,7 +47,8 @@ class LDA(MixtureModel):
         min_df: As in `TfidfVectorizer`, like `max_df`. By default `content_words` sets them.
 
     Attributes:
-        alpha_: At the end of training, like `beta_`.
+        alpha_: Each topic's prior at the end of training.
+        beta_: The words' prior at the end of training.
     """
 
     n_components: int = 10

@@ -68,7 +68,7 @@ def compact(model: ModelFile, output: str, bits: int | None) -> None:
 @model_input
 @model_output
 @click.option("--threshold", type=float, help="The least gain in perplexity, such as 1e-8.")
-@click.option("--size", type=int, help="Or the number of n-grams to keep.")
+@click.option("--size", type=int, help="The number of n-grams to keep, in place of --threshold.")
 @runtime_options
 def prune(
     model: ModelFile, output: str, notes: bool, threshold: float | None, size: int | None

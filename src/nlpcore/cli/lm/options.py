@@ -45,7 +45,7 @@ notes_option = click.option(
 
 def model_output(command: Command) -> Command:
     """The command receives `output` and `notes`."""
-    help = "A name in .arpa, .arpa.gz and so on gives ARPA, as does -. Others give .nlpc."
+    help = "Where to save the model: as ARPA for .arpa, .arpa.gz or -, and otherwise as .nlpc."
     option = file_option("-o", "--output", required=True, help=help)
     return option(notes_option(command))
 

@@ -33,7 +33,7 @@ def predict(model: ModelFile, beginning: str | None, k: int, complete: bool, bos
     loaded = model.load()
     k = k or len(loaded.vocabulary_)
     for text in nc.read_texts("-") if beginning is None else [beginning]:
-        context = ["<s>"] * bos + loaded.tokenizer_.tokenize_beginning(text)
+        context = (["<s>"] if bos else []) + loaded.tokenizer_.tokenize_beginning(text)
         for word, logprob in (
             loaded.complete(text, k) if complete else loaded.next_words(context, k)
         ):

@@ -137,7 +137,7 @@ class _Reader:
         return unigrams
 
     def _renumbered(self, found: Int32s) -> Int32s:
-        """From ids in `spellings` to those in `vocabulary`. -1, for no 1-gram, stays."""
+        """Turn ids of `spellings` into ids of `vocabulary`. The -1 of an unknown word stays."""
         return found if self.ids is None else self.ids[found].astype(np.int32)
 
     def _read_order(self, order: int) -> None:

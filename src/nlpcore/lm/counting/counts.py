@@ -154,7 +154,8 @@ class NgramCounts(TextEstimator):
         if not isinstance(ngram, str) or self.tokenizer_ == WHITESPACE:
             return ngram
         start, end = MARKERS[START], MARKERS[END]
-        before, after = [start] * ngram.startswith(start), [end] * ngram.endswith(end)
+        before = [start] if ngram.startswith(start) else []
+        after = [end] if ngram.endswith(end) else []
         return [
             *before,
             *self.tokenizer_.tokenize(ngram.removeprefix(start).removesuffix(end)),

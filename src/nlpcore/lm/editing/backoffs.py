@@ -23,11 +23,11 @@ UNSET = np.float32(np.nan)
 class Masses(NamedTuple):
     """The probability masses of a run of contexts h, where h' is h without its first word."""
 
-    contexts: Int64s  # of each n-gram hw, counted from the first
+    contexts: Int64s  # the index of each n-gram's context within the run
     own: Float64s  # p(w | h)
     lower: Float64s  # p(w | h')
     own_left: Float64s  # for each context, what its n-grams leave of 1
-    lower_left: Float64s  # and what the same words leave under h'
+    lower_left: Float64s  # for each context, what the same words leave of 1 under h'
 
 
 def masses(levels: list[BackoffLevel], chunk: slice, below: Lookup) -> Masses:

@@ -88,7 +88,9 @@ def _learn_weights(table: Float64s) -> list[float]:
     """Learn the weights by EM, from each part's probability (rows) of each token (columns)."""
     table = table[:, table.any(axis=0)]
     weights = np.full(len(table), 1 / len(table))
-    for _ in range(_MAX_ITERATIONS if table.size else 0):
+    if not table.size:
+        return [float(weight) for weight in weights]
+    for _ in range(_MAX_ITERATIONS):
         mixed = np.einsum("m,mt->t", weights, table)
         shares = weights * np.einsum("mt,t->m", table, 1 / mixed)
         previous, weights = weights, shares / shares.sum()
@@ -137,7 +139,7 @@ def _union(tries: list[BackoffTrie], models: list[BackoffModel]) -> tuple[list[L
 class _Part(NamedTuple):
     model: BackoffModel
     weight: float
-    own_ids: Int32s  # of the mixture's words
+    own_ids: Int32s  # the part's id for each word of the mixture
 
     def share(self, rows: Int32s) -> Float64s:
         """The part's weighted probability of the last word of each row."""

@@ -76,7 +76,9 @@ cdef class Sampler:
             total += exp(sums[used] - largest)
             sums[used] = total
 
-        for _ in range(MOST_REJECTIONS if total > 0 else 0):
+        if not total > 0:
+            return self.draw_from_all(context)
+        for _ in range(MOST_REJECTIONS):
             used = self.pick(Urn(&sums[0], context.length + 1, 0))
             word = index = self.pick(urns[used])
             if used:

@@ -96,11 +96,12 @@ def estimate(
             levels.append(BackoffLevel(level.parents, level.words, logprobs, NO_BACKOFFS))
             masks.append(cutoffs.kept(number, level, threshold, workspace))
             discounts.append(list(formula.discounts))
-            fallbacks += [number] if formula.is_fallback and len(level) else []
+            if formula.is_fallback and len(level):
+                fallbacks.append(number)
             progress.advance(len(level))
 
     if fallbacks:
-        orders = "order" + "s" * (len(fallbacks) > 1) + " " + ", ".join(map(str, fallbacks))
+        orders = ("orders " if len(fallbacks) > 1 else "order ") + ", ".join(map(str, fallbacks))
         warn(
             f"the corpus is too small or too regular to estimate discounts for {orders}, "
             f"so {method.fallback}"
