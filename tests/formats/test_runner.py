@@ -290,3 +290,9 @@ def test_a_compressed_name_is_one_file(tmp_path):
         (folder / name).write_text(f"{name}\n")
     copy(folder, tmp_path / "out.gz")
     assert gzip.decompress((tmp_path / "out.gz").read_bytes()) == b"a\nb\n"
+
+
+def test_added_headers_are_not_left_out_in_silence(tmp_path):
+    run(save(tmp_path / "a.wet", TEXTS[:3]), tmp_path / "b.wet")
+    with pytest.warns(nc.DataWarning, match="the header 'at' of WET gets no column"):
+        copy(tmp_path / "b.wet", tmp_path / "c.jsonl")

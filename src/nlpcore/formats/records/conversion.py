@@ -1,5 +1,6 @@
 """Writing records in another format than their own: WET as JSONL, and either as Parquet."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
@@ -7,7 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from nlpcore.core.errors import InputError
+from nlpcore.core.errors import InputError, warn
 from nlpcore.formats import values
 from nlpcore.formats.records import nesting, shapes
 from nlpcore.formats.records._json_tree import quoted
@@ -21,6 +22,7 @@ from nlpcore.formats.records.wet import HEADERS, Wet
 _WET_COLUMNS = {name: HEADERS[name] for name in ("id", "url", "date")} | {
     "content_language": HEADERS["language"]
 }
+_ADDED_HEADER = re.compile(r"(?im)^(?!warc-|content-)([\w.-]+):")
 
 
 def converter(
@@ -50,6 +52,11 @@ class _WetAsJson:
 
     def rendered(self, batch: Batch, changes: Changes) -> bytes:
         heads, bodies = batch.records
+        if not batch.before and (added := _ADDED_HEADER.search(heads[0])):
+            warn(
+                f"the header {added[1]!r} of WET gets no column, nor does any other that a job "
+                "added: change the format with suffix= in the job that adds them"
+            )
         parts: nesting.Parts = [b"{"]
         for name, key in _WET_COLUMNS.items():
             parts += (
