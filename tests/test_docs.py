@@ -63,7 +63,7 @@ def test_examples(page, tmp_path, monkeypatch, request):
         train(lines, tokenizer=nc.SentencePiece(pieces, "ccnet")).save("model.arpa")
         Path("model.arpa").rename(f"{language}.arpa.bin")
     for module in (
-        ("dask", "datasets", "datatrove", "humanize") if page.stem == "frameworks" else ()
+        ("dask", "datasets", "datatrove", "humanize", "polars") if page.stem == "frameworks" else ()
     ):
         pytest.importorskip(module)
     if page.name == "filtering.md":
