@@ -64,3 +64,15 @@ def test_a_comparison_that_cannot_hold_is_named():
             found([1], condition)
     with pytest.raises(TypeError, match="between a number and a date"):
         found([1], {"$gt": 1, "$lt": "2021-03-01"})
+
+
+def test_a_date_matches_however_it_is_written():
+    times = np.array(["2021-03-01", "2021-03-01T18:00", "2021-03-02"], "datetime64[ns]")
+    index = nc.SearchIndex().fit(["fox"] * 3, fields={"at": times})
+    for wanted, ids in [
+        ("2021-03-01", [0, 1]),
+        (times[1], [1]),
+        (["2021-03-01T19:00+01:00", "2021-03-02"], [1, 2]),
+        ({"$ne": "2021-03-01"}, [2]),
+    ]:
+        assert [hit.id for hit in index.search("fox", where={"at": wanted})] == ids

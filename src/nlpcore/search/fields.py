@@ -14,10 +14,10 @@ Fields: TypeAlias = Iterable[Mapping[str, Any]] | Mapping[str, Iterable[Any]]
 
 
 def counted(name: str, values: Iterable[Any], count: int) -> list[Any]:
+    """The values as a list, after checking that there is one for each of `count` texts."""
     if isinstance(values, str):
         raise TypeError(f"{name} must have a value for each text, and not be one str")
-    if isinstance(values, np.ndarray) and values.dtype == "datetime64[ns]":
-        values = values.astype("datetime64[us]")  # or they would be listed as integers
+    values = in_microseconds(values)
     values = python_values(values) if hasattr(values, "to_pylist") else values
     listed = values.tolist() if hasattr(values, "tolist") else list(values)
     if len(listed) != count:
@@ -25,7 +25,14 @@ def counted(name: str, values: Iterable[Any], count: int) -> list[Any]:
     return list(listed)
 
 
+def in_microseconds(value: Any) -> Any:
+    """Round NumPy's times in nanoseconds, which it would otherwise turn into integers."""
+    is_in_nanoseconds = isinstance(value, np.ndarray | np.datetime64) and value.dtype == "M8[ns]"
+    return value.astype("M8[us]") if is_in_nanoseconds else value
+
+
 def records_of(fields: Any, count: int) -> list[dict[str, Any]]:
+    """A new dict of fields for each of `count` documents."""
     # Tables of polars and pyarrow iterate their columns.
     if hasattr(fields, "to_dicts"):
         fields = fields.to_dicts()

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, time
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from nlpcore.core.errors import warn
 from nlpcore.formats import json
 from nlpcore.search._bits import add_rows, no_rows
 from nlpcore.search.columns import Bound, Column, key_of
+from nlpcore.search.fields import in_microseconds
 from nlpcore.search.ids import Id, Ids, check_id, is_id
 from nlpcore.search.segments import Part
 
@@ -48,13 +49,26 @@ def columns_of(parts: Sequence[Part], name: str) -> list[Column]:
     return columns
 
 
+class _Values(NamedTuple):
+    """Alternatives for a field. A date matches however it is written, and a day its times too."""
+
+    forms: list[Any]
+    periods: list[tuple[Bound, Bound]]
+
+    def rows_in(self, column: Column) -> UInt32s:
+        bits = column.rows_with(self.forms)
+        for start, end in self.periods:
+            bits |= column.rows_between([start], [end])
+        return bits
+
+
 class _Condition:
     """All that is asked of one field."""
 
     def __init__(self, name: str, wanted: Any) -> None:
         self._subject = f"the field {name!r}"
-        self._wanted: list[list[Any]] = []
-        self._unwanted: list[Any] = []
+        self._wanted: list[_Values] = []
+        self._unwanted: list[_Values] = []
         self._lows: list[Bound] = []
         self._highs: list[Bound] = []
         for operator, value in wanted.items() if isinstance(wanted, Mapping) else [("$in", wanted)]:
@@ -64,9 +78,9 @@ class _Condition:
                     f"{', '.join(_OPERATORS)}, but not by {operator!r}"
                 )
             if operator in ("$eq", "$in"):
-                self._wanted.append(_forms(self._subject, value))
+                self._wanted.append(self._values(value))
             elif operator in ("$ne", "$nin"):
-                self._unwanted += _forms(self._subject, value)
+                self._unwanted.append(self._values(value))
             else:
                 bounds = self._lows if operator in ("$gt", "$gte") else self._highs
                 bounds.append(self._bound(value, is_after=operator in ("$gt", "$lte")))
@@ -81,18 +95,21 @@ class _Condition:
 
     def narrowed(self, bits: UInt32s, column: Column) -> UInt32s:
         for values in self._wanted:
-            bits = bits & column.rows_with(values)
-        if self._unwanted:
-            bits = bits & ~column.rows_with(self._unwanted)
+            bits = bits & values.rows_in(column)
+        for values in self._unwanted:
+            bits = bits & ~values.rows_in(column)
         if self._lows or self._highs:
             bits = bits & column.rows_between(self._lows, self._highs)
         return bits
 
+    def _values(self, wanted: Any) -> _Values:
+        forms = _forms(self._subject, wanted)
+        dates = [form for form in forms if isinstance(key_of(form), datetime)]
+        return _Values(forms, [(self._bound(x, False), self._bound(x, True)) for x in dates])
+
     def _bound(self, value: Any, is_after: bool) -> Bound:
-        if isinstance(value, np.datetime64) and value.dtype == "datetime64[ns]":
-            value = value.astype("datetime64[us]")  # or it would be written as an integer
         is_infinite = isinstance(value, float) and math.isinf(value)
-        plain = value if is_infinite else json.loads(json.dumps(value))
+        plain = value if is_infinite else json.loads(json.dumps(in_microseconds(value)))
         if (key := key_of(plain)) is None:
             raise TypeError(
                 f"{self._subject} can be compared with a number or an ISO date, not {value!r:.40}"
@@ -103,6 +120,7 @@ class _Condition:
 
 
 def _passing(part: Part, test: Callable[[dict[str, Any]], object]) -> list[int]:
+    """The live rows whose fields pass a test."""
     records = zip(part.deletions.kept().tolist(), part.segment.documents.all_fields(), strict=True)
     return [row for row, (is_live, fields) in enumerate(records) if is_live and test(fields)]
 
@@ -120,7 +138,8 @@ def _forms(subject: str, wanted: Any) -> list[Any]:
     """
     is_many = isinstance(wanted, Iterable) and not isinstance(wanted, str | Mapping)
     forms: list[Any] = []
-    for value in json.loads(json.dumps(list(wanted) if is_many else [wanted])):
+    values = list(map(in_microseconds, wanted if is_many else [wanted]))
+    for value in json.loads(json.dumps(values)):
         if isinstance(value, list | dict):
             raise TypeError(
                 f"{subject} can be matched with a value or a list of them, not {value!r}"
