@@ -282,6 +282,13 @@ def test_a_failed_change_changes_nothing():
     assert (index.document("a"), None in index, "\ud800" in index) == (("fox", {}), False, False)
 
 
+def test_ids_do_not_count_past_64_bits():
+    index = nc.SearchIndex().fit(["fox"], [2**63 - 2])
+    assert index.add(["hen"]) == [2**63 - 1]
+    with pytest.raises(nc.InputError, match="give the ids"):
+        index.add(["owl"])
+
+
 def test_phrases_keep_to_a_document_and_leave_gaps_for_stop_words():
     texts = ["state of art", "state art", "the state", "art", "fox " * 300 + "hen"]
     index = nc.SearchIndex(stop_words=["of", "in"]).fit(texts)

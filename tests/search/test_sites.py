@@ -159,6 +159,13 @@ def test_fields_filters_and_counts_in_commands(tmp_path):
     assert "the searched fields are body, title" in refused.stderr
 
 
+def test_a_record_whose_id_is_of_no_use_can_be_skipped(tmp_path):
+    records = tmp_path / "a.jsonl"
+    records.write_text("".join(f'{{"id": {id}, "text": "fox"}}\n' for id in ("true", 2**63, 1)))
+    run("index", records, "--id-field", "id", "--bad-records", "skip", "-o", tmp_path / "a.nlpc")
+    assert nc.load(tmp_path / "a.nlpc").ids_ == [1]
+
+
 def test_the_pagerank_command():
     done = run("pagerank", "--restart", 1, "-k", 1, stdin=b"0 1\n1 2\n")
     assert done.stdout == "1\t0.5405405405\n"

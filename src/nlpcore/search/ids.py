@@ -9,6 +9,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from nlpcore.core.arrays import Int64s, offsets_of
+from nlpcore.core.errors import InputError
 from nlpcore.core.locks import cached_property
 from nlpcore.core.ragged import Ragged
 from nlpcore.core.strings import Strings
@@ -40,6 +41,8 @@ class Ids:
 
     @classmethod
     def counting(cls, first: int, count: int) -> Self:
+        if count and not is_id(first + count - 1):
+            raise InputError("no 64-bit integers are left after the highest id: give the ids")
         return cls(np.arange(first, first + count, dtype=np.int64), empty_cells(count))
 
     def __len__(self) -> int:

@@ -11,6 +11,7 @@ from nlpcore.core.errors import InputError
 from nlpcore.core.strings import Strings, concatenated
 from nlpcore.formats.readers import Chunked, TextFile, as_number
 from nlpcore.formats.records.base import Columns
+from nlpcore.search.ids import is_id
 from nlpcore.search.index import SearchIndex
 
 
@@ -33,10 +34,11 @@ def index_records(
     ids, quality, fields = dict[Any, None](), list[float](), {name: list[Any]() for name in stored}
 
     def admit(columns: Columns, row: int, where: str) -> None:
+        """Check a record, and only if all is well, keep its id and its quality."""
         for name in searched:
             _check_text(columns[name][row], name, where)
-        if id_field and (not isinstance(id := columns[id_field][row], str | int) or id == ""):
-            raise InputError(f"{where}: an id is a text or an integer, not {id!r:.40}")
+        if id_field and (not is_id(id := columns[id_field][row]) or id == ""):
+            raise InputError(f"{where}: an id is a text or a 64-bit integer, not {id!r:.40}")
         if id_field and id in ids:
             raise InputError(f"{where}: the id {id!r:.40} is given twice")
         if quality_field:
