@@ -46,7 +46,8 @@ def some_clause(rng):
 
 
 def typed(sign, field, words, is_prefix):
-    text = f'"{" ".join(words)}"' if len(words) > 1 else words[0]
+    needs_quotes = len(words) > 1 or (sign == "-" and len(words[0]) == 1)  # -a would be text
+    text = f'"{" ".join(words)}"' if needs_quotes else words[0]
     return sign + (f"{field}:" if field else "") + text + ("*" if is_prefix else "")
 
 
