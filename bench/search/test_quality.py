@@ -65,17 +65,30 @@ def test_settings(record):
     record("The first hit has the name", case, f"{np.mean(named):.1%}")
 
 
-@pytest.mark.parametrize("manual", MANUALS)
-def test_titles(record, manual):
-    """Pages that share a title count as different, so no ranking reaches 1."""
-    site, index = indexed(manual)
+def title_ranks(site, index):
+    """The titles of a site's pages, and the reciprocal rank of each page under its own."""
     pages = zip(site.titles, site.ids, strict=True)
     # Python's manual also has each page's source as a text file, which should not come first.
     titled = [(title, id) for title, id in pages if title and id.endswith(".html")]
-    ranks = reciprocal_ranks(index, [title for title, _ in titled], [{id} for _, id in titled])
-    copies = np.unique([title for title, _ in titled], return_counts=True)[1]
-    best = sum(1 / rank for count in copies for rank in range(1, min(count, 10) + 1)) / len(titled)
+    titles = [title for title, _ in titled]
+    return titles, reciprocal_ranks(index, titles, [{id} for _, id in titled])
+
+
+@pytest.mark.parametrize("manual", MANUALS)
+def test_titles(record, manual):
+    """Pages that share a title count as different, so no ranking reaches 1."""
+    titles, ranks = title_ranks(*indexed(manual))
+    copies = np.unique(titles, return_counts=True)[1]
+    best = sum(1 / rank for count in copies for rank in range(1, min(count, 10) + 1)) / len(titles)
     record("MRR of titles / the most possible", manual, f"{ranks.mean():.3f} / {best:.3f}")
+
+
+@pytest.mark.parametrize("manual", ["PostgreSQL", "LibreOffice, Chinese"])
+def test_quality_weight(record, manual):
+    site, _ = indexed(manual)
+    for weight in 0, 0.005, 0.02, 0.05, 0.2, 1:
+        _, ranks = title_ranks(site, site.index(quality_weight=weight))
+        record(f"MRR of titles, {manual}", f"`quality_weight={weight}`", f"{ranks.mean():.3f}")
 
 
 @cache
