@@ -37,18 +37,20 @@ _count_by_option = partial(click.option, "--count-by", metavar="FIELD", multiple
 )
 @click.option("--quality-field", metavar="NAME", help="The field with the quality, such as clicks.")
 @click.option(
-    "--store", metavar="NAME", multiple=True, help="A field to keep, such as title or url."
+    "--store", metavar="NAME", multiple=True, help="A field to show, filter by or count by."
 )
 @click.option(
     "--weight",
     "weights",
     metavar="FIELD=NUMBER",
     multiple=True,
-    help="What a searched field counts for.  [default: title=2, others 1]",
+    help="The weight of a searched field in a score.  [default: title=2, others 1]",
 )
 @_base_url_option
 @click.option(
-    "--fold/--no-fold", default=True, help="Ignore accents, and Traditional against Simplified."
+    "--fold/--no-fold",
+    default=True,
+    help="Let accented and plain letters, and Traditional and Simplified, find each other.",
 )
 @choice_option("--scoring", ["bm25", "cosine", "sublinear", "textbook"], "How hits are scored.")
 @click.option("--quality-weight", default=0.005, help="The power of quality in a score.")
@@ -131,7 +133,7 @@ def _searched(names: list[str], weighted: dict[str, float]) -> tuple[str, dict[s
     from nlpcore.search.sites.site import FIELD_WEIGHTS
 
     _check_weighted(weighted, names)
-    body = max(reversed(names), key=lambda name: (name == "text", name != "title"))
+    body = "text" if "text" in names else ([x for x in names if x != "title"] or names)[-1]
     others = {name: FIELD_WEIGHTS.get(name, 1.0) for name in names if name != body}
     return body, others | {"text" if name == body else name: x for name, x in weighted.items()}
 
@@ -151,7 +153,7 @@ def _searched(names: list[str], weighted: dict[str, float]) -> tuple[str, dict[s
 )
 @click.option("--count", is_flag=True, help="Print the number of hits, in place of the hits.")
 @_count_by_option(help="Print the number of hits for each value of this field.")
-@click.option("--explain", is_flag=True, help="Show what each term adds.")
+@click.option("--explain", is_flag=True, help="Show what each term adds to a score.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each query.")
 @_base_url_option
 @table_option
@@ -206,7 +208,9 @@ def search(
 @click.command()
 @click.argument("index_file", metavar="INDEX")
 @click.option(
-    "--host", default="127.0.0.1", help="The address to listen on. Whoever reaches it can read all."
+    "--host",
+    default="127.0.0.1",
+    help="The address to listen on. Anyone who reaches it can read the index, with no login.",
 )
 @click.option("--port", default=8000, type=click.IntRange(0, 65535), help="The port to listen on.")
 @_base_url_option

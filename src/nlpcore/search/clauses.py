@@ -10,7 +10,7 @@ _ROLES = {occur: Role[occur.name] for occur in Occur}
 
 
 def compiled(
-    clauses: Sequence[Clause], field_names: Sequence[str], has_positions: bool
+    clauses: Sequence[Clause], searched_fields: Sequence[str], has_positions: bool
 ) -> tuple[Queries, Callable[[int], Clause]]:
     """The query, and a function from each of its tokens to that token's clause."""
     if not has_positions and any(len(clause.terms) > 1 for clause in clauses):
@@ -23,7 +23,7 @@ def compiled(
         (
             terms,
             offsets if has_positions else [0] * len(terms),
-            -1 if field is None else field_names.index(field),
+            -1 if field is None else searched_fields.index(field),
             is_prefix,
             _ROLES[occur],
             weight,
@@ -34,13 +34,14 @@ def compiled(
 
 
 def spelled(clause: Clause) -> str:
+    """A clause as it is typed, but for its sign."""
     words = " ".join(clause.terms) + ("*" if clause.is_prefix else "")
     quoted = f'"{words}"' if len(clause.terms) > 1 else words
     return quoted if clause.field is None else f"{clause.field}:{quoted}"
 
 
 def _distinct(clauses: Sequence[Clause]) -> list[Clause]:
-    """Join and sort them, as the kernel does the terms of a plain query, so the scores agree."""
+    """Join like clauses and sort all, as the kernel does a plain query, so that scores agree."""
     found: dict[tuple[object, ...], Clause] = {}
     for clause in clauses:
         terms, offsets, occur, field, is_prefix, weight = clause

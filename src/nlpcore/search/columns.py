@@ -22,7 +22,8 @@ Key: TypeAlias = float | datetime
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
-# The rows before each of so many cuts are kept as bits, so a range lists only those at its ends.
+# The sorted rows are cut in about so many places, and the set of the rows before each cut is kept.
+# A range is then the difference of two sets, and only the rows at its ends are added one by one.
 _CUTS, _FEWEST_BETWEEN_CUTS = 32, 1024
 
 
@@ -34,7 +35,7 @@ class Bound(NamedTuple):
 
 
 def key_of(value: object) -> Key | None:
-    """A str may spell a number or an ISO date. A time without a zone is in UTC."""
+    """The number or the ISO date that a value is or spells. A time without a zone is in UTC."""
     if not isinstance(value, str):
         return value if isinstance(value, int | float) else None
     with suppress(ValueError, OverflowError):
@@ -78,7 +79,7 @@ class Column:
         return bits
 
     def rows_between(self, lows: list[Bound], highs: list[Bound]) -> UInt32s:
-        """Those with a value past all the `lows` and before all the `highs`, of one kind."""
+        """The rows with a value within all the bounds, which are all numbers or all dates."""
         is_date = isinstance((lows or highs)[0].key, datetime)
         keys, skipped = (self._dates, len(self._numbers)) if is_date else (self._numbers, 0)
 
@@ -97,6 +98,7 @@ class Column:
         return dict(zip(map(self.values.__getitem__, codes), counts[codes].tolist(), strict=True))
 
     def _add(self, bits: UInt32s, first_code: int, end_code: int) -> None:
+        """Add the rows that have any of ``values[first_code:end_code]``."""
         start, end = self._starts.item(first_code), self._starts.item(end_code)
         if self._has_one_each and end - start > _FEWEST_BETWEEN_CUTS:
             cuts, before = self._before_cuts
@@ -114,7 +116,10 @@ class Column:
 
     @cached_property
     def _before_cuts(self) -> tuple[list[int], list[UInt32s]]:
-        """Cuts lie between values, so a field with few of those needs no listing at all."""
+        """The cuts, and the set of the rows before each.
+
+        Cuts lie between values, so in a field with few values every range starts and ends at one.
+        """
         size = len(self._rows)
         wanted = [*range(0, size, max(size // _CUTS, _FEWEST_BETWEEN_CUTS)), size]
         cuts = np.unique(self._starts[self._starts.searchsorted(wanted)]).tolist()

@@ -10,7 +10,7 @@ from nlpcore.core.strings import Tokens
 from nlpcore.search.filters import Filter
 from nlpcore.search.query import Clause, parse
 from nlpcore.search.snapshot import Snapshot
-from nlpcore.search.snippets import SEARCHED
+from nlpcore.search.snippets import MOST_CHARACTERS
 from nlpcore.search.typed import TypedQuery, Word, places_of, required
 from nlpcore.search.words import words_starting_with
 from nlpcore.spelling.words import cased_like
@@ -103,7 +103,7 @@ def _phrase(query: TypedQuery, words: str) -> list[Clause]:
 
 def _to_end_of_word(typed: str, text: str) -> Iterator[str]:
     """Each place where a text has `typed` in either script, up to the end of the next word."""
-    runs = HAN_RUN.findall(text[:SEARCHED])
+    runs = HAN_RUN.findall(text[:MOST_CHARACTERS])
     wanted, *forms = folded(Tokens([[typed, *runs]])).tolist()
     for run, form in zip(runs, forms, strict=True):
         if 0 <= (start := form.find(wanted)) < len(run) - len(typed):

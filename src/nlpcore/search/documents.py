@@ -17,12 +17,13 @@ from nlpcore.search.cells import Cells, cells_in, joined_cells
 from nlpcore.search.columns import Column
 from nlpcore.search.ids import Id, Ids
 
-_BOOSTS = 1e-25, 1e25  # scores are float32
+# A boost is a quality to the power of its weight. Within this range, scores fit in float32.
+_BOOSTS = 1e-25, 1e25
 
 
 @dataclass(frozen=True, eq=False)
 class Documents:
-    """It never changes, so a hit stays true after any edit."""
+    """The ids, texts, fields and qualities. They never change, so a hit outlasts any edit."""
 
     ids: Ids
     texts: Cells | None
@@ -62,7 +63,7 @@ class Documents:
 
     @cached_property
     def boosts(self) -> Float64s | None:
-        """None if all are 1. That of a quality of 0 is raised at query time."""
+        """Each document's boost, or None if all are 1. Queries raise those whose quality is 0."""
         return None if (self.quality == 1).all() else boosts_of(self.quality, self.quality_weight)
 
     @cached_property
@@ -70,7 +71,7 @@ class Documents:
         return not self.quality.all()
 
     @cached_property
-    def field_names(self) -> set[str]:
+    def stored_fields(self) -> set[str]:
         return {name for fields in self.all_fields() for name in fields}
 
     def column(self, name: str) -> Column:
@@ -84,6 +85,7 @@ class Documents:
         return (_fields_of(data[a:b]) for a, b in pairwise(self.records.offsets.data))
 
     def excerpt(self, row: int) -> "Excerpt":
+        """A copy of one document, for a hit that outlives the segment."""
         record = self.records[row].tobytes()
         weights = self.quality_at(row), self.boost_at(row)
         return Excerpt(self.id_at(row), self.text_at(row), record, *weights)

@@ -22,8 +22,10 @@ Id: TypeAlias = int | str
 
 @dataclass(frozen=True, eq=False)
 class Ids:
-    numbers: Int64s  # the id of a document that has no name
-    names: Cells  # a str id as JSON, or nothing
+    """A column of ids. An integer is kept as a number, and a str as a name."""
+
+    numbers: Int64s  # each integer id, or -1 where there is a name
+    names: Cells  # each str id as JSON, or an empty cell
 
     @classmethod
     def of(cls, ids: Iterable[Id]) -> Self:
@@ -80,12 +82,13 @@ class Ids:
 
     @cached_property
     def _named(self) -> tuple[Int64s, Strings]:
+        """The rows that have names, and those names."""
         rows = np.flatnonzero(lengths := self.names.lengths)
         return rows, Strings.from_arrays(self.names.values, lengths[rows].astype(np.uint32))
 
     @cached_property
     def _by_name(self) -> tuple[WordTable, Int64s]:
-        """The row of each name in the table, and -1 after those."""
+        """A table of the names, and the row of each. A last row of -1 is for unknown names."""
         rows, names = self._named
         table, named_rows = WordTable(len(rows)), np.full(len(rows) + 1, -1)
         named_rows[table.add(names)] = rows

@@ -1,4 +1,4 @@
-"""The public face of search."""
+"""`SearchIndex`, which checks arguments, keeps the latest snapshot, and saves and loads it."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, field
@@ -35,7 +35,7 @@ from nlpcore.text.stop_lists import StopWords
 from nlpcore.text.tokenizer import TokenizerLike
 from nlpcore.text.vocabulary import Vocabulary
 
-_QUERY_BYTES = 4 << 10  # a chunk of queries
+_QUERY_BYTES = 4 << 10  # A thread takes so much of a batch of queries at a time.
 
 
 @with_options
@@ -49,13 +49,13 @@ class SearchIndex(AnalyzingEstimator):
     Args:
         scoring: ``"bm25"``; ``"cosine"`` or ``"sublinear"``, the cosine of TF-IDF vectors with raw
             or sublinear counts; or ``"textbook"``, the sum of (count / length) x ln(N / df).
-        k1: How slowly BM25 tires of a repeated term.
+        k1: How slowly BM25's score saturates as a term is repeated.
         b: How much it penalises long documents, from 0 to 1.
         quality_weight: The power of a document's quality in its score. 1 is the plain product.
         store_text: Whether hits have their text.
         field_weights: Fields to search as well as the text, with the weight of each one's score,
             such as ``{"title": 2}``. The text is the field ``"text"``, of weight 1 by default.
-        unstored_fields: Those of them that hits and filters do not need.
+        unstored_fields: Fields of `field_weights` to search but not keep for hits and filters.
     """
 
     scoring: str = "bm25"
@@ -109,7 +109,7 @@ class SearchIndex(AnalyzingEstimator):
         )
         parts = build(texts, ids, fields, quality, settings, 0)
         snapshot = Snapshot(settings, parts)
-        _ = snapshot.searcher
+        _ = snapshot.searcher  # It is made now, so that the first search need not wait.
         with self._lock, no_fork:
             self._adopt(snapshot, _id_after(parts, 0), quality is not None, {})
             return self._set_fitted()
@@ -334,14 +334,17 @@ class SearchIndex(AnalyzingEstimator):
 
 
 def _suited(analyzer: Analyzer, texts: Texts) -> Analyzer:
+    """The analyzer for some texts. A corpus brings its own tokenizer."""
     return analyzer.fitted_to(texts) if isinstance(texts, Corpus) else analyzer
 
 
 def _id_after(parts: list[Part], least: int) -> int:
+    """The next default id, which is past all the integer ids of the parts."""
     return max([least, *(int(part.segment.documents.ids.numbers.max()) + 1 for part in parts)])
 
 
 def _are_found(rows: list[Int64s], count: int) -> Mask:
+    """Whether any part has each of `count` ids, given the result of `Snapshot.rows_of`."""
     return reduce(np.maximum, rows, np.full(count, -1)) >= 0
 
 

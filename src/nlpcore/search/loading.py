@@ -15,15 +15,13 @@ from nlpcore.terms.term_counts import TermCounts
 
 
 def from_state(state: State, settings: Settings) -> Part:
-    """The inverse of `Part.state`."""
+    """The part that `Part.state` saved."""
     documents = Documents.from_state(state["documents"], settings.quality_weight)
     postings = [Inverted(**field["inverted"]) for field in state["fields"]]
     impacts = [Impacts(**field["impacts"]) for field in state["fields"]]
+    has_all_fields = len(postings) == len(settings.field_weights)
     stores_text = documents.texts is not None
-    if not len(documents) or (len(postings), stores_text) != (
-        len(settings.field_weights),
-        settings.store_text,
-    ):
+    if not (len(documents) and has_all_fields and stores_text == settings.store_text):
         raise ValueError("its segments do not fit its settings")
     for inverted, bounds in zip(postings, impacts, strict=True):
         inverted.check(len(documents))
@@ -37,9 +35,8 @@ def from_counts(state: State, quality_weight: float) -> list[Part]:
     documents = Documents.from_state(state["documents"], quality_weight)
     counts.check(len(words))
     first_tokens = offsets_of(counts.counts)[counts.offsets]
-    if not np.array_equal(np.diff(first_tokens), counts.lengths) or len(documents) != len(
-        counts.lengths
-    ):
+    do_add_up = np.array_equal(np.diff(first_tokens), counts.lengths)
+    if not do_add_up or len(documents) != len(counts.lengths):
         raise ValueError("its counts do not fit its documents")
     parts = []
     for rows in row_slices(first_tokens, FULL_SIZE):

@@ -96,12 +96,12 @@ def plain_queries(chunk: Strings, analyzer: Analyzer, frequencies: Frequencies) 
 
 
 def parse(
-    text: str, analyzer: Analyzer, field_names: Collection[str], frequencies: Frequencies
+    text: str, analyzer: Analyzer, searched_fields: Collection[str], frequencies: Frequencies
 ) -> list[Clause]:
     """The clauses of a query in the syntax."""
     clauses: list[Clause] = []
     words: list[str] = []
-    for piece in pieces_of(text, field_names):
+    for piece in pieces_of(text, searched_fields):
         if piece.occur is Occur.OPTIONAL and not piece.is_prefix:
             words.append(piece.text)
         elif piece.occur is Occur.OPTIONAL:  # Only its last word is a prefix, as in foo-ba*.
@@ -120,16 +120,17 @@ def parse(
     return clauses
 
 
-def pieces_of(text: str, field_names: Collection[str]) -> list[Piece]:
+def pieces_of(text: str, searched_fields: Collection[str]) -> list[Piece]:
     """Read the operators. A query that only excludes, such as ``-name``, asks for its words."""
-    pieces = list(_pieces(text, field_names))
+    pieces = list(_pieces(text, searched_fields))
     if all(piece.occur is Occur.EXCLUDED for piece in pieces):
         return [piece._replace(occur=Occur.REQUIRED) for piece in pieces]
     return pieces
 
 
-def _pieces(text: str, field_names: Collection[str]) -> Iterator[Piece]:
-    names = {name.lower(): name for name in field_names} | {name: name for name in field_names}
+def _pieces(text: str, searched_fields: Collection[str]) -> Iterator[Piece]:
+    names = {name.lower(): name for name in searched_fields}
+    names |= {name: name for name in searched_fields}
     for match in _PIECE.finditer(text):
         typed = match["field"] or ""
         field = names.get(typed) or names.get(typed.lower())

@@ -47,13 +47,15 @@ class Explanation(NamedTuple):
 
 
 class Snapshot:
+    """The parts of an index, and all the ways to query them."""
+
     def __init__(
         self, settings: Settings, parts: Sequence[Part], workers: ScratchPool | None = None
     ) -> None:
         if sum(part.deletions.row_count for part in parts) > MAX_ROWS:
             raise InputError(f"an index holds at most {MAX_ROWS:,} documents")
         self.settings, self.parts, self._workers = settings, parts, workers or new_workers()
-        self.analyzer, self.field_names = settings.analyzer, list(settings.field_weights)
+        self.analyzer, self.searched_fields = settings.analyzer, list(settings.field_weights)
 
     @cached_property
     def searcher(self) -> Searcher:
@@ -62,14 +64,14 @@ class Snapshot:
 
     @property
     def segments(self) -> list[Segment]:
-        """They still hold their deleted documents."""
+        """The segments of the parts, which still hold their deleted documents."""
         return [part.segment for part in self.parts]
 
     def __len__(self) -> int:
         return sum(map(len, self.parts))
 
     def changed(self, deleted: Sequence[Int64s], added: Sequence[Part]) -> Self:
-        """`deleted` has rows for each part, as `rows_of` gives them."""
+        """The snapshot after a change. `deleted` has rows for each part, as from `rows_of`."""
         parts = [
             part.without(np.unique(found).astype(np.uint32))
             if len(found := rows[rows >= 0])
@@ -79,7 +81,7 @@ class Snapshot:
         return self._with(tidied([*parts, *added]))
 
     def state(self) -> list[dict[str, Any]]:
-        """That of each segment, with no trace of any deleted document."""
+        """What is saved of each segment, with no trace of any deleted document."""
         has_deletions = any(len(part.deletions.dead) for part in self.parts)
         saved = self._with(purged(self.parts, 0)) if has_deletions else self
         _ = saved.searcher
@@ -119,7 +121,7 @@ class Snapshot:
         """With `syntax`, read the operators of a str. A list of terms has none."""
         if not (syntax and isinstance(query, str)):
             return query
-        return parse(query, self.analyzer, self.field_names, self.frequencies)
+        return parse(query, self.analyzer, self.searched_fields, self.frequencies)
 
     def search(self, query: Query, k: int, where: Filter | None = None) -> list[Hit]:
         return self.searcher.search(self._compiled(query)[0], k, self._allowed(where))[0]
@@ -172,7 +174,11 @@ class Snapshot:
         return weights
 
     def _with(self, parts: Sequence[Part]) -> Self:
-        """The change itself does any weighing, but norms wait for a search: each costs a pass."""
+        """A snapshot of other parts, which is made ready here so that no search has to wait.
+
+        A cosine's norms are the exception. They take a pass over the whole index, so they are
+        left to the first search, and a run of changes pays for them once.
+        """
         if self.settings.scoring.has_norms:
             return type(self)(self.settings, [part.unweighed() for part in parts], self._workers)
         snapshot = type(self)(self.settings, parts, self._workers)
@@ -182,7 +188,7 @@ class Snapshot:
     def _compiled(self, query: Query) -> tuple[Queries, Callable[[int], Clause]]:
         """A query for the kernel, and a function from a token of it to that token's clause."""
         if type(query) is list and query and isinstance(query[0], Clause):
-            return compiled(query, self.field_names, self.settings.has_positions)
+            return compiled(query, self.searched_fields, self.settings.has_positions)
         chunk = Strings((query,)) if isinstance(query, str) else Tokens([query])  # type: ignore[list-item]
         tokens, weights, suffices = plain_queries(chunk, self.analyzer, self.frequencies)
         return Queries(tokens, weights, suffices), lambda token: Clause((tokens[token],))
@@ -191,6 +197,7 @@ class Snapshot:
         return None if where is None else allowed_rows(self.parts, where)
 
     def _hits(self, query: Query | None, where: Filter | None) -> list[UInt32s]:
+        """The set of all the hits in each part."""
         if query is None:
             return allowed_rows(self.parts, {} if where is None else where)
         return self.searcher.match(self._compiled(query)[0], self._allowed(where))

@@ -11,7 +11,7 @@ from nlpcore.text.analyzer import Analyzer
 from nlpcore.text.scripts import is_unspaced
 from nlpcore.text.word_table import WordTable
 
-SEARCHED = 1_000_000  # characters, from the start of a text
+MOST_CHARACTERS = 1_000_000  # Only so much of the start of a text is looked at.
 
 # Beside the weightiest term that a text has, one with less than this share of it is not marked.
 # That leaves out words such as "the", and the parts of an identifier where the whole is there.
@@ -25,8 +25,10 @@ class Stretch(NamedTuple):
 
 
 class Snippet(list[Stretch]):
+    """Stretches of a text, of which some match the query. `str` joins them."""
+
     def __str__(self) -> str:
-        return "".join(piece.text for piece in self)
+        return "".join(stretch.text for stretch in self)
 
 
 class _Match(NamedTuple):
@@ -42,19 +44,19 @@ def snippet_of(text: str, terms: Mapping[str, float], analyzer: Analyzer, length
     if analyzer.ngram_range != (1, 1):
         terms = {part: weight for term, weight in terms.items() for part in term.split()}
         analyzer = analyzer.changed(ngram_range=(1, 1))
-    text, found = _occurrences(" ".join(text[:SEARCHED].split()), terms, analyzer)
+    text, found = _occurrences(" ".join(text[:MOST_CHARACTERS].split()), terms, analyzer)
     best = _best_start(_merged(found, gap=1), terms, length * 4 // 5)
     start = max(min(best - length // 5, len(text) - length), 0)
     end = min(start + length, len(text))
     start = text.rfind(" ", max(start - _LONGEST_HALF_WORD, 0), start) + 1 or start
     end = max(text.find(" ", end, end + _LONGEST_HALF_WORD), end)
 
-    pieces, done = [Stretch("… " if start else "", False)], start
+    stretches, done = [Stretch("… " if start else "", False)], start
     for first, last, _ in _merged([x for x in found if start <= x[0] and x[1] <= end], gap=0):
-        pieces += [Stretch(text[done:first], False), Stretch(text[first:last], True)]
+        stretches += [Stretch(text[done:first], False), Stretch(text[first:last], True)]
         done = last
-    pieces.append(Stretch(text[done:end] + (" …" if end < len(text) else ""), False))
-    return Snippet(piece for piece in pieces if piece.text)
+    stretches.append(Stretch(text[done:end] + (" …" if end < len(text) else ""), False))
+    return Snippet(stretch for stretch in stretches if stretch.text)
 
 
 def _occurrences(

@@ -11,7 +11,7 @@ from nlpcore.search.fields import joined_texts
 from nlpcore.search.filters import Filter
 from nlpcore.search.query import Clause, Occur, Piece, pieces_of
 from nlpcore.search.snapshot import Snapshot
-from nlpcore.search.snippets import SEARCHED
+from nlpcore.search.snippets import MOST_CHARACTERS
 from nlpcore.text.analyzer import LocatedTerms
 from nlpcore.text.word_table import WordTable
 
@@ -38,7 +38,7 @@ class TypedQuery:
         self.text = text = locate(text).text
         whole = Piece(text, 0, Occur.OPTIONAL, None, False)
         self.words = []
-        for piece in pieces_of(text, snapshot.field_names) if syntax else [whole]:
+        for piece in pieces_of(text, snapshot.searched_fields) if syntax else [whole]:
             _, forms, places = locate(piece.text)
             for form, (start, end) in zip(forms.tolist(), places + piece.start, strict=True):
                 term = self.term_of(form)
@@ -84,8 +84,8 @@ class TypedQuery:
     def best_texts(self, clauses: list[Clause], k: int) -> Iterator[LocatedTerms]:
         """The words of each of the `k` best hits."""
         for hit in self.snapshot.search(clauses, k, self.where):
-            text = joined_texts(hit.text, hit.fields, self.snapshot.field_names)
-            yield self.snapshot.analyzer.unrefined.located(text[:SEARCHED])
+            text = joined_texts(hit.text, hit.fields, self.snapshot.searched_fields)
+            yield self.snapshot.analyzer.unrefined.located(text[:MOST_CHARACTERS])
 
     def written(self, form: str) -> str:
         """A form as its best document writes it, with its accents and in its own script."""

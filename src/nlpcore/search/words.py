@@ -91,7 +91,7 @@ def _read(segment: Segment, snapshot: Snapshot) -> list[WordList]:
     if not analyzer.changes_words or documents.texts is None:
         return [WordList(*postings.terms()) for postings in segment.postings]
     texts = (
-        joined_texts(documents.text_at(row), fields, snapshot.field_names)
+        joined_texts(documents.text_at(row), fields, snapshot.searched_fields)
         for row, fields in enumerate(documents.all_fields())
     )
     counts, vocabulary, _ = learn_terms(texts, analyzer.unrefined)

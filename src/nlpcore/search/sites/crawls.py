@@ -20,6 +20,7 @@ TEXT_SUFFIXES = {".txt", ".md", ".rst"}
 
 
 def is_site(path: PathLike) -> bool:
+    """Whether a path is a folder or a WARC file. A lone HTML page is an error."""
     if files.format_suffix(path) in HTML_SUFFIXES:
         raise InputError(f"{os.fspath(path)} is one page: name the folder that it is in")
     return files.place(path).is_dir() or files.format_suffix(path) == ".warc"
@@ -53,9 +54,8 @@ def _in_folder(root: Path, encoding: str) -> Iterator[Page]:
     for folder, folders, names in os.walk(root, onerror=fail):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for path in (Path(folder, name) for name in sorted(names)):
-            if path.suffix.lower() not in HTML_SUFFIXES | TEXT_SUFFIXES or not is_public(
-                path, root
-            ):
+            is_page = path.suffix.lower() in HTML_SUFFIXES | TEXT_SUFFIXES
+            if not (is_page and is_public(path, root)):
                 continue
             url = "file:///" + quote(os.fsencode(path.relative_to(root).as_posix()))
             try:

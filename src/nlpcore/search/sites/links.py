@@ -23,7 +23,7 @@ class Links(NamedTuple):
 
 
 def find_links(pages: dict[str, Page], moves: dict[str, str]) -> Links:
-    """Both dicts are by canonical URL."""
+    """Find the links, given the pages and the targets of redirects, both by canonical URL."""
     numbers = {url: number for number, url in enumerate(pages)}
 
     @cache

@@ -36,7 +36,7 @@ class Site:
     titles: list[str]
     texts: list[str]
     graph: Graph
-    link_texts: list[list[str]]  # for each page, those of the links to it
+    link_texts: list[list[str]]  # for each page, the texts of the links to it
     headings: list[list[str]]
     folder: Folder | None
 

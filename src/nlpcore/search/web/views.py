@@ -47,7 +47,7 @@ class Views:
             suggestion=suggestion,
             is_corrected=shown != query and found["total"],
             size=len(self._index),
-            searched_fields=self._index.snapshot().field_names,
+            searched_fields=self._index.snapshot().searched_fields,
             where=self._flask.request.args.getlist("where"),
             counts={
                 name: self._counts(name, shown, with_any_value(where, name))
@@ -130,7 +130,7 @@ class Views:
         """The index builds and keeps a column for any name, so strangers must not make them up."""
         segments = self._index.snapshot().segments
         for name in names:
-            if not any(name in segment.documents.field_names for segment in segments):
+            if not any(name in segment.documents.stored_fields for segment in segments):
                 raise InputError(f"no document was stored with the field {name!r:.60}")
 
     def _number(self, name: str, default: int, most: int) -> int:
