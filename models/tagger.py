@@ -98,14 +98,16 @@ def unlikely_openings(lexicon: dict[str, str]) -> dict[str, float]:
     return {key: value for key, value in odds.items() if value < -LEAST_ODDS}
 
 
-def unseen_towns(text: labelled.Labelled) -> list[str]:
+def sure_towns(text: labelled.Labelled) -> list[str]:
     """The large foreign towns that are not known as anything else, or as a part of anyone's name.
 
-    The labels take many towns for people, so a guess from the word's class would too.
+    The labels take many towns for people, so neither they nor a guess from them can be trusted.
     """
     known = text.words() | {word for word, _ in sources.cedict_readings()}
-    parts = {part for word in known for part in word.split("·")}
-    return [town for town in gazetteer.towns() if town not in parts]
+    others = {part for word in known if "·" in word for part in word.split("·")}
+    others |= {word for word, kinds in text.kinds.items() if kinds != {"place"}}
+    others |= sources.cedict_common_words()
+    return [town for town in gazetteer.towns() if town not in others]
 
 
 def fix_tags(tagger: nc.Tagger, tags: Mapping[str, str]) -> None:
@@ -156,7 +158,7 @@ def build(data: Path) -> nc.Tagger:
     as_person = tables["tags"] == tagger.tags_.index("nr")
     tables["emissions"][is_ruled_out.repeat(np.diff(tables["offsets"])) & as_person] -= CERTAIN
     tagger._keep(**tagger._fitted | {"tables": tables}, folding=Characters.shipped())
-    fix_tags(tagger, dict.fromkeys(unseen_towns(text), "ns") | dict.fromkeys(numerals(), "m"))
+    fix_tags(tagger, dict.fromkeys(sure_towns(text), "ns") | dict.fromkeys(numerals(), "m"))
     add_weights(tagger, settled_features(tagger))
     add_weights(tagger, {(feature, "nx"): CERTAIN for feature in foreign_features()})
     add_weights(tagger, {(key, "nr"): odds for key, odds in unlikely_openings(lexicon).items()})

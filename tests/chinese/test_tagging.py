@@ -21,7 +21,7 @@ def test_brands_and_foreign_places_are_not_people(name):
         assert dict(nc.tag(text))[name] in ("n", "ns", "nt", "nz")
 
 
-@pytest.mark.parametrize("town", ["扎波罗热", "赫尔松", "纳布卢斯", "拉塔基亚", "瓜亚基尔"])
+@pytest.mark.parametrize("town", ["扎波罗热", "哈尔科夫", "纳布卢斯", "阿勒颇", "瓜亚基尔"])
 def test_a_large_foreign_town_is_a_place_even_where_a_person_could_stand(town):
     assert (town, "ns") in nc.tag(f"他们说{town}很好")
 
