@@ -23,11 +23,11 @@ from nlpcore.spelling.words import (
 if TYPE_CHECKING:
     from nlpcore.lm.model import NgramModel
 
-# An unknown word may be right. It scores as this, and this for each letter.
+# An unknown word may be right. Its log10 score is the first of these, plus the second per letter.
 _NEW_WORD, _NEW_LETTER = -3.0, -0.85
 _DOUBT_WEIGHT = 0.5  # The context tells much of what a capital would.
 _CHOICES, _BEAM, _MARGIN = 8, 8, 6.0
-_NO_WORD = -1  # for a sign that the model lacks, which it then does not see
+_NO_WORD = -1  # A sign that the model lacks gets this id, and the search skips it.
 
 
 class ContextCorrector:
@@ -41,7 +41,7 @@ class ContextCorrector:
         # A word that the model lacks is scored as <unk>, and then put right by its frequency.
         self._unknown_score, rarest = logprobs[UNKNOWN], logprobs[len(MARKERS) :].min(initial=0)
         extras = np.minimum(dictionary.frequencies, rarest) - self._unknown_score
-        self._extras = (extras * (self._words == UNKNOWN)).astype(np.float32)
+        self._extras = np.where(self._words == UNKNOWN, extras, 0).astype(np.float32)
 
     def correct(self, texts: list[str]) -> list[str]:
         rows = list(map(TOKEN.split, texts))  # Every second part of a row is a token.

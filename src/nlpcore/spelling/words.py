@@ -36,7 +36,7 @@ _SPELLED_OUT = str.maketrans(
 # A word up to this long is too near too many others for a correction to be likelier than a name.
 _SHORT_NAME = 6
 _LONGEST_PREFIX = 4
-_NEARBY = 400  # parts of `TOKEN.split`, or some 200 words
+_NEARBY = 400  # This many parts of `TOKEN.split` are some 200 words.
 
 
 class Doubt(IntEnum):

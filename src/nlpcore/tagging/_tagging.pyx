@@ -31,7 +31,8 @@ cdef float GUESS_RANGE = 5  # a tag more than this many nats below the best is n
 cdef struct Column:
     int count
     int32_t tags[CHOICES]
-    uint8_t came_from[CHOICES][CHOICES]  # [this word's choice][the last one's]: the one before
+    # For a choice of this word and one of the last, this is the best choice of the word before.
+    uint8_t came_from[CHOICES][CHOICES]
 
 
 @cython.final

@@ -104,7 +104,7 @@ class Tagger(TextEstimator):
         return self._tags_of(self._encoder.for_one.encode_one(words))
 
     def tag_forms(self, forms: Tokens) -> list[str]:
-        """The quick path under `nc.tag`, for words that are already packed and folded."""
+        """Tag words that are already packed and folded. This is the quick path under `nc.tag`."""
         return self._decoder.tag(self._encoder.encode(forms), self.tags_)
 
     def tag_batch(self, sentences: Texts) -> list[list[str]]:
@@ -121,7 +121,7 @@ class Tagger(TextEstimator):
     def map_tagged(
         self, work: Callable[[Tokens, Strings], bytes], texts: Texts, spell: Callable[[str], str]
     ) -> Iterator[bytes]:
-        """The quick path under ``nlpcore tag``: `work` gets packed words and their spelt tags."""
+        """Call `work` on threads with packed words and their tags, as `spell` writes those."""
         names = Strings(map(spell, self.tags_))
 
         def tagged(words: Encoded) -> bytes:

@@ -35,7 +35,7 @@ _EPOCHS, _RATE, _FIRST_SQUARE = 6, 0.3, 0.3
 
 # These keep the tables of a large lexicon small.
 _LEAST_CHANGE = 0.25  # a word is kept if its class moves this much of its tags' probability
-_LEAST_GUESS = 0.2  # its `_LEAST_SHARE`
+_LEAST_GUESS = 0.2  # this takes the place of `_LEAST_SHARE` for such a word
 
 _WORDS_AT_A_TIME = 4096
 
@@ -94,10 +94,8 @@ def estimate(
         guesses = guesser.guess(rare_words.part(first, end))
         table[rare[first:end] - part.start] += _GUESS_WEIGHT * guesses
         choices.append(_likely_tags(table, usual_tags[part]))
-    unseen, known = (
-        Strings(word for word in lexicon if word not in vocabulary),
-        [vocabulary.strings],
-    )
+    unseen = Strings(word for word in lexicon if word not in vocabulary)
+    known = [vocabulary.strings]
     for part in slices(len(unseen), _WORDS_AT_A_TIME):
         listed = unseen.part(part.start, part.stop)
         table = guesser.guess(listed)

@@ -197,7 +197,7 @@ def shipped_syllables() -> dict[str, set[str]]:
 
 def _ranked(table: PhraseTable, frequencies: Float32s, lm: "NgramModel | None") -> _RankedLexicon:
     scores, unigrams = table.scores + frequencies, np.zeros_like(frequencies)
-    words = None if lm is None else words_of(table.texts, lm, False)
+    words = None if lm is None else words_of(table.texts, lm, are_spaced=False)
     if lm is not None and words is not None:
         # The model gives its unknown words one probability between them. The lexicon shares it.
         rows = rows_of(words.lengths)
@@ -208,6 +208,6 @@ def _ranked(table: PhraseTable, frequencies: Float32s, lm: "NgramModel | None") 
     order = table.best_first(scores + unigrams)
     if (np.diff(order) != 1).any():  # a saved table is in order, and stays in its file
         table, frequencies = table.in_order(order), frequencies[order]
-        words = None if lm is None else words_of(table.texts, lm, False)
+        words = None if lm is None else words_of(table.texts, lm, are_spaced=False)
     entries = replace(table, scores=scores[order])
     return _RankedLexicon(table, frequencies, lm, entries, (scores + unigrams)[order], words)

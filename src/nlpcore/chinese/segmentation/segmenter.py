@@ -245,7 +245,7 @@ class Segmenter(Estimator):
     def _adopt(self, method: Method, snapshot: Snapshot | None = None) -> Self:
         self._method, self._snapshot, self._lock = method, snapshot, Lock()
         self._words = dict(snapshot.words) if snapshot else {}
-        self._base = snapshot  # all the words but `_recent`, compiled
+        self._base = snapshot  # It has compiled all the words but those in `_recent`.
         self._recent: dict[str, AddedWord] = {}
         return self._set_fitted()
 

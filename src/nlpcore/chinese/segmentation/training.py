@@ -48,7 +48,7 @@ _FIRST_SQUARE = 0.1
 _KEPT = 0.9  # the share of features that dropout leaves
 # A pair whose weights are all below this many nats is dropped.
 _LEAST_PAIR = 0.15
-_STEPS = 4  # Weights are rounded to this many in a nat, which costs little and compresses.
+_STEPS_IN_NAT = 4  # Weights are rounded to steps, which costs little and compresses well.
 _LEAST_STEPS = 100_000  # a tiny text gets more epochs
 _SENTENCES_AT_A_TIME = 2000
 
@@ -204,7 +204,7 @@ def _shared_rows(data: _Data, first: int) -> Int32s:
 
 
 def _packed(weights: Float32s) -> UInt64s:
-    rounded = np.rint(weights * _STEPS) * (LAYOUT["scale"] / _STEPS)
+    rounded = np.rint(weights * _STEPS_IN_NAT) * (LAYOUT["scale"] / _STEPS_IN_NAT)
     steps = rounded.clip(-_MAX_WEIGHT, _MAX_WEIGHT).astype(np.int64)
     packed: UInt64s = (steps << np.arange(0, 64, 16)).sum(1).view(np.uint64)
     return packed
