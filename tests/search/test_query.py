@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import nlpcore as nc
-from nlpcore.search.query import Occur, parse
+from nlpcore.search._planning import Occur
+from nlpcore.search.query import parse
 
 SIGNS = {Occur.OPTIONAL: "", Occur.REQUIRED: "+", Occur.EXCLUDED: "-", Occur.SUPPORTING: "~"}
 
@@ -100,3 +101,24 @@ def test_stray_characters_make_no_hit_but_add_to_a_score():
     texts = ["北京", "北京的猫", "南京以北", "猫"]
     assert (found(texts, "北京"), found(texts, "北京猫")) == ([0, 1], [1, 0])
     assert (found(texts, "猫"), len(found(texts, "北 京"))) == ([3, 1], 3)
+
+
+@pytest.mark.parametrize("options", [{}, {"stop_words": "english"}, {"ngram_range": (1, 2)}])
+def test_a_phrase_lies_within_one_item_of_a_list(options, monkeypatch):
+    monkeypatch.setattr("nlpcore.search.building._CHUNK_BYTES", 20)
+    tags = [["big red", "fox den"], [], "red fox", ["", "pg_dump", "a red fox"], ["red", "the fox"]]
+    index = nc.SearchIndex(field_weights={"tags": 2}, **options)
+    index.fit(["text"] * 5, fields={"tags": tags})
+
+    def found(query):
+        return sorted(hit.id for hit in index.search(query, syntax=True))
+
+    assert found('"red fox"') == [2, 3]
+    assert found('"red the fox"') == []
+    assert found('"fox den" "big red"') == [0]
+    assert found("+red +fox") == [0, 2, 3, 4]
+
+
+def test_a_time_in_nanoseconds_is_stored_as_a_time():
+    index = nc.SearchIndex().fit(["a"], fields=[{"at": np.datetime64("2021-03-01T08:00", "ns")}])
+    assert index.search("a")[0].fields == {"at": "2021-03-01T08:00:00"}

@@ -14,7 +14,7 @@ SEARCH = {"fold": True, "identifiers": True}
 
 
 def placed(text, **options):
-    terms, positions, _, _ = nc.Analyzer(**SEARCH, **options).placed(Strings([text]))
+    terms, positions, _ = nc.Analyzer(**SEARCH, **options).placed(Strings([text]))
     return " ".join(f"{term}@{at}" for term, at in zip(terms.tolist(), positions, strict=True))
 
 
@@ -72,7 +72,8 @@ def test_against_regular_expressions(letters):
     rng, analyzer = random.Random(0), nc.Analyzer(**SEARCH)
     signs = [*letters * 3, *"__.. +#-", "++"]
     texts = ["".join(rng.choices(signs, k=rng.choice([0, 2, 9, 90]))) for _ in range(2000)]
-    terms, positions, lengths, _ = analyzer.placed(Strings(texts))
+    terms, positions, _ = result = analyzer.placed(Strings(texts))
+    lengths = result.lengths()
     expected = list(map(naive, texts))
     pairs = list(zip(terms.tolist(), positions.tolist(), strict=True))
     assert pairs == [pair for found, _ in expected for pair in found]

@@ -29,7 +29,7 @@ cdef struct Index:
 cdef struct Clause:
     Phrase phrase
     int field  # or -1 for any
-    uint8_t role
+    uint8_t occur
     size_t token  # its first
     size_t df  # Once it is weighed, 0 if it adds to no score.
     double weight
@@ -39,7 +39,7 @@ cdef struct Clause:
 cdef class Queries:
     cdef Tokens tokens
     cdef const float *weights
-    cdef const uint8_t *roles
+    cdef const uint8_t *occurs
     cdef tuple owned
     cdef Memory clauses  # those of a query that was parsed, and after them their offsets
     cdef size_t clause_count
@@ -51,7 +51,7 @@ cdef class Plan:
     cdef Clause *clauses
     cdef size_t clause_count
     cdef Postings *postings  # by clause, then by segment, then by field
-    cdef size_t by_role[4]  # how many clauses have each
+    cdef size_t by_occur[4]  # how many clauses have each
     cdef Matcher matcher
     cdef Memory clause_memory
     cdef Memory postings_memory
@@ -66,9 +66,10 @@ cdef class Plan:
     ) except? NULL nogil
 
 
-# Having a term of a plain query suffices or not, as 1 or 0, so those are the first two roles.
-cpdef enum Role:
-    SUPPORTING
-    OPTIONAL
+# How a clause must occur in a hit. A plain query marks the terms that suffice with 1 and the others
+# with 0, so those two come first.
+cpdef enum Occur:
+    SUPPORTING  # It adds to the score of a hit, and makes none.
+    OPTIONAL  # Unless some clause is required, a hit needs one of these.
     REQUIRED
     EXCLUDED

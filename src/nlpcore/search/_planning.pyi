@@ -3,8 +3,9 @@ from enum import IntEnum
 
 from nlpcore.core.arrays import Float32s, UInt8s
 from nlpcore.core.strings import Tokens
+from nlpcore.search.query import Clause
 
-class Role(IntEnum):
+class Occur(IntEnum):
     SUPPORTING = ...
     OPTIONAL = ...
     REQUIRED = ...
@@ -12,9 +13,7 @@ class Role(IntEnum):
 
 class Queries:
     def __init__(
-        self, tokens: Tokens, weights: Float32s | None = None, roles: UInt8s | None = None
+        self, tokens: Tokens, weights: Float32s | None = None, occurs: UInt8s | None = None
     ) -> None: ...
 
-def parsed_query(
-    clauses: Sequence[tuple[Sequence[str], Sequence[int], int, bool, Role, float]],
-) -> Queries: ...
+def parsed_query(clauses: list[Clause], searched_fields: Sequence[str]) -> Queries: ...

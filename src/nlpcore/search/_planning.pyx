@@ -18,31 +18,32 @@ from nlpcore.search._weighing cimport frequency_of, idf_of, is_cosine
 cdef class Queries:
     """A row of tokens for each plain query, in which each distinct token is a clause.
 
-    Its count is the sum of its `weights`, and its role the highest of its `roles`. Those have an
+    Its count is the sum of its `weights`, and its `Occur` the highest of its `occurs`. Those have an
     item for each token, and are 1 by default.
     """
 
-    def __cinit__(self, Tokens tokens not None, weights=None, roles=None):
-        self.tokens, self.owned = tokens, (weights, roles)
+    def __cinit__(self, Tokens tokens not None, weights=None, occurs=None):
+        self.tokens, self.owned = tokens, (weights, occurs)
         if weights is not None:
             self.weights = start_of[float](weights)
-        if roles is not None:
-            self.roles = start_of[uint8_t](roles)
+        if occurs is not None:
+            self.occurs = start_of[uint8_t](occurs)
 
     def __dealloc__(self):
         free(self.clauses.data)
 
 
-def parsed_query(list clauses not None):
-    """One query, from the terms, offsets, field, is_prefix, role and weight of each clause."""
+def parsed_query(list clauses not None, searched_fields):
+    """One query, from a list of the `Clause` of ``query.py``."""
     cdef Queries query = Queries(Tokens([[term for each in clauses for term in each[0]]]))
     reserve(&query.clauses, len(clauses) * sizeof(Clause) + 4 * query.tokens.count)
     cdef Clause *clause = <Clause *> query.clauses.data
     cdef uint32_t *all_offsets = <uint32_t *> (clause + len(clauses))
     cdef size_t token = 0, i
-    for terms, offsets, field, is_prefix, role, weight in clauses:
+    for terms, offsets, occur, field, is_prefix, weight in clauses:
         clause[0] = term_clause(query.tokens, token)
-        clause.field, clause.role, clause.weight = field, role, weight
+        clause.field = -1 if field is None else searched_fields.index(field)
+        clause.occur, clause.weight = occur, weight
         clause.phrase.size, clause.phrase.offsets = len(terms), all_offsets + token
         clause.phrase.ends_in_prefix = is_prefix
         for i in range(clause.phrase.size):
@@ -77,15 +78,15 @@ cdef class Plan:
             memcpy(self.clauses, queries.clauses.data, self.clause_count * sizeof(Clause))
         else:
             count_terms(self, queries, first, end)
-        if self.clause_count == 1 and self.clauses.role == REQUIRED:
-            self.clauses.role = OPTIONAL  # which means the same, and needs no set of rows
+        if self.clause_count == 1 and self.clauses.occur == REQUIRED:
+            self.clauses.occur = OPTIONAL  # which means the same, and needs no set of rows
         reserve(&self.postings_memory, self.clause_count * views * sizeof(Postings))
         self.postings = <Postings *> self.postings_memory.data
-        memset(self.by_role, 0, sizeof(self.by_role))
+        memset(self.by_occur, 0, sizeof(self.by_occur))
         for i in range(self.clause_count):
             clause = self.clauses + i
             look_up(self, clause, self.postings + i * views)
-            self.by_role[clause.role] += 1
+            self.by_occur[clause.occur] += 1
         weigh(self)
         return 0
 
@@ -111,10 +112,10 @@ cdef class Plan:
         """
         cdef const Field *field = self.index.views[segment * self.index.field_count].weighing.field
         cdef size_t words = field.word_count, i
-        cdef bint needs_one = not self.by_role[<int> REQUIRED] and (
-            lists_hits or self.by_role[<int> SUPPORTING]
+        cdef bint needs_one = not self.by_occur[<int> REQUIRED] and (
+            lists_hits or self.by_occur[<int> SUPPORTING]
         )
-        if self.by_role[<int> OPTIONAL] == self.clause_count and not needs_one:
+        if self.by_occur[<int> OPTIONAL] == self.clause_count and not needs_one:
             if allowed == NULL or not field.dead_count:
                 return field.live if field.dead_count else allowed
         cdef uint32_t *bits = <uint32_t *> reserve(&self.bits, 8 * words)
@@ -123,14 +124,14 @@ cdef class Plan:
         if allowed != NULL:
             keep(bits, allowed, words, 0)
         for i in range(self.clause_count):
-            if self.clauses[i].role == REQUIRED:
+            if self.clauses[i].occur == REQUIRED:
                 memset(found, 0, 4 * words)
                 add_rows(self, i, segment, found)
                 keep(bits, found, words, 0)
         if needs_one:
-            keep(bits, rows_with_role(self, OPTIONAL, segment, found, words), words, 0)
-        if self.by_role[<int> EXCLUDED]:
-            keep(bits, rows_with_role(self, EXCLUDED, segment, found, words), words, ~0u)
+            keep(bits, rows_of_clauses(self, OPTIONAL, segment, found, words), words, 0)
+        if self.by_occur[<int> EXCLUDED]:
+            keep(bits, rows_of_clauses(self, EXCLUDED, segment, found, words), words, ~0u)
         return bits
 
 
@@ -140,8 +141,8 @@ cdef inline Clause term_clause(Strings terms, size_t term) noexcept nogil:
 
 cdef inline Clause clause_at(Queries queries, size_t token) noexcept nogil:
     cdef Clause clause = term_clause(queries.tokens, token)
-    if queries.roles != NULL:
-        clause.role = queries.roles[token]
+    if queries.occurs != NULL:
+        clause.occur = queries.occurs[token]
     if queries.weights != NULL:
         clause.weight = queries.weights[token]
     return clause
@@ -163,7 +164,7 @@ cdef int count_terms(Plan plan, Queries queries, size_t first, size_t end) excep
     for i in range(size):
         clause = clause_at(queries, entries[i].word.index)
         if i and are_same(entries + i - 1, entries + i):
-            last.weight, last.role = last.weight + clause.weight, max(last.role, clause.role)
+            last.weight, last.occur = last.weight + clause.weight, max(last.occur, clause.occur)
         else:
             last = plan.clauses + plan.clause_count
             last[0] = clause
@@ -211,7 +212,7 @@ cdef void weigh(Plan plan) noexcept nogil:
     cdef size_t i
     for i in range(plan.clause_count):
         clause = plan.clauses + i
-        if clause.role == EXCLUDED:
+        if clause.occur == EXCLUDED:
             clause.df = 0
         idf = idf_of(method, clause.df, plan.index.documents) if clause.df else 0
         clause.weight = frequency_of(method, clause.weight) * idf
@@ -235,13 +236,13 @@ cdef void add_rows(Plan plan, size_t clause, size_t segment, uint32_t *bits) noe
         postings += 1
 
 
-cdef const uint32_t *rows_with_role(
-    Plan plan, Role role, size_t segment, uint32_t *bits, size_t words
+cdef const uint32_t *rows_of_clauses(
+    Plan plan, uint8_t occur, size_t segment, uint32_t *bits, size_t words
 ) noexcept nogil:
     cdef size_t i
     memset(bits, 0, 4 * words)
     for i in range(plan.clause_count):
-        if plan.clauses[i].role == role:
+        if plan.clauses[i].occur == occur:
             add_rows(plan, i, segment, bits)
     return bits
 

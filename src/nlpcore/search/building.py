@@ -2,24 +2,27 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nlpcore.core.arrays import offsets_of, reals
+from nlpcore.core.arrays import Int32s, Int64s, offsets_of, reals
 from nlpcore.core.errors import InputError
-from nlpcore.core.strings import Strings
-from nlpcore.core.threads import shared_pool, slices_between
+from nlpcore.core.strings import Strings, Tokens, concatenated
+from nlpcore.core.threads import map_chunks, row_slices, shared_pool, slices_between
 from nlpcore.search import segments
+from nlpcore.search._inverting import check_size
 from nlpcore.search._reading import Reader
 from nlpcore.search.cells import Cells, empty_cells, joined_cells, json_cells, text_cells
 from nlpcore.search.documents import Documents, checked_quality
-from nlpcore.search.fields import Fields, counted, records_of, searched_text
+from nlpcore.search.fields import Fields, counted, records_of, searched_items
 from nlpcore.search.ids import Id, Ids
 from nlpcore.search.inverted import Inverted
 from nlpcore.search.segments import Part, Segment
 from nlpcore.search.settings import Settings
+from nlpcore.text.analyzer import PlacedTerms
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.encoder import row_lengths
 from nlpcore.text.merging import number_locally
@@ -27,6 +30,8 @@ from nlpcore.text.sources import Texts, chunks_of, map_rows
 
 # A larger chunk has fewer terms to merge for each token, but its counting sort leaves the cache.
 _CHUNK_BYTES = 2 << 20
+# So many positions lie empty between the items of a list, and no phrase has as many stop words.
+_ITEM_GAP = 16
 
 
 class _Chunk(NamedTuple):
@@ -46,7 +51,7 @@ def build(
     with shared_pool():
         groups = [
             (Inverted.merged([chunk.reader for chunk in group]), _texts_of(group))
-            for group in _groups(_chunks(texts, settings, settings.store_text))
+            for group in _groups(_chunks(texts, settings))
         ]
         cuts = offsets_of(np.array([len(inverted.lengths) for inverted, _ in groups], np.int64))
         count = int(cuts[-1])
@@ -70,16 +75,51 @@ def build(
         return parts
 
 
-def _chunks(texts: Texts, settings: Settings, stores: bool) -> Iterator[_Chunk]:
+def _chunks(texts: Texts, settings: Settings) -> Iterator[_Chunk]:
     def invert(chunk: Strings) -> _Chunk:
-        tokens, places, lengths, _ = settings.analyzer.placed(chunk)
-        ids, words = number_locally(tokens)
-        places = places if settings.has_positions else np.zeros_like(places)
-        inverted = Inverted.of(words, ids, places, row_lengths(tokens), lengths)
-        return _Chunk(inverted.reader(), text_cells(chunk) if stores else None)
+        placed = settings.analyzer.placed(chunk)
+        sizes, lengths = row_lengths(placed.terms), placed.lengths()
+        reader = _reader(placed.terms, placed.positions, sizes, lengths, settings)
+        return _Chunk(reader, text_cells(chunk) if settings.store_text else None)
 
     chunks = texts.chunks() if isinstance(texts, Corpus) else chunks_of(texts, _CHUNK_BYTES)
     return map_rows(invert, chunks, "Indexing", texts)
+
+
+def _inverted(values: list[list[str]], settings: Settings) -> Inverted:
+    """A field that has one or more items for each document."""
+
+    def invert(rows: slice) -> Reader:
+        items = list(chain.from_iterable(values[rows]))
+        firsts = offsets_of(np.array([len(value) for value in values[rows]]))
+        placed = settings.analyzer.placed(concatenated(list(chunks_of(items, _CHUNK_BYTES))))
+        sizes, lengths = (
+            np.diff(offsets_of(each)[firsts])
+            for each in (row_lengths(placed.terms), placed.lengths())
+        )
+        return _reader(placed.terms, _spaced(placed, firsts), sizes, lengths, settings)
+
+    characters = offsets_of(np.array([sum(map(len, value)) + len(value) for value in values]))
+    return Inverted.merged(list(map_chunks(invert, row_slices(characters, _CHUNK_BYTES))))
+
+
+def _spaced(placed: PlacedTerms, firsts: Int64s) -> Int32s:
+    """The positions within documents, of which the i-th has the items from ``firsts[i]`` on."""
+    sizes = row_lengths(placed.terms)
+    item_of_term, extents = np.arange(len(sizes)).repeat(sizes), np.zeros(len(sizes), np.int32)
+    np.maximum.at(extents, item_of_term, placed.positions + 1 + _ITEM_GAP)
+    starts = offsets_of(extents.astype(np.int64))
+    check_size(starts[-1])
+    starts = starts[:-1] - starts[firsts[:-1]].repeat(np.diff(firsts))
+    return placed.positions + starts.astype(np.int32)[item_of_term]
+
+
+def _reader(
+    terms: Tokens, positions: Int32s, sizes: Int64s, lengths: Int64s, settings: Settings
+) -> Reader:
+    ids, words = number_locally(terms)
+    positions = positions if settings.has_positions else np.zeros_like(positions)
+    return Inverted.of(words, ids, positions, sizes, lengths).reader()
 
 
 def _groups(chunks: Iterable[_Chunk]) -> Iterator[list[_Chunk]]:
@@ -103,12 +143,8 @@ def _texts_of(group: list[_Chunk]) -> Cells | None:
     return joined_cells(texts, [None] * len(texts)) if texts else None
 
 
-def _inverted(texts: list[str], settings: Settings) -> Inverted:
-    return Inverted.merged([chunk.reader for chunk in _chunks(texts, settings, stores=False)])
-
-
-def _column(records: list[dict[str, Any]], name: str, count: int) -> list[str]:
-    return [searched_text(name, record.get(name, "")) for record in records] or [""] * count
+def _column(records: list[dict[str, Any]], name: str, count: int) -> list[list[str]]:
+    return [searched_items(name, record.get(name, "")) for record in records] or [[""]] * count
 
 
 def _stored(records: list[dict[str, Any]], settings: Settings) -> Cells:

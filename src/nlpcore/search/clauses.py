@@ -1,16 +1,16 @@
 """The clauses of a parsed query, as the kernel takes them."""
 
+from bisect import bisect
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 
 from nlpcore.core.errors import warn
-from nlpcore.search._planning import Queries, Role, parsed_query
-from nlpcore.search.query import Clause, Occur
-
-_ROLES = {occur: Role[occur.name] for occur in Occur}
+from nlpcore.search._planning import Occur, Queries, parsed_query
+from nlpcore.search.query import Clause
 
 
 def compiled(
-    clauses: Sequence[Clause], searched_fields: Sequence[str], has_positions: bool
+    clauses: list[Clause], searched_fields: Sequence[str], has_positions: bool
 ) -> tuple[Queries, Callable[[int], Clause]]:
     """The query, and a function from each of its tokens to that token's clause."""
     if not has_positions and any(len(clause.terms) > 1 for clause in clauses):
@@ -19,18 +19,14 @@ def compiled(
             "index the documents again"
         )
     clauses = _distinct(clauses) if len(clauses) > 1 else clauses
-    described = [
-        (
-            terms,
-            offsets if has_positions else [0] * len(terms),
-            -1 if field is None else searched_fields.index(field),
-            is_prefix,
-            _ROLES[occur],
-            weight,
-        )
-        for terms, offsets, occur, field, is_prefix, weight in clauses
-    ]
-    return parsed_query(described), [clause for clause in clauses for _ in clause.terms].__getitem__
+    sought = (
+        clauses if has_positions else [x._replace(offsets=(0,) * len(x.terms)) for x in clauses]
+    )
+
+    def clause_at(token: int) -> Clause:
+        return clauses[bisect(list(accumulate(len(clause.terms) for clause in clauses)), token)]
+
+    return parsed_query(sought, searched_fields), clause_at
 
 
 def spelled(clause: Clause) -> str:
@@ -47,7 +43,8 @@ def _distinct(clauses: Sequence[Clause]) -> list[Clause]:
         terms, offsets, occur, field, is_prefix, weight = clause
         key = terms, offsets, field or "", is_prefix, occur is Occur.EXCLUDED
         if earlier := found.get(key):
-            occur = max(occur, earlier.occur, key=_ROLES.__getitem__)
-            clause = clause._replace(occur=occur, weight=weight + earlier.weight)
+            clause = clause._replace(
+                occur=max(occur, earlier.occur), weight=weight + earlier.weight
+            )
         found[key] = clause
     return [found[key] for key in sorted(found)]

@@ -1,9 +1,8 @@
 """Reading the values that come with some texts, from lists, columns and tables."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any, TypeAlias
-
-import numpy as np
 
 from nlpcore.core.errors import InputError
 from nlpcore.formats import json
@@ -17,18 +16,12 @@ def counted(name: str, values: Iterable[Any], count: int) -> list[Any]:
     """The values as a list, after checking that there is one for each of `count` texts."""
     if isinstance(values, str):
         raise TypeError(f"{name} must have a value for each text, and not be one str")
-    values = in_microseconds(values)
+    values = json.in_microseconds(values)
     values = python_values(values) if hasattr(values, "to_pylist") else values
     listed = values.tolist() if hasattr(values, "tolist") else list(values)
     if len(listed) != count:
         raise InputError(f"there are {count:,} texts, but {len(listed):,} values of {name}")
     return list(listed)
-
-
-def in_microseconds(value: Any) -> Any:
-    """Round NumPy's times in nanoseconds, which it would otherwise turn into integers."""
-    is_in_nanoseconds = isinstance(value, np.ndarray | np.datetime64) and value.dtype == "M8[ns]"
-    return value.astype("M8[us]") if is_in_nanoseconds else value
 
 
 def records_of(fields: Any, count: int) -> list[dict[str, Any]]:
@@ -47,22 +40,22 @@ def records_of(fields: Any, count: int) -> list[dict[str, Any]]:
     return records
 
 
-def searched_text(name: str, value: object) -> str:
-    """The text of a field that is searched. Each item of a list is a line."""
+def searched_items(name: str, value: object) -> list[str]:
+    """The texts of a field that is searched, of which there is at least one."""
     if isinstance(value, str):
-        return value
+        return [value]
     plain = json.loads(json.dumps(value))  # which turns each kind of missing value into None
     if isinstance(plain, dict):
         raise InputError(f"the field {name!r} is searched, so it cannot be {value!r:.40}")
     if isinstance(plain, list):
-        return "\n".join(searched_text(name, item) for item in plain)
-    return "" if plain is None else str(plain)
+        return [text for item in plain for text in searched_items(name, item)] or [""]
+    return ["" if plain is None else str(plain)]
 
 
 def joined_texts(text: str | None, fields: Mapping[str, Any], searched: Iterable[str]) -> str:
     """All that is both searched and stored of a document: those of its fields, then its text."""
-    others = (searched_text(name, fields[name]) for name in searched if name in fields)
-    return "\n".join([*others, text or ""])
+    others = [searched_items(name, fields[name]) for name in searched if name in fields]
+    return "\n".join(chain(*others, [text or ""]))
 
 
 def _record(fields: object) -> dict[str, Any]:

@@ -14,7 +14,6 @@ from nlpcore.core.errors import warn
 from nlpcore.formats import json
 from nlpcore.search._bits import add_rows, no_rows
 from nlpcore.search.columns import Bound, Column, key_of
-from nlpcore.search.fields import in_microseconds
 from nlpcore.search.ids import Id, Ids, check_id, is_id
 from nlpcore.search.segments import Part
 
@@ -109,7 +108,7 @@ class _Condition:
 
     def _bound(self, value: Any, is_after: bool) -> Bound:
         is_infinite = isinstance(value, float) and math.isinf(value)
-        plain = value if is_infinite else json.loads(json.dumps(in_microseconds(value)))
+        plain = value if is_infinite else json.loads(json.dumps(value))
         if (key := key_of(plain)) is None:
             raise TypeError(
                 f"{self._subject} can be compared with a number or an ISO date, not {value!r:.40}"
@@ -138,7 +137,7 @@ def _forms(subject: str, wanted: Any) -> list[Any]:
     """
     is_many = isinstance(wanted, Iterable) and not isinstance(wanted, str | Mapping)
     forms: list[Any] = []
-    values = list(map(in_microseconds, wanted if is_many else [wanted]))
+    values = list(map(json.in_microseconds, wanted if is_many else [wanted]))
     for value in json.loads(json.dumps(values)):
         if isinstance(value, list | dict):
             raise TypeError(

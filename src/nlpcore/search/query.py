@@ -11,8 +11,8 @@ With the syntax, the query is a list of clauses:
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator
-from enum import Enum
+from collections.abc import Callable, Collection
+from os.path import commonprefix
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 from nlpcore.core.arrays import Float32s
 from nlpcore.core.strings import Strings, Tokens
+from nlpcore.search._planning import Occur
 from nlpcore.text._compounds import DEPTH, IDENTIFIER, IN_PAIR
 from nlpcore.text.analyzer import Analyzer
 
@@ -43,13 +44,6 @@ _PIECE = re.compile(
     re.VERBOSE,
 )
 _PREFIX = re.compile(r"(.*\w)\*+", re.DOTALL)
-
-
-class Occur(Enum):
-    OPTIONAL = "optional"  # Unless some clause is required, a hit needs one of these.
-    REQUIRED = "required"
-    EXCLUDED = "excluded"
-    SUPPORTING = "supporting"  # It adds to the score of a hit, and makes none.
 
 
 class Clause(NamedTuple):
@@ -122,60 +116,66 @@ def parse(
 
 def pieces_of(text: str, searched_fields: Collection[str]) -> list[Piece]:
     """Read the operators. A query that only excludes, such as ``-name``, asks for its words."""
-    pieces = list(_pieces(text, searched_fields))
-    if all(piece.occur is Occur.EXCLUDED for piece in pieces):
-        return [piece._replace(occur=Occur.REQUIRED) for piece in pieces]
-    return pieces
-
-
-def _pieces(text: str, searched_fields: Collection[str]) -> Iterator[Piece]:
-    names = {name.lower(): name for name in searched_fields}
-    names |= {name: name for name in searched_fields}
+    pieces, only_excludes = [], True
     for match in _PIECE.finditer(text):
-        typed = match["field"] or ""
-        field = names.get(typed) or names.get(typed.lower())
-        is_quoted = match["quoted"] is not None
-        start, end = match.span("quoted" if is_quoted else "bare")
+        sign, typed, quoted, star, bare = match.groups()
+        field = typed and _field_named(typed, searched_fields)
+        words, start = bare or quoted, match.start("bare" if bare else "quoted")
         if typed and not field:  # It is text, as in a URL or in error:"no space".
-            if is_quoted:
-                yield Piece(typed, match.start("field"), Occur.OPTIONAL, None, False)
+            if bare:
+                words, start = f"{typed}:{bare}", match.start("field")
             else:
-                start = match.start("field")
-        prefix = _PREFIX.fullmatch(text, start, end)
-        if match["sign"] == "-":
+                pieces.append(Piece(typed, match.start("field"), Occur.OPTIONAL, None, False))
+                only_excludes = False
+        if prefix := words.endswith("*") and _PREFIX.fullmatch(words):
+            words = prefix[1]
+        if sign == "-":
             occur = Occur.EXCLUDED
         else:
-            occur = Occur.REQUIRED if match["sign"] or field or is_quoted else Occur.OPTIONAL
-        words = prefix[1] if prefix else text[start:end]
-        yield Piece(words, start, occur, field, bool(prefix or match["star"]))
+            occur = Occur.REQUIRED if sign or field or not bare else Occur.OPTIONAL
+            only_excludes = False
+        pieces.append(Piece(words, start, occur, field, bool(prefix or star)))
+    return [x._replace(occur=Occur.REQUIRED) for x in pieces] if only_excludes else pieces
+
+
+def _field_named(typed: str, searched_fields: Collection[str]) -> str | None:
+    """The field of that name, in any case."""
+    if typed in searched_fields:
+        return typed
+    return next((name for name in searched_fields if name.lower() == typed.lower()), None)
 
 
 def _phrase(piece: Piece, analyzer: Analyzer) -> list[Clause]:
     """The clause that matches all of a piece, or none if it has no terms."""
-    found = _outermost(piece.text, analyzer)
-    typed = _outermost(piece.text, analyzer.unrefined) if piece.is_prefix else []
-    if typed:
+    terms, positions = _outermost(piece.text, analyzer)
+    words, places = _outermost(piece.text, analyzer.unrefined) if piece.is_prefix else ([], [])
+    if words:
         # A prefix may be a stop word, and its stem may end otherwise, as happi does for happy.
-        last, position = typed[-1]
-        stem = found.pop()[0] if found and found[-1][1] == position else last
-        while not last.startswith(stem):
-            stem = stem[:-1]
-        found.append((stem or last, position))
-    if not found:
+        if positions[-1:] != places[-1:]:
+            terms.append(words[-1])
+            positions.append(places[-1])
+        terms[-1] = commonprefix([terms[-1], words[-1]]) or words[-1]
+    if not terms:
         return []
-    terms, positions = zip(*found, strict=True)
-    offsets = tuple(position - positions[0] for position in positions)
-    return [Clause(terms, offsets, piece.occur, piece.field, bool(typed))]
+    offsets = [position - positions[0] for position in positions] if positions[0] else positions
+    return [Clause(tuple(terms), tuple(offsets), piece.occur, piece.field, bool(words))]
 
 
-def _outermost(text: str, analyzer: Analyzer) -> list[tuple[str, int]]:
-    """The terms of a text that are inside no other, with their positions, in that order."""
-    terms, positions, _, roles = analyzer.placed(Strings([text]))
-    placed = zip(terms.tolist(), positions.tolist(), roles or bytes(len(terms)), strict=True)
-    kept = [(term, position) for term, position, role in placed if not role & (DEPTH | IN_PAIR)]
-    if analyzer.ngram_range[0] == 1 < analyzer.ngram_range[1]:  # The words imply their n-grams.
-        kept = [(term, position) for term, position in kept if " " not in term]
-    return sorted(kept, key=lambda found: found[1])
+def _outermost(text: str, analyzer: Analyzer) -> tuple[list[str], list[int]]:
+    """The terms of a text that are inside no other, and their positions, in that order."""
+    placed = analyzer.placed(Strings([text]))
+    terms, positions = placed.terms.tolist(), placed.positions.tolist()
+    shortest, longest = analyzer.ngram_range
+    if placed.roles is None and longest == 1:
+        return terms, positions
+    kept = [
+        index
+        for index, role in enumerate(placed.roles or bytes(len(terms)))
+        if not role & (DEPTH | IN_PAIR)
+        and not (shortest == 1 < longest and " " in terms[index])  # Words imply their n-grams.
+    ]
+    kept.sort(key=positions.__getitem__)
+    return [terms[index] for index in kept], [positions[index] for index in kept]
 
 
 def _last_word_start(text: str, analyzer: Analyzer) -> int:

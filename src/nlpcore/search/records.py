@@ -51,17 +51,14 @@ def index_records(
 
     def chunks(chunk_bytes: int) -> Iterator[Strings]:
         """The texts stay packed, since this thread is the one that all the others wait for."""
-        file_name, before = "", 0
         for batch in texts.batches(chunk_bytes, names):
-            file_name, before = batch.file_name, before if batch.file_name == file_name else 0
             kept = np.ones(batch.size, np.bool_)
             for row in range(batch.size):
                 try:
-                    admit(batch.fields, row, f"{file_name}, record {before + row + 1}")
+                    admit(batch.fields, row, f"{batch.file_name}, record {batch.before + row + 1}")
                 except InputError as error:
                     texts.reject(error)
                     kept[row] = False
-            before += batch.size
             for name, column in fields.items():
                 column.extend(compress(batch.fields.get(name, ()), kept.data))
             yield from batch.texts if kept.all() else [concatenated(batch.texts).only(kept)]

@@ -2,7 +2,7 @@
 
 from difflib import SequenceMatcher
 
-from nlpcore.search.query import Occur
+from nlpcore.search._planning import Occur
 from nlpcore.search.snapshot import Snapshot
 from nlpcore.search.typed import TypedQuery, Word
 from nlpcore.search.words import is_spelled, words_near

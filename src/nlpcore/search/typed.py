@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from nlpcore.core.strings import Strings, Tokens
+from nlpcore.search._planning import Occur
 from nlpcore.search.fields import joined_texts
 from nlpcore.search.filters import Filter
-from nlpcore.search.query import Clause, Occur, Piece, pieces_of
+from nlpcore.search.query import Clause, Piece, pieces_of
 from nlpcore.search.snapshot import Snapshot
 from nlpcore.search.snippets import MOST_CHARACTERS
 from nlpcore.text.analyzer import LocatedTerms

@@ -46,8 +46,15 @@ class PlacedTerms(NamedTuple):
 
     terms: Tokens
     positions: Int32s  # each term's position in its text; a compound has that of its first part
-    lengths: Int64s  # each text's number of terms, without identifiers, whose parts count
     roles: bytes | None  # as in ``_compounds.pyx``
+
+    def lengths(self) -> Int64s:
+        """Each text's number of terms, without identifiers, whose parts count."""
+        lengths = row_lengths(self.terms)
+        if self.roles is not None:
+            identifiers = np.flatnonzero((np.frombuffer(self.roles, np.uint8) & IDENTIFIER) > 0)
+            lengths -= np.diff(identifiers.searchsorted(offsets_of(lengths)))
+        return lengths
 
 
 class LocatedTerms(NamedTuple):
@@ -166,13 +173,13 @@ class Analyzer(BaseTokenizer):
         """
         terms, roles = self._cut_with_roles(chunk)
         positions = positions_of(terms, roles)
+        if self._is_plain:
+            return PlacedTerms(terms, positions, roles)
         if roles is None:
             terms, [positions] = self._refined(terms, positions)
-            return PlacedTerms(terms, positions, row_lengths(terms), None)
+            return PlacedTerms(terms, positions, None)
         terms, [positions, kept] = self._refined(terms, positions, np.frombuffer(roles, np.uint8))
-        lengths, identifiers = row_lengths(terms), np.flatnonzero((kept & IDENTIFIER) > 0)
-        lengths -= np.diff(identifiers.searchsorted(offsets_of(lengths)))
-        return PlacedTerms(terms, positions, lengths, kept.tobytes())
+        return PlacedTerms(terms, positions, kept.tobytes())
 
     def located(self, text: str) -> LocatedTerms:
         """The terms of a text with their places in it. An n-gram has that of its first term."""
