@@ -18,8 +18,8 @@ from nlpcore.search._weighing cimport frequency_of, idf_of, is_cosine
 cdef class Queries:
     """A row of tokens for each plain query, in which each distinct token is a clause.
 
-    Its count is the sum of its `weights`, and its `Occur` the highest of its `occurs`. Those have an
-    item for each token, and are 1 by default.
+    Its count is the sum of its `weights`, and its `Occur` the highest of its `occurs`. Those have
+    an item for each token, and are 1 by default.
     """
 
     def __cinit__(self, Tokens tokens not None, weights=None, occurs=None):

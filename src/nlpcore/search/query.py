@@ -12,7 +12,6 @@ With the syntax, the query is a list of clauses:
 
 import re
 from collections.abc import Callable, Collection
-from os.path import commonprefix
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -154,7 +153,10 @@ def _phrase(piece: Piece, analyzer: Analyzer) -> list[Clause]:
         if positions[-1:] != places[-1:]:
             terms.append(words[-1])
             positions.append(places[-1])
-        terms[-1] = commonprefix([terms[-1], words[-1]]) or words[-1]
+        stem = terms[-1]
+        while not words[-1].startswith(stem):
+            stem = stem[:-1]
+        terms[-1] = stem or words[-1]
     if not terms:
         return []
     offsets = [position - positions[0] for position in positions] if positions[0] else positions
