@@ -133,7 +133,6 @@ class LinearClassifier(Classifier):
         return self._trained.form == forms.ONE
 
     def predict_lists(self, X: Any) -> list[list[Any]]:
-        self._check_fitted()
         if self.gives_one_label:
             return super().predict_lists(X)
         has_class = self.decision_function(X) > 0
@@ -211,7 +210,6 @@ class LinearClassifier(Classifier):
 
     def score(self, X: Any, y: Any) -> float:
         """The share of texts or rows whose labels are predicted exactly."""
-        self._check_fitted()
         if self.gives_one_label:
             return super().score(X, y)
         found = self.predict_lists(X)

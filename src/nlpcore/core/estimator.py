@@ -89,7 +89,8 @@ class Estimator(Storable):
     if not TYPE_CHECKING:  # a type checker would take `__getattr__` to allow any attribute
 
         def __getattr__(self, name: str) -> Any:
-            if name.startswith("_") != name.endswith("_"):
+            # A property comes here too, if it has read something that was not learnt yet.
+            if name.startswith("_") != name.endswith("_") or hasattr(type(self), name):
                 self._check_fitted()
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
