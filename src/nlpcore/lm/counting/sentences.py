@@ -103,7 +103,7 @@ def _refuse_markers(piece: Piece, rows_before: int) -> None:
 def _marker_error(row: int, marker: str) -> InputError:
     return InputError(
         f"sentence {row} of the training text holds {marker}: remove every <s> and </s>, "
-        "because they are added around each sentence"
+        "because they are added around each sentence, or skip such texts with bad_records='skip'"
     )
 
 
