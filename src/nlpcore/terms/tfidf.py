@@ -153,8 +153,7 @@ class TfidfVectorizer(AnalyzingEstimator, Transformer):
         if (self.min_df, self.max_df, self.max_features) != (1, 1.0, None):
             raise ValueError("a fixed vocabulary= leaves nothing to min_df, max_df or max_features")
         words = listed_words(word_list).tolist()
-        in_own_case = analyzer.changed(stop_words=None, stemmer=None, ngram_range=(1, 1))
-        terms = in_own_case.terms_of(Tokens([words])).tolist()
+        terms = analyzer.unrefined.terms_of(Tokens([words])).tolist()
         if len(vocabulary := Vocabulary(terms)) < len(terms):
             repeated = Counter(terms).most_common(1)[0][0]
             spellings = [word for word, term in zip(words, terms, strict=True) if term == repeated]
@@ -171,7 +170,7 @@ class TfidfVectorizer(AnalyzingEstimator, Transformer):
                 f" and at most {most:g} (max_df)" if most < size else ""
             )
             cause = f"none is in {limits}" if len(words) else "they are empty or all stop words"
-            raise InputError(f"the {size:,} texts have no terms: {cause}")
+            raise InputError(f"the texts have no terms: {cause}")
         kept = alphabetical_order(words, kept)
         if self.max_features is not None:
             totals = np.bincount(counts.terms, counts.counts)[kept]
