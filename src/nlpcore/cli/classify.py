@@ -13,16 +13,18 @@ from nlpcore.cli.options import (
     add_field_option,
     analyzer_options,
     check_mode,
-    in_long_chunks,
     json_option,
+    refuse_given,
+    runtime_options,
+    text_input,
+)
+from nlpcore.cli.printing import (
+    in_long_chunks,
     print_blocks,
     print_facts,
     print_line,
     printable,
-    refuse_given,
-    runtime_options,
     streaming,
-    text_input,
 )
 
 if TYPE_CHECKING:

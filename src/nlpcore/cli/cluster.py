@@ -8,12 +8,11 @@ import nlpcore as nc
 from nlpcore.cli.options import (
     add_field_option,
     analyzer_options,
-    print_line,
-    printable,
     refuse_given,
     runtime_options,
     text_input,
 )
+from nlpcore.cli.printing import number_of, print_line, printable
 
 if TYPE_CHECKING:
     from nlpcore.formats.readers import TextFile
@@ -94,9 +93,12 @@ def cluster(
             columns: dict[str, type] = {f"level_{n + 1}": int for n in range(len(levels))}
             write_table(output, columns, levels[::-1].T.tolist(), heads_tsv=False)
     if output != "-":
-        print_line(f"{levels[-1].max() + 1:,} clusters of {len(documents):,} texts")
+        print_line(
+            f"{number_of(levels[-1].max() + 1, 'cluster')} of {number_of(len(documents), 'text')}"
+        )
         for found in describe_clusters(matrix, levels[-1], vectorizer, limit=show):
             print_line()
-            print_line(f"Cluster {found.label}, {found.size:,} texts: {' '.join(found.keywords)}")
+            size, keywords = number_of(found.size, "text"), " ".join(found.keywords)
+            print_line(f"Cluster {found.label}, {size}: {keywords}")
             for row in found.central:
                 print_line(f"  {row + 1}: {printable(' '.join(documents[row].split())[:100])}")

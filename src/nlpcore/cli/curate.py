@@ -10,14 +10,13 @@ from nlpcore.cli.options import (
     count_option,
     file_option,
     json_option,
-    print_facts,
-    printable,
     rank_options,
     reading_options,
     refuse_given,
     runtime_options,
     suffix_option,
 )
+from nlpcore.cli.printing import print_facts, printable
 
 _FOR_WRITING = "output", "dropped", "reason_field", "suffix", "rank", "world_size"
 

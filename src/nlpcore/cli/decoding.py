@@ -10,12 +10,11 @@ from nlpcore.cli.options import (
     check_saving,
     count_option,
     file_option,
-    print_line,
     refuse_given,
     runtime_options,
-    streaming,
     text_input,
 )
+from nlpcore.cli.printing import print_line, streaming
 
 if TYPE_CHECKING:
     from nlpcore.decode.candidates import Candidate

@@ -8,12 +8,12 @@ import nlpcore as nc
 from nlpcore.cli.options import (
     file_option,
     memory_options,
-    printable,
     refuse_given,
     runtime_options,
     suffix_option,
     text_input,
 )
+from nlpcore.cli.printing import number_of, printable
 
 if TYPE_CHECKING:
     from nlpcore.formats.readers import TextFile
@@ -97,7 +97,7 @@ def _remove_lines(texts: "TextFile", output: str, **options: Any) -> None:
     found = nc.remove_repeated_lines(texts, output, **options)
     share, dropped = found.removed_bytes / (found.bytes or 1), found.records - found.written
     click.echo(
-        f"Removed {found.removed_lines:,} lines, {share:.1%} of the text. "
-        f"Kept {found.written:,} records and dropped {dropped:,} that had no line left.",
+        f"Removed {number_of(found.removed_lines, 'line')}, {share:.1%} of the text. "
+        f"Kept {number_of(found.written, 'record')} and dropped {dropped:,} that had no line left.",
         err=True,
     )

@@ -3,7 +3,8 @@
 import click
 
 import nlpcore as nc
-from nlpcore.cli.options import encoding_option, json_option, print_facts, runtime_options
+from nlpcore.cli.options import encoding_option, json_option, runtime_options
+from nlpcore.cli.printing import print_facts
 
 
 @click.command()

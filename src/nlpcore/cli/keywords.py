@@ -7,16 +7,8 @@ import click
 import nlpcore as nc
 from nlpcore.cli.dictionaries import Dictionaries, dictionary_options
 from nlpcore.cli.messages import encoding_named
-from nlpcore.cli.options import (
-    file_option,
-    list_of,
-    print_blocks,
-    print_line,
-    runtime_options,
-    stop_words_option,
-    streaming,
-    text_input,
-)
+from nlpcore.cli.options import file_option, list_of, runtime_options, stop_words_option, text_input
+from nlpcore.cli.printing import print_blocks, print_line, streaming
 
 if TYPE_CHECKING:
     from nlpcore.formats.readers import TextFile

@@ -5,14 +5,8 @@ from typing import Any
 import click
 
 import nlpcore as nc
-from nlpcore.cli.options import (
-    count_option,
-    encoding_option,
-    print_blocks,
-    printable,
-    runtime_options,
-    table_option,
-)
+from nlpcore.cli.options import count_option, encoding_option, runtime_options, table_option
+from nlpcore.cli.printing import print_blocks, printable
 
 
 @click.command()

@@ -10,13 +10,12 @@ from nlpcore.cli.options import (
     choice_option,
     count_option,
     file_option,
-    print_blocks,
-    print_line,
     refuse_given,
     runtime_options,
     text_input,
     tokenizer_option,
 )
+from nlpcore.cli.printing import print_blocks, print_line
 
 if TYPE_CHECKING:
     from nlpcore.formats.readers import TextFile

@@ -13,13 +13,12 @@ from nlpcore.cli.options import (
     choice_option,
     count_option,
     file_option,
-    print_line,
-    printable,
     refuse_given,
     runtime_options,
     table_option,
     text_input,
 )
+from nlpcore.cli.printing import number_of, print_line, printable
 
 if TYPE_CHECKING:
     from nlpcore.formats.readers import TextFile
@@ -101,7 +100,7 @@ def index(
         _check_weighted(weighted, ["text", *FIELD_WEIGHTS])
         site = nc.read_site(texts.path, texts.encoding)
         built = site.index(field_weights=weighted, **options)
-        links = f" with {site.graph.n_edges:,} links"
+        links = f" with {number_of(site.graph.n_edges, 'link')}"
     else:
         body, field_weights = _searched([texts.field, *other_fields], weighted)
         built, links = nc.SearchIndex(field_weights=field_weights, **options), ""
@@ -110,7 +109,7 @@ def index(
         raise nc.InputError("there are no documents to index")
     built.metadata_.update(metadata)
     built.save(output)
-    click.echo(f"Indexed {len(built):,} documents{links}.", err=True)
+    click.echo(f"Indexed {number_of(len(built), 'document')}{links}.", err=True)
 
 
 def _weight_of(option: str) -> tuple[str, float]:

@@ -9,14 +9,11 @@ from nlpcore.cli.dictionaries import Dictionaries, dictionary_options
 from nlpcore.cli.options import (
     check_training,
     file_option,
-    in_long_chunks,
-    print_blocks,
-    print_facts,
     refuse_given,
     runtime_options,
-    streaming,
     text_input,
 )
+from nlpcore.cli.printing import in_long_chunks, print_blocks, print_facts, streaming
 
 if TYPE_CHECKING:
     from nlpcore.formats.readers import TextFile

@@ -9,13 +9,12 @@ import nlpcore as nc
 from nlpcore.cli.options import (
     json_option,
     plot_option,
-    print_facts,
-    print_line,
     read_alike,
     runtime_options,
     text_input,
     tokenizer_option,
 )
+from nlpcore.cli.printing import print_facts, print_line
 
 if TYPE_CHECKING:
     from nlpcore.formats.readers import TextFile

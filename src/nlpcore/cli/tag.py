@@ -11,16 +11,12 @@ from nlpcore.cli.dictionaries import Dictionaries, dictionary_options
 from nlpcore.cli.options import (
     check_training,
     file_option,
-    in_long_chunks,
-    print_blocks,
-    print_facts,
-    print_line,
     refuse_given,
     runtime_options,
-    streaming,
     text_input,
     tokenizer_option,
 )
+from nlpcore.cli.printing import in_long_chunks, print_blocks, print_facts, print_line, streaming
 
 if TYPE_CHECKING:
     from nlpcore.formats.readers import TextFile

@@ -12,12 +12,11 @@ from nlpcore.cli.options import (
     count_option,
     file_option,
     plot_option,
-    print_line,
-    printable,
     refuse_given,
     runtime_options,
     text_input,
 )
+from nlpcore.cli.printing import print_line, printable
 
 if TYPE_CHECKING:
     from nlpcore.formats.readers import TextFile

@@ -16,12 +16,11 @@ from nlpcore.cli.options import (
     encoding_option,
     file_option,
     plot_option,
-    print_line,
-    printable,
     runtime_options,
     text_input,
     tokenizer_option,
 )
+from nlpcore.cli.printing import print_line, printable
 
 if TYPE_CHECKING:
     from nlpcore.embeddings.evaluation import Score

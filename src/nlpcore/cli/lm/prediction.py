@@ -7,7 +7,8 @@ import click
 
 import nlpcore as nc
 from nlpcore.cli.lm.options import ModelFile, model_input
-from nlpcore.cli.options import print_line, runtime_options
+from nlpcore.cli.options import runtime_options
+from nlpcore.cli.printing import print_line
 
 
 @click.command()

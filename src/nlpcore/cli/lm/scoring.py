@@ -7,17 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from nlpcore.cli.lm.options import ModelFile, model_input
-from nlpcore.cli.options import (
-    in_long_chunks,
-    json_option,
-    plot_option,
-    print_blocks,
-    print_facts,
-    print_line,
-    runtime_options,
-    streaming,
-    text_input,
-)
+from nlpcore.cli.options import json_option, plot_option, runtime_options, text_input
+from nlpcore.cli.printing import in_long_chunks, print_blocks, print_facts, print_line, streaming
 
 if TYPE_CHECKING:
     from nlpcore.formats.readers import TextFile

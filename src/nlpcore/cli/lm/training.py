@@ -13,12 +13,12 @@ from nlpcore.cli.options import (
     file_option,
     list_of,
     memory_options,
-    print_line,
     read_alike,
     runtime_options,
     text_input,
     tokenizer_option,
 )
+from nlpcore.cli.printing import print_line
 
 if TYPE_CHECKING:
     from nlpcore.formats.readers import TextFile
