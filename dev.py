@@ -29,7 +29,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent
-SOURCE_SUFFIXES = {".py", ".pyi", ".pyx", ".pxd", ".c", ".h", ".nlpc", ".txt", ".html"}
+BUILT_SUFFIXES = {".pyc", ".pyd", ".so"}
 CHECKED = {"NLPCORE_CHECKED": "1", "CC": "clang", "LDSHARED": "clang -shared"}
 # Tests that share a server are a group, and go to one worker.
 ALL_CORES = "--numprocesses=auto", "--maxprocesses=16", "--dist=loadgroup"
@@ -118,7 +118,7 @@ class Environment:
 
 def sources() -> list[Path]:
     paths = [*(ROOT / "src" / "nlpcore").rglob("*"), *(ROOT / "csrc").rglob("*")]
-    return sorted(path for path in paths if path.suffix in SOURCE_SUFFIXES)
+    return sorted(path for path in paths if path.is_file() and path.suffix not in BUILT_SUFFIXES)
 
 
 def pyproject() -> dict[str, Any]:
