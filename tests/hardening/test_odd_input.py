@@ -124,8 +124,7 @@ OF_A_TEXT = {
     "n-grams": lambda t: nc.NgramModel(tokenizer="char").fit([t]).sample(2),
     "segment": lambda t: (nc.segment(t), made("segmenter").cut_batch([t])),
     "train a segmenter": lambda t: nc.Segmenter().fit([t]).cut(t),
-    "nc.tag": nc.tag,
-    "keywords": lambda t: (nc.keywords(t), nc.keywords(t, method="textrank")),
+    "tag_stream": lambda t: list(nc.Tagger.pretrained().tag_stream([t])),
     "pinyin": lambda t: made("pinyin").decode(t),
     "spelling": lambda t: made("spelling").correct(t),
     "channel": lambda t: made("channel").decode(t),
@@ -146,6 +145,13 @@ def test_nul_is_text_and_a_lone_surrogate_is_not(name):
         assert plain(OF_A_TEXT[name]("the\0cat 研\0究 \0"))
         with pytest.raises(nc.InputError, match="surrogate"):
             OF_A_TEXT[name]("the cat\udc80 研究")
+
+
+def test_the_calls_that_stand_in_for_jieba_take_any_str():
+    text = "the\0cat\udc80 研究"
+    assert "".join(word for word, _ in nc.tag(text)) == "".join(nc.segment(text)) == text
+    for method in "tfidf", "textrank":
+        assert dict(nc.keywords(text, method=method)).keys() == {"cat", "研究"}
 
 
 @posix_only
