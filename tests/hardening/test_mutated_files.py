@@ -46,3 +46,17 @@ def test_a_zstd_frame_that_understates_its_size_is_not_unpacked_whole(tmp_path):
     (tmp_path / "texts.zst").write_bytes(header + run * 999 + last_run)
     with pytest.raises(nc.InputError, match="longer than it declares"):
         list(nc.read_texts(tmp_path / "texts.zst"))
+
+
+@pytest.mark.parametrize("name", ["edges", "tables", "dictionaries"])
+@pytest.mark.parametrize("line", ["\f", "\xa0", '" "', "{}"])
+def test_a_line_without_a_word_in_a_table(name, line, tmp_path):
+    rows = "a\tb c\t{'weight': 1}\nb\tc\n", "a\tthe cat\nb\ta dog\na\tcat\n"
+    for text in (f"{line}\n{each}{line}\n" for each in rows):
+        assert feed(TARGETS[name], text.encode(), tmp_path / "input")
+
+
+def test_a_label_that_ends_in_nul_is_named(tmp_path):
+    (path := tmp_path / "train.txt").write_bytes(b"__label__a\0 cat\n__label__b dog\n")
+    with pytest.raises(nc.InputError, match="ends in a NUL"):
+        nc.LinearClassifier().fit_stream(path)

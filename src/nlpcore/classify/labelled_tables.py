@@ -50,7 +50,8 @@ class LabelledTable(Table):
         return len(cells) > 1
 
     def is_title(self, row: Row, below: list[Row], header: bool | None) -> bool:
-        return len(row.cells) < 2 and row.cells[0].split()[0] not in {x.cells[0] for x in below}
+        first_word = row.cells[0].split()[:1]
+        return len(row.cells) < 2 and {x.cells[0] for x in below}.isdisjoint(first_word)
 
     def is_comment(self, number: int, line: str) -> bool:
         return not _MARK.search(line) if self.is_marked else super().is_comment(number, line)

@@ -93,7 +93,7 @@ class EdgeTable(Table):
         if separator != "\t" or self.weighted is False or " " not in "".join(lines):
             return separator
         # Some tools put a space between the nodes and a tab before the weight.
-        rows = [line for line in lines if is_number(line.split()[-1])]
+        rows = [line for line in lines if any(map(is_number, line.split()[-1:]))]
         is_spaced = len(lines) - 1 <= len(rows) > 0 and all(" " in x.split("\t")[0] for x in rows)
         if is_spaced and all(is_number(cell) for line in rows for cell in line.split()):
             return ""
@@ -222,7 +222,7 @@ class AdjacencyTable(EdgeTable):
     number_places = range(1)
 
     def find_separator(self, lines: list[str]) -> str:
-        if lines and lines[0].split()[0].endswith(":"):
+        if lines and re.match(r"\s*\S*:(?!\S)", lines[0]):
             raise InputError(f"{self.name}: write a source and its targets without a colon")
         lines = [line.strip() for line in lines if re.search(r"[\s;,|]", line.strip())]
         tabbed = [line for line in lines if "\t" in line]

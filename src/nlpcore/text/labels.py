@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from nlpcore.core.arrays import Int32s
 from nlpcore.core.counting import number_keys
+from nlpcore.core.errors import InputError
 from nlpcore.core.strings import Strings
 from nlpcore.text.word_table import WordTable
 
@@ -42,6 +43,9 @@ def number_labels(labels: Iterable[Hashable], count: int) -> tuple[Int32s, NDArr
         raise ValueError(f"expected {count:,} labels, one for each text, not {len(ids):,}")
     used = np.flatnonzero(np.bincount(ids))
     found = [values[id] for id in used.tolist()]
+    for label in found:
+        if isinstance(label, str) and label.endswith("\0"):  # An array of strs would drop it.
+            raise InputError(f"the label {label!r:.60} ends in a NUL character")
     classes = np.array(found)
     if classes.dtype.kind not in "biufU" or classes.tolist() != found:
         raise TypeError("labels must be all strs or all numbers")
