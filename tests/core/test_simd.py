@@ -55,6 +55,8 @@ def test_every_kernel_has_a_test():
 
 @pytest.mark.parametrize("target", ["avx2", "baseline", "scalar"])
 def test_kernel_tests_pass_on_the_portable_paths(target):
+    for reference in "gensim", "sklearn":  # The wheels are tested without them.
+        pytest.importorskip(reference)
     code = "from nlpcore.core import _simd; print(_simd.TARGET, end='')"
     chosen = subprocess.check_output([sys.executable, "-c", code], env=environment(target)).decode()
     if (target, chosen) == ("avx2", "baseline"):
