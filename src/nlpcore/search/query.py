@@ -20,8 +20,8 @@ from numpy.typing import NDArray
 from nlpcore.core.arrays import Float32s
 from nlpcore.core.strings import Strings, Tokens
 from nlpcore.search._planning import Occur
-from nlpcore.text._compounds import DEPTH, IDENTIFIER, IN_PAIR
 from nlpcore.text.analyzer import Analyzer
+from nlpcore.text.compounds import DEPTH, IDENTIFIER, IN_PAIR
 
 # With this weight, a long text that has an identifier once outranks a title made of its parts.
 PART_WEIGHT = 0.002
@@ -29,7 +29,7 @@ PART_WEIGHT = 0.002
 # For each of some terms, the number of documents that have it.
 Frequencies: TypeAlias = Callable[[Strings], NDArray[Any]]
 
-# These are for `bytes.translate` over the roles of ``_compounds.pyx``. The first maps a role to
+# These are for `bytes.translate` over the roles of ``compounds.pyx``. The first maps a role to
 # whether its term makes a hit, and the second lists the roles that are not those of identifiers.
 _SUFFICES = bytes(not role & IN_PAIR for role in range(256))
 _NO_IDENTIFIERS = bytes(role for role in range(256) if not role & IDENTIFIER)

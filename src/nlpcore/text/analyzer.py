@@ -18,9 +18,9 @@ from nlpcore.core.storable import State
 from nlpcore.core.strings import Strings, Tokens
 from nlpcore.text._blanking import Blanker
 from nlpcore.text._case import in_ascii_lower_case
-from nlpcore.text._compounds import IDENTIFIER, positions_of, with_identifiers, with_pair_roles
 from nlpcore.text._prose import prose_of
 from nlpcore.text._rewriting import ngram_starts, ngrams_of, respelled, segmented, without
+from nlpcore.text.compounds import IDENTIFIER, positions_of, with_identifiers, with_pair_roles
 from nlpcore.text.corpus import Corpus
 from nlpcore.text.encoder import row_lengths
 from nlpcore.text.folding import folded
@@ -46,7 +46,7 @@ class PlacedTerms(NamedTuple):
 
     terms: Tokens
     positions: Int32s  # each term's position in its text; a compound has that of its first part
-    roles: bytes | None  # as in ``_compounds.pyx``
+    roles: bytes | None  # as in ``compounds.pyx``
 
     def lengths(self) -> Int64s:
         """Each text's number of terms, without identifiers, whose parts count."""
@@ -157,7 +157,7 @@ class Analyzer(BaseTokenizer):
         return terms if self._is_plain else self._refined(terms)[0]
 
     def with_roles(self, chunk: Strings) -> tuple[Tokens, bytes | None]:
-        """The terms, and what each is in its identifier or pair, as ``_compounds.pyx`` has it."""
+        """The terms, and what each is in its identifier or pair, as ``compounds.pyx`` has it."""
         terms, roles = self._cut_with_roles(chunk)
         if self._is_plain:
             return terms, roles
