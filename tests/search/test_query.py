@@ -18,7 +18,7 @@ def spelled(query, **options):
         SIGNS[clause.occur]
         + (f"{clause.field}:" if clause.field else "")
         + " ".join(f"{t}@{at}" if at else t for t, at in zip(*clause[:2], strict=True))
-        + ("*" if clause.is_prefix else "")
+        + ("*" if clause.prefix else "")
         for clause in parse(query, analyzer, ["text", "title"], lambda terms: np.ones(len(terms)))
     ]
 
@@ -57,7 +57,17 @@ def test_a_prefix_finds_its_word_under_any_analyzer(options):
 def test_the_syntax_with_stop_words_and_stems():
     options = {"stop_words": "english", "stemmer": "english"}
     found = spelled('"points in time" +the the* connections* happy*', **options)
-    assert found == ["+point time@2", "the*", "connect*", "happ*"]
+    assert found == ["+point time@2", "the*", "connect*", "happi*"]
+
+
+@pytest.mark.parametrize(
+    ("query", "ids"),
+    [("fly*", [0, 1]), ("dying*", [4]), ("+text -dying*", [5]), ('"old fly*"', [0, 1])],
+)
+def test_a_prefix_finds_its_stem_and_the_words_that_start_with_it(query, ids):
+    texts = ["old flies", "old flywheel", "old flight", "floor", "dying text", "dog text"]
+    index = nc.SearchIndex(stemmer="english").fit(texts)
+    assert sorted(hit.id for hit in index.search(query, syntax=True)) == ids
 
 
 @pytest.mark.parametrize(

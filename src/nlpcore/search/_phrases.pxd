@@ -11,7 +11,7 @@ cdef struct Phrase:
     const Span *terms
     const uint32_t *offsets  # of each term from the first position
     size_t size
-    bint ends_in_prefix
+    const Span *prefix  # NULL, or the start of the other terms that may stand for the last
 
 
 cdef struct Occurrences:

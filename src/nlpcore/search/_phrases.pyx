@@ -51,15 +51,16 @@ cdef class Matcher:
             text = phrase.data + phrase.terms[i].start
             length = phrase.terms[i].end - phrase.terms[i].start
             terms[i].offset, reach = phrase.offsets[i], max(reach, phrase.offsets[i])
-            if phrase.ends_in_prefix and i + 1 == phrase.size:
-                first, end = find_prefix(field, text, length)
-                if first == end:
-                    return 0
-                self.expand(field, first, end, terms + i)
-            elif (term := find_term(field, text, length)) >= 0:
+            terms[i].positions, terms[i].count = NULL, 0
+            if (term := find_term(field, text, length)) >= 0:
                 known = postings_of(field, term)
                 terms[i].positions, terms[i].count = known.positions, known.position_count
-            else:
+            if phrase.prefix != NULL and i + 1 == phrase.size:
+                length = phrase.prefix.end - phrase.prefix.start
+                first, end = find_prefix(field, phrase.data + phrase.prefix.start, length)
+                if first < end:
+                    self.expand(field, first, end, terms + i)
+            if not terms[i].count:
                 return 0
         bring_rarest_first(terms, phrase.size)
         cdef uint32_t *starts = <uint32_t *> reserve(&self.starts, 4 * terms.count)
@@ -81,18 +82,17 @@ cdef class Matcher:
     cdef int expand(
         self, const Field *field, size_t first, size_t end, Occurrences *term
     ) except -1 nogil:
-        """The positions that have any of some terms, sorted by way of a bit for each position."""
+        """Add the positions of some terms to those of `term`, by way of a bit for each position."""
         cdef const uint32_t *positions = field.positions + field.starts[first].position
         cdef size_t size = field.starts[end].position - field.starts[first].position
-        cdef uint32_t limit = field.row_starts[field.row_count], position
+        cdef uint32_t limit = field.row_starts[field.row_count]
         cdef size_t words = limit // 64 + 1, count = 0, i
         cdef uint64_t *marks = <uint64_t *> reserve(&self.marks, 8 * words)
-        cdef uint32_t *merged = <uint32_t *> reserve(&self.expansions, 4 * size)
+        cdef uint32_t *merged = <uint32_t *> reserve(&self.expansions, 4 * (size + term.count))
         cdef uint64_t word
         memset(marks, 0, 8 * words)
-        for i in range(size):
-            position = min(positions[i], limit)  # A file may hold any number.
-            marks[position >> 6] |= <uint64_t> 1 << (position & 63)
+        set_marks(marks, positions, size, limit)
+        set_marks(marks, term.positions, term.count, limit)
         for i in range(words):
             word = marks[i]
             while word:
@@ -108,6 +108,15 @@ cdef class Matcher:
             self.result_count += 1
         self.used += 1
         return reserve(<Memory *> self.results.data + self.used - 1, size)
+
+
+cdef inline void set_marks(
+    uint64_t *marks, const uint32_t *positions, size_t count, uint32_t limit
+) noexcept nogil:
+    cdef uint32_t position
+    for position in positions[:count]:
+        position = min(position, limit)  # A file may hold any number.
+        marks[position >> 6] |= <uint64_t> 1 << (position & 63)
 
 
 cdef inline void bring_rarest_first(Occurrences *terms, size_t count) noexcept nogil:

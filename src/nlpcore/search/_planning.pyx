@@ -35,17 +35,20 @@ cdef class Queries:
 
 def parsed_query(list clauses not None, searched_fields):
     """One query, from a list of the `Clause` of ``query.py``."""
-    cdef Queries query = Queries(Tokens([[term for each in clauses for term in each[0]]]))
+    tokens = [term for each in clauses for term in each.terms]
+    cdef size_t token = 0, next_prefix = len(tokens), i
+    tokens += [each.prefix for each in clauses if each.prefix]
+    cdef Queries query = Queries(Tokens([tokens]))
     reserve(&query.clauses, len(clauses) * sizeof(Clause) + 4 * query.tokens.count)
     cdef Clause *clause = <Clause *> query.clauses.data
     cdef uint32_t *all_offsets = <uint32_t *> (clause + len(clauses))
-    cdef size_t token = 0, i
-    for terms, offsets, occur, field, is_prefix, weight in clauses:
+    for terms, offsets, occur, field, prefix, weight in clauses:
         clause[0] = term_clause(query.tokens, token)
         clause.field = -1 if field is None else searched_fields.index(field)
         clause.occur, clause.weight = occur, weight
         clause.phrase.size, clause.phrase.offsets = len(terms), all_offsets + token
-        clause.phrase.ends_in_prefix = is_prefix
+        if prefix:
+            clause.phrase.prefix, next_prefix = query.tokens.spans + next_prefix, next_prefix + 1
         for i in range(clause.phrase.size):
             all_offsets[token + i] = offsets[i]
         token += clause.phrase.size
@@ -99,7 +102,7 @@ cdef class Plan:
         return clause.df
 
     cdef const Postings *postings_in(self, size_t clause, size_t segment) noexcept nogil:
-        """Those of each field."""
+        """A clause's postings in one segment, one for each field."""
         cdef const Index *index = self.index
         return self.postings + (clause * index.segment_count + segment) * index.field_count
 
@@ -136,7 +139,7 @@ cdef class Plan:
 
 
 cdef inline Clause term_clause(Strings terms, size_t term) noexcept nogil:
-    return Clause(Phrase(terms.data, terms.spans + term, NULL, 1, False), -1, OPTIONAL, term, 0, 1)
+    return Clause(Phrase(terms.data, terms.spans + term, NULL, 1, NULL), -1, OPTIONAL, term, 0, 1)
 
 
 cdef inline Clause clause_at(Queries queries, size_t token) noexcept nogil:
@@ -192,7 +195,7 @@ cdef int look_up(Plan plan, Clause *clause, Postings *postings) except -1 nogil:
             postings[at] = Postings(weighing.field, 0, NULL, NULL, 0, NULL, 0, NULL, NULL, NULL)
             if clause.field >= 0 and <size_t> clause.field != field:
                 continue
-            if phrase.size > 1 or phrase.ends_in_prefix:
+            if phrase.size > 1 or phrase.prefix != NULL:
                 plan.matcher.match(weighing, phrase, postings + at)
                 df += count_live(postings + at)
                 continue

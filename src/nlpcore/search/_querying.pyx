@@ -258,7 +258,7 @@ cdef class Searcher:
         return found
 
     def frequencies(self, Strings terms not None):
-        """How many live documents have each term, in the field where that is most."""
+        """For each term, the most live documents that have it in any one field."""
         cdef Worker worker = self.workers.take()
         cdef Plan plan = worker.selector.plan
         result = np.empty(terms.count, np.int64)

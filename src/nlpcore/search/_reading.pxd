@@ -91,7 +91,7 @@ cdef inline size_t keys_below(const Field *field, uint64_t key) noexcept nogil:
 
 
 cdef inline Postings postings_of(const Field *field, size_t term) noexcept nogil:
-    """They lack their impacts."""
+    """A term's postings, without their impacts."""
     cdef const Starts *starts = field.starts + term
     return Postings(
         field, starts[1].posting - starts.posting,

@@ -35,8 +35,8 @@ cdef class Weigher:
 
 
 def sums_of_squares(Reader reader not None, Method method, const int64_t[::1] dfs, documents):
-    """Those of each document's TF-IDF weights. They are added in the order of the terms, which
-    is the same in any segment.
+    """The sum of the squares of each document's TF-IDF weights. They are added in the order of the
+    terms, which is the same in any segment.
     """
     cdef const Field *field = &reader.field
     result = np.zeros(field.row_count)

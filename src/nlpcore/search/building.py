@@ -30,7 +30,7 @@ from nlpcore.text.sources import Texts, chunks_of, map_rows
 
 # A larger chunk has fewer terms to merge for each token, but its counting sort leaves the cache.
 _CHUNK_BYTES = 2 << 20
-# So many positions lie empty between the items of a list, and no phrase has as many stop words.
+# This many positions are left empty between the items of a list, so that no phrase spans two.
 _ITEM_GAP = 16
 
 
@@ -66,7 +66,7 @@ def build(
             np.ones(count) if quality is None else checked_quality(reals(quality), count),
             settings.quality_weight,
         )
-        _ = documents.boosts  # which may object
+        _ = documents.boosts  # This refuses a quality whose boost is too large.
         parts = []
         for rows, (inverted, stored) in zip(slices_between(cuts.tolist()), groups, strict=True):
             others = [_inverted(column[rows], settings) for column in searched.values()]

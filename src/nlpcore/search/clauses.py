@@ -1,8 +1,6 @@
 """The clauses of a parsed query, as the kernel takes them."""
 
-from bisect import bisect
 from collections.abc import Callable, Sequence
-from itertools import accumulate
 
 from nlpcore.core.errors import warn
 from nlpcore.search._planning import Occur, Queries, parsed_query
@@ -23,15 +21,13 @@ def compiled(
         clauses if has_positions else [x._replace(offsets=(0,) * len(x.terms)) for x in clauses]
     )
 
-    def clause_at(token: int) -> Clause:
-        return clauses[bisect(list(accumulate(len(clause.terms) for clause in clauses)), token)]
-
-    return parsed_query(sought, searched_fields), clause_at
+    return parsed_query(sought, searched_fields), [x for x in clauses for _ in x.terms].__getitem__
 
 
 def spelled(clause: Clause) -> str:
     """A clause as it is typed, but for its sign."""
-    words = " ".join(clause.terms) + ("*" if clause.is_prefix else "")
+    *others, last = clause.terms
+    words = " ".join([*others, f"{clause.prefix}*" if clause.prefix else last])
     quoted = f'"{words}"' if len(clause.terms) > 1 else words
     return quoted if clause.field is None else f"{clause.field}:{quoted}"
 
@@ -40,8 +36,8 @@ def _distinct(clauses: Sequence[Clause]) -> list[Clause]:
     """Join like clauses and sort all, as the kernel does a plain query, so that scores agree."""
     found: dict[tuple[object, ...], Clause] = {}
     for clause in clauses:
-        terms, offsets, occur, field, is_prefix, weight = clause
-        key = terms, offsets, field or "", is_prefix, occur is Occur.EXCLUDED
+        terms, offsets, occur, field, prefix, weight = clause
+        key = terms, offsets, field or "", prefix, occur is Occur.EXCLUDED
         if earlier := found.get(key):
             clause = clause._replace(
                 occur=max(occur, earlier.occur), weight=weight + earlier.weight

@@ -52,7 +52,7 @@ class Clause(NamedTuple):
     offsets: tuple[int, ...] = (0,)
     occur: Occur = Occur.OPTIONAL
     field: str | None = None
-    is_prefix: bool = False  # The last term stands for all those that start with it.
+    prefix: str = ""  # If there is one, any term that starts with it may stand for the last.
     weight: float = 1.0
 
 
@@ -148,19 +148,14 @@ def _phrase(piece: Piece, analyzer: Analyzer) -> list[Clause]:
     """The clause that matches all of a piece, or none if it has no terms."""
     terms, positions = _outermost(piece.text, analyzer)
     words, places = _outermost(piece.text, analyzer.unrefined) if piece.is_prefix else ([], [])
-    if words:
-        # A prefix may be a stop word, and its stem may end otherwise, as happi does for happy.
-        if positions[-1:] != places[-1:]:
-            terms.append(words[-1])
-            positions.append(places[-1])
-        stem = terms[-1]
-        while not words[-1].startswith(stem):
-            stem = stem[:-1]
-        terms[-1] = stem or words[-1]
+    if words and positions[-1:] != places[-1:]:  # A prefix may be a stop word.
+        terms.append(words[-1])
+        positions.append(places[-1])
     if not terms:
         return []
     offsets = [position - positions[0] for position in positions] if positions[0] else positions
-    return [Clause(tuple(terms), tuple(offsets), piece.occur, piece.field, bool(words))]
+    prefix = words[-1] if words else ""  # It is not stemmed, so fly* finds flies and not flight.
+    return [Clause(tuple(terms), tuple(offsets), piece.occur, piece.field, prefix)]
 
 
 def _outermost(text: str, analyzer: Analyzer) -> tuple[list[str], list[int]]:

@@ -168,8 +168,9 @@ class Snapshot:
         queries, clause_at = self._compiled(query)
         weights: dict[str, float] = {}
         for token, weight in self.searcher.weights(queries):
-            *terms, last = (clause := clause_at(token)).terms
-            terms += self.terms(last)[0].tolist() if clause.is_prefix else [last]
+            terms = list((clause := clause_at(token)).terms)
+            if clause.prefix:
+                terms += self.terms(clause.prefix)[0].tolist()
             weights |= {term: max(weight, weights.get(term, 0)) for term in terms}
         return weights
 
