@@ -22,6 +22,7 @@ class Task(Generic[Result]):
         self._errors: list[BaseException] = []
         self._unfinished = threading.Lock()
         self._unfinished.acquire()
+        self.is_submitted = False
         self.in_pool = threading.RLock()  # A pool's thread holds this while it runs the task.
 
     @property
@@ -89,6 +90,7 @@ class Pool:
     def submit(self, task: Task[Any], is_urgent: bool = False) -> bool:
         """Returns False if there is no thread to take the task."""
         queue = self._urgent if is_urgent else self._ordinary
+        task.is_submitted = True
         queue.append(task)
         if not self._wake_one():
             with self._lock:

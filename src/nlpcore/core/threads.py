@@ -221,8 +221,9 @@ class InOrder(Generic[Result]):
         if self._job:
             self._pool.submit(self._tasks[-1], self._is_urgent)
         elif len(self._tasks) > 1:  # A task alone is not worth starting a thread for.
-            for task in self._tasks if len(self._tasks) == 2 else [self._tasks[-1]]:
-                self._pool.submit(task, self._is_urgent)
+            for task in self._tasks[-2], self._tasks[-1]:
+                if not task.is_submitted:
+                    self._pool.submit(task, self._is_urgent)
 
     def due(self) -> Iterator[Result]:
         """The results that must be taken before more is put, and any others that are ready."""
