@@ -7,11 +7,11 @@
 #define NC_GROUP 64 /* documents that are looked at together */
 
 typedef struct {
-    int16_t *sums;              /* each document's total from the sparse terms */
-    const uint8_t *const *rows; /* each dense term's impacts, from the block's first document on */
-    const uint16_t *factors;    /* falling; a document gains impact * factor / 256 from each */
-    size_t row_count;
-    int most_from_rows;
+    int16_t *sums;               /* each document's total from the sparse terms */
+    const uint8_t *const *dense; /* each dense term's impacts, from the block's first document on */
+    const uint16_t *factors;     /* falling; a document gains impact * factor / 256 from each */
+    size_t dense_count;
+    int most_from_dense;
     const uint32_t *allowed; /* NULL, or a bit for each document that may be found */
 } nc_impact_block;
 

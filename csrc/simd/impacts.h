@@ -33,22 +33,22 @@ NC_INLINE nc_shorts threshold_below(int least) {
 NC_INLINE size_t add_stage(const nc_impact_block *block, size_t first, size_t end, int least,
                            int16_t *groups, size_t count) {
     const nc_shorts threshold = threshold_below(least);
-    const uint8_t *const *const rows = block->rows;
+    const uint8_t *const *const dense = block->dense;
     const uint16_t *const factors = block->factors;
     int16_t *const sums = block->sums;
     size_t kept = 0;
     for (size_t i = 0; i < count && i < GROUPS_AHEAD; i++)
-        for (size_t row = first; row < end; row++)
-            nc_prefetch(rows[row] + groups[i]);
+        for (size_t term = first; term < end; term++)
+            nc_prefetch(dense[term] + groups[i]);
     for (size_t i = 0; i < count; i++) {
         const int16_t group = groups[i];
         const int16_t later = groups[i + GROUPS_AHEAD < count ? i + GROUPS_AHEAD : i];
         nc_shorts totals[GROUP_VECTORS];
         load_group(totals, sums + group);
-        for (size_t row = first; row < end; row++) {
-            const uint8_t *impacts = rows[row] + group;
-            nc_shorts factor = nc_splat16((int16_t)factors[row]);
-            nc_prefetch(rows[row] + later);
+        for (size_t term = first; term < end; term++) {
+            const uint8_t *impacts = dense[term] + group;
+            nc_shorts factor = nc_splat16((int16_t)factors[term]);
+            nc_prefetch(dense[term] + later);
             for (int v = 0; v < GROUP_VECTORS; v++)
                 totals[v] = nc_add16(totals[v], nc_scaled16(impacts + v * NC_SHORTS, factor));
         }
@@ -64,7 +64,7 @@ static size_t scan_impacts(const nc_impact_block *block, size_t first, size_t en
                            uint64_t *marks, int16_t *groups) {
     const int16_t *const sums = block->sums;
     const nc_impact_block own = *block; /* Stores to the sums could change the caller's. */
-    int rest = own.most_from_rows;
+    int rest = own.most_from_dense;
     nc_shorts totals[GROUP_VECTORS], threshold = threshold_below(least - rest);
     size_t count = 0;
     for (size_t group = first; group < end; group += NC_GROUP) {
@@ -72,15 +72,15 @@ static size_t scan_impacts(const nc_impact_block *block, size_t first, size_t en
         groups[count] = (int16_t)group;
         count += any_above(totals, threshold) & (allowed_in(&own, group) != 0);
     }
-    for (size_t row = 0; count && row < own.row_count;) {
+    for (size_t term = 0; count && term < own.dense_count;) {
         /* A stage halves the rest, and goes on until a group could well be dropped. For only a few
          * groups, one wait for memory costs less than several. */
-        const size_t first_row = row;
+        const size_t first_term = term;
         const int most = count <= GROUPS_AHEAD ? -1 : rest / 2 < least / 2 ? rest / 2 : least / 2;
         do
-            rest -= own.factors[row++];
-        while (row < own.row_count && rest > most);
-        count = add_stage(&own, first_row, row, least - rest, groups, count);
+            rest -= own.factors[term++];
+        while (term < own.dense_count && rest > most);
+        count = add_stage(&own, first_term, term, least - rest, groups, count);
     }
     threshold = threshold_below(least);
     for (size_t i = 0; i < count; i++) {

@@ -19,10 +19,11 @@ _ARGUMENT = re.compile(
 def in_terms_of(command: click.Command | None, message: str) -> str:
     """Turn ``field=`` into ``--field``, and ``format='csv'`` into ``--format csv``."""
     options = {}
-    for option in command.params if command else ():
-        if isinstance(option, click.Option):
-            options[max(option.opts, key=len).lstrip("-").replace("-", "_")] = option
-            options[option.name or ""] = option
+    if command:
+        for option in command.params:
+            if isinstance(option, click.Option):
+                options[max(option.opts, key=len).lstrip("-").replace("-", "_")] = option
+                options[option.name or ""] = option
 
     def spelt(argument: re.Match[str]) -> str:
         if (option := options.get(argument["name"])) is None:

@@ -59,6 +59,7 @@ cdef extern from "simd/kernels.h" nogil:
 
     ctypedef struct Home "nc_home":
         uint32_t bucket
+        uint32_t flag_lane
 
     Home home_of "nc_home_of"(const NgramTable *table, uint64_t key)
     void prefetch_bucket "nc_prefetch_bucket"(const NgramTable *table, uint32_t index)
@@ -143,10 +144,10 @@ cdef extern from "simd/kernels.h" nogil:
 
     ctypedef struct ImpactBlock "nc_impact_block":
         int16_t *sums
-        const uint8_t **rows
+        const uint8_t **dense
         const uint16_t *factors
-        size_t row_count
-        int most_from_rows
+        size_t dense_count
+        int most_from_dense
         const uint32_t *allowed
 
     ctypedef struct Panels "nc_panels":

@@ -107,9 +107,10 @@ class Pool:
         """Wait for those of the tasks that have begun, and begin no others."""
         for task in tasks:
             task.cancel()
-        for task in tasks if self.is_open else ():
-            with task.in_pool:
-                task.cancel()  # This drops the errors that have come since.
+        if self.is_open:
+            for task in tasks:
+                with task.in_pool:
+                    task.cancel()  # This drops the errors that have come since.
 
     def close(self) -> None:
         """The last user waits for the tasks that have begun, and no others begin."""

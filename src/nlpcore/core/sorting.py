@@ -14,7 +14,7 @@ def sorted_keys(pieces: list[UInt64s]) -> UInt64s:
     """All the keys in ascending order. The pieces may be left sorted too.
 
     Each piece is sorted and cut at the same values, and then each range of values is sorted. The
-    work is even if the first piece is a fair sample of the keys.
+    ranges are of like size when the first piece is a fair sample of the keys.
     """
     ranges = min(thread_count(), len(pieces))
     if ranges < _FEWEST_THREADS or not len(pieces[0]):

@@ -504,9 +504,10 @@ def split_lines(bytes text not None, bint is_last, bint drops_marks=False):
             lines.spans[lines.count] = Span(start, size)
             lines.count += 1
             start = size
-        for i in range(lines.count if drops_marks and memchr(data, 0xEF, size) else 0):
-            end = lines.spans[i].start + 3
-            if end <= lines.spans[i].end and not memcmp(data + end - 3, b"\xef\xbb\xbf", 3):
-                lines.spans[i].start = end
+        if drops_marks and memchr(data, 0xEF, size):
+            for i in range(lines.count):
+                end = lines.spans[i].start + 3
+                if end <= lines.spans[i].end and not memcmp(data + end - 3, b"\xef\xbb\xbf", 3):
+                    lines.spans[i].start = end
     lines.size = start  # What is left over may end inside a character.
     return lines, text[start:]

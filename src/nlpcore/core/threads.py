@@ -2,8 +2,8 @@
 
 A chunk takes 1 to 50 ms, so Ctrl-C is seen promptly between chunks. Callers size chunks by the data
 alone wherever the cuts matter, and results come back in order, so nothing depends on the thread
-count, except where word2vec says so. The calls that one thread has open at a time share a pool,
-which ends with the last of them, so that no threads are left over for a ``fork`` to lose.
+count, except in word2vec and `fit_stream`. The calls that one thread has open at a time share a
+pool, which ends with the last of them, so that no threads are left over for a ``fork`` to lose.
 """
 
 import math
@@ -168,11 +168,11 @@ def read_ahead(items: Iterator[Chunk]) -> Generator[Chunk, None, None]:
 
     It does nothing else, since making the items is then what all the other threads wait for.
     """
-    made, room = SimpleQueue[list[Chunk]](), SimpleQueue[bool]()
+    made, permits = SimpleQueue[list[Chunk]](), SimpleQueue[bool]()
 
     def make_the_rest() -> None:
         try:
-            while room.get() and (found := list(islice(items, 1))):
+            while permits.get() and (found := list(islice(items, 1))):
                 made.put(found)
         finally:
             made.put([])
@@ -190,13 +190,13 @@ def read_ahead(items: Iterator[Chunk]) -> Generator[Chunk, None, None]:
                     return
                 yield found.pop()
             for _ in range(_ITEMS_READ_AHEAD):
-                room.put(True)
+                permits.put(True)
             while found := made.get():
-                room.put(True)
+                permits.put(True)
                 yield found.pop()
             task.result()
         finally:
-            room.put(False)
+            permits.put(False)
 
 
 class InOrder(Generic[Result]):
@@ -263,7 +263,7 @@ class InOrder(Generic[Result]):
 
 
 class Errands(InOrder[None]):
-    """Work that stores a job's results in place. It is urgent, as it holds them until then."""
+    """Work that stores results in place. It goes first, as each takes memory until it is stored."""
 
     def __init__(self) -> None:
         super().__init__(is_urgent=True)
@@ -363,8 +363,9 @@ def slices(size: int, step: int) -> list[slice]:
 
 
 def even_slices(size: int, most: int, least: int) -> list[slice]:
-    """Equal pieces of at most `most`, of which each thread gets as many if they can be of `least`.
+    """Cut ``range(size)`` into equal pieces of at most `most`.
 
+    Their number is rounded up to a multiple of the threads, as far as each keeps `least` items.
     This is for work whose result does not depend on where it is cut.
     """
     count, threads = math.ceil(size / most), _threads()

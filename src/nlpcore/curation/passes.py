@@ -54,13 +54,14 @@ def sample_of(sources: Sequence[TextFile], needs: Needs, records: int) -> Iterat
     chosen = {index * len(sources) // spread for index in range(spread)}
     for done, index in enumerate(sorted(range(len(sources)), key=lambda at: at not in chosen)):
         source, first, wanted = sources[index], 0, math.ceil(records / max(spread - done, 1))
-        for batch in source.checked(source.records(needs), CHUNK_BYTES) if wanted else ():
-            if size := min(batch.size, wanted - first):
-                chunk = Chunk.of(batch, first)
-                fields = {name: column[:size] for name, column in chunk.fields.items()}
-                yield chunk._replace(texts=chunk.texts.part(0, size), fields=fields)
-            if (first := first + size) == wanted:
-                break
+        if wanted:
+            for batch in source.checked(source.records(needs), CHUNK_BYTES):
+                if size := min(batch.size, wanted - first):
+                    chunk = Chunk.of(batch, first)
+                    fields = {name: column[:size] for name, column in chunk.fields.items()}
+                    yield chunk._replace(texts=chunk.texts.part(0, size), fields=fields)
+                if (first := first + size) == wanted:
+                    break
         records -= first
 
 

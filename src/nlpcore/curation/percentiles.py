@@ -52,16 +52,17 @@ def boundaries(shards: Sequence[Scores], wanted: Sequence[Percentile]) -> list[B
     found = []
     for scores in shards:
         positions, first = dict.fromkeys(selected, 0), 0
-        for chunk in scores() if ties else ():
-            for percentile, count in list(ties.items()):
-                is_tied = chunk["score"] == selected[percentile][0]
-                tied = np.flatnonzero(is_tied & (chunk["group"] == percentile.group))[:count]
-                if len(tied):
-                    positions[percentile] = first + int(tied[-1]) + 1
-                    ties[percentile] -= len(tied)
-                if not ties[percentile]:
-                    del ties[percentile]
-            first += len(chunk)
+        if ties:
+            for chunk in scores():
+                for percentile, count in list(ties.items()):
+                    is_tied = chunk["score"] == selected[percentile][0]
+                    tied = np.flatnonzero(is_tied & (chunk["group"] == percentile.group))[:count]
+                    if len(tied):
+                        positions[percentile] = first + int(tied[-1]) + 1
+                        ties[percentile] -= len(tied)
+                    if not ties[percentile]:
+                        del ties[percentile]
+                first += len(chunk)
         own = {each: Boundary(selected[each][0], position) for each, position in positions.items()}
         found.append(dict.fromkeys(wanted, TOP) | own)
     return found
@@ -105,8 +106,9 @@ def _keys_for(
     shards: Sequence[Scores], wanted: Sequence[Percentile]
 ) -> Iterator[tuple[Percentile, UInt64s]]:
     """One pass, which gives each percentile the `ordered_bits` of its group, a chunk at a time."""
-    groups = {percentile.group for percentile in wanted}
-    for scores in shards if wanted else ():
+    if not (groups := {percentile.group for percentile in wanted}):
+        return
+    for scores in shards:
         for chunk in scores():
             keys = {each: ordered_bits(chunk["score"][chunk["group"] == each]) for each in groups}
             for percentile in wanted:

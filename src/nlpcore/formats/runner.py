@@ -249,8 +249,9 @@ def _write(reading: Reading, task: Task, shape: shapes.Shape) -> list[Any]:
             for target in targets:
                 shard.remove(target)  # An earlier run's would be stale.
             raise _UnreadableError
-        for output in outputs if not reading.records else ():
-            output.begin(headed)
+        if not reading.records:
+            for output in outputs:
+                output.begin(headed)
     return [reading.records, written, len(reading.skipped), tally.state() if tally else None]
 
 

@@ -179,8 +179,9 @@ class Shard:
 
     def discard(self, step: str) -> None:
         """Remove a first pass that is too large to keep once the job is done."""
-        for suffix in (f"{step}.json", step) if self.resumes else ():
-            self._state(suffix).unlink(missing_ok=True)
+        if self.resumes:
+            for suffix in (f"{step}.json", step):
+                self._state(suffix).unlink(missing_ok=True)
 
     def _state(self, suffix: str) -> Place:
         assert self._job.state is not None
@@ -346,12 +347,13 @@ def _shards_in(
     folder, second = files.place(target), None if dropped is None else files.place(dropped)
     outputs = [folder, second] if second else [folder]
     sources = targets.by_name(texts, outputs, suffix and "." + suffix.removeprefix("."))
-    for name, source in sources.items() if suffix else ():
-        if format_of(name) == "lines" != source.format:
-            raise ValueError(
-                f"suffix= must name a format, as .jsonl.zst and .parquet do, unlike {suffix}"
-            )
-        _check_format(source, source.format, folder / name)
+    if suffix:
+        for name, source in sources.items():
+            if format_of(name) == "lines" != source.format:
+                raise ValueError(
+                    f"suffix= must name a format, as .jsonl.zst and .parquet do, unlike {suffix}"
+                )
+            _check_format(source, source.format, folder / name)
     with claimed(outputs, sources, job.rank, job.world_size) as check_claim:
         check_leftovers(folder, sources, mentions=job.rank == 0)
         job = replace(job, check_claim=check_claim)

@@ -354,10 +354,11 @@ def split(line: str, separator: str) -> list[str]:
 def numeric_columns(rows: Sequence[Row]) -> list[int]:
     """Return the columns that have a number in the first row, and in three quarters of all."""
     found = []
-    for column in range(min(len(rows[0].cells), SAMPLE_ROWS) if rows else 0):
-        cells = [row.cells[column] for row in rows[:20] if column < len(row.cells)]
-        if is_number(cells[0]) and 4 * sum(map(is_number, cells)) >= 3 * len(cells):
-            found.append(column)
+    if rows:
+        for column in range(min(len(rows[0].cells), SAMPLE_ROWS)):
+            cells = [row.cells[column] for row in rows[:20] if column < len(row.cells)]
+            if is_number(cells[0]) and 4 * sum(map(is_number, cells)) >= 3 * len(cells):
+                found.append(column)
     return found
 
 

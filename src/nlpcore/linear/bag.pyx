@@ -211,10 +211,11 @@ cdef int pool_words(
     memset(total, 0, width * sizeof(double))
     while not has_ended:
         in_block = min(<size_t> BLOCK, count)
-        for i in range(in_block if bag.is_fasttext else 0):
-            if is_end_mark(data, spans[i]):
-                in_block = count = i
-                break
+        if bag.is_fasttext:
+            for i in range(in_block):
+                if is_end_mark(data, spans[i]):
+                    in_block = count = i
+                    break
         has_ended = in_block == count
         cache.find(bag.hasher, data, size, spans, in_block, entries)
         row_count += add_block(bag, cache, entries, in_block, &open_ngrams)

@@ -83,11 +83,12 @@ cdef class Hasher:
         cdef size_t sought_count = 0, i, at
         cdef int32_t row
         cdef uint32_t hash
-        for i in range(count if self.word_ngrams > 1 or not has_dictionary else 0):
-            hash = FNV_BASIS
-            for at in range(spans[i].start, spans[i].end):
-                hash = fnv_step(hash, data[at])
-            words[i].hash = hash
+        if self.word_ngrams > 1 or not has_dictionary:
+            for i in range(count):
+                hash = FNV_BASIS
+                for at in range(spans[i].start, spans[i].end):
+                    hash = fnv_step(hash, data[at])
+                words[i].hash = hash
         if not has_dictionary:
             # The product keeps a word apart from the n-gram of the same characters.
             for i in range(count):
@@ -157,12 +158,13 @@ cdef class Hasher:
         cdef uint64_t *ngrams = open_ngrams.hashes
         cdef size_t size = 0, open_count = open_ngrams.count, most = self.word_ngrams - 1, i, n
         cdef uint64_t word
-        for i in range(count if most else 0):
-            word = <int64_t> <int32_t> hashes[i]  # fastText extends the sign.
-            for n in range(open_count, 0, -1):
-                ngrams[n] = ngrams[n - 1] * NGRAM_MULTIPLIER + word
-                size += find_row(&buckets, bucket_of(&buckets, ngrams[n]), rows + size)
-            ngrams[0], open_count = word, min(open_count + 1, most)
+        if most:
+            for i in range(count):
+                word = <int64_t> <int32_t> hashes[i]  # fastText extends the sign.
+                for n in range(open_count, 0, -1):
+                    ngrams[n] = ngrams[n - 1] * NGRAM_MULTIPLIER + word
+                    size += find_row(&buckets, bucket_of(&buckets, ngrams[n]), rows + size)
+                ngrams[0], open_count = word, min(open_count + 1, most)
         open_ngrams.count = open_count
         return size
 

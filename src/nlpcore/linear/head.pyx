@@ -166,12 +166,13 @@ cdef void find_probabilities(Head head, Ranking ranking) noexcept nogil:
     if head.link == EXCLUSIVE:
         softmax(values, head.classes)
         return
-    for i in range(head.classes if head.link == STEPPED else 0):
-        if -STEP_RANGE <= values[i] <= STEP_RANGE:
-            values[i] = <int> ((values[i] + STEP_RANGE) * STEPS_PER_UNIT)
-            values[i] = values[i] / STEPS_PER_UNIT - STEP_RANGE
-        else:
-            values[i] *= INFINITY
+    if head.link == STEPPED:
+        for i in range(head.classes):
+            if -STEP_RANGE <= values[i] <= STEP_RANGE:
+                values[i] = <int> ((values[i] + STEP_RANGE) * STEPS_PER_UNIT)
+                values[i] = values[i] / STEPS_PER_UNIT - STEP_RANGE
+            else:
+                values[i] *= INFINITY
     sigmoids(values, head.classes)
 
 

@@ -19,7 +19,7 @@ from nlpcore.formats.readers import KENLM_MAGIC
 from nlpcore.lm import scoring
 from nlpcore.lm._states import State, advance
 from nlpcore.lm.backoff import BackoffModel
-from nlpcore.lm.counting.word_lists import for_storing
+from nlpcore.lm.counting.options import for_storing
 from nlpcore.lm.prediction.predictor import Predictor
 from nlpcore.lm.results import Evaluation, Ranked, TokenScore, TokenScores, size_summary
 from nlpcore.lm.storage.ngrams import Ngrams

@@ -157,9 +157,9 @@ cdef int gather(Scan scan, const Search *search, int least, bint adapts) except 
     cdef Gathering found = Gathering(search, 0, least, 0, bounds)
     cdef size_t size, postings, i
     for i in range(scan.dense_count):
-        block.most_from_rows += scan.dense_factors[i]
+        block.most_from_dense += scan.dense_factors[i]
     found.slack = 4 + 2 * scan.dense_count + min(scan.cursor_count, 32u)
-    found.slack += min(block.most_from_rows, <int> MOST_UNITS) // 256
+    found.slack += min(block.most_from_dense, <int> MOST_UNITS) // 256
     for i in range(scan.cursor_count):
         scan.cursors[i].end = 0
         if adapts and search.allowed == NULL and not search.first_row:
@@ -174,7 +174,7 @@ cdef int gather(Scan scan, const Search *search, int least, bint adapts) except 
             dense_rows[i] = scan.dense_starts[i] + found.start
         if search.allowed != NULL:
             block.allowed = search.allowed + found.start // 32
-        if postings < FEW_POSTINGS and found.least > block.most_from_rows:
+        if postings < FEW_POSTINGS and found.least > block.most_from_dense:
             sift_postings(scan, &block, &found)
         else:
             sift_groups(scan, &block, &found, size)
@@ -186,8 +186,10 @@ cdef int reached_by(const Cursor *cursor, size_t k) noexcept nogil:
     """A bound that one term gives at least k rows: the least of the maxima of k runs of impacts."""
     cdef size_t size = min(cursor.term.size // k, <size_t> LONGEST_RUN), i
     cdef const uint16_t *impacts = cursor.term.impacts
-    cdef uint16_t least = 65535 if size else 0, most
-    for _ in range(k if size else 0):
+    cdef uint16_t least = 65535, most
+    if not size:
+        return 0
+    for _ in range(k):
         most = 0
         for i in range(size):
             most = max(most, impacts[i])
@@ -231,7 +233,7 @@ cdef int sift_postings(Scan scan, ImpactBlock *block, Gathering *found) except -
     cdef uint16_t rows[FEW_POSTINGS]
     cdef int totals[FEW_POSTINGS]
     cdef int16_t *sums = block.sums
-    cdef int least = found.least - block.most_from_rows, factor
+    cdef int least = found.least - block.most_from_dense, factor
     cdef size_t start = found.start, count = 0, kept, row, term, i
     cdef const uint32_t *postings
     cdef const uint8_t *impacts
@@ -241,8 +243,8 @@ cdef int sift_postings(Scan scan, ImpactBlock *block, Gathering *found) except -
             row = postings[i] - start
             rows[count], totals[count], sums[row] = row, sums[row], 0
             count += totals[count] >= least
-    for term in range(block.row_count):
-        impacts, factor, kept = block.rows[term], block.factors[term], 0
+    for term in range(block.dense_count):
+        impacts, factor, kept = block.dense[term], block.factors[term], 0
         least += factor
         for i in range(count):
             prefetch(impacts + rows[i])

@@ -199,9 +199,10 @@ cdef class SyllableReader(Reader):
         if has_dot:
             mark_addresses(letters, count, data)
         is_keyed[0] = self.is_pinyin and not others
-        for i in range(count if self.is_pinyin and digits else 0):
-            if is_digit(letters[i].code) and (others or letters[i].code < b"2"):
-                letters[i].code = FOREIGN if others else SEPARATOR
+        if self.is_pinyin and digits:
+            for i in range(count):
+                if is_digit(letters[i].code) and (others or letters[i].code < b"2"):
+                    letters[i].code = FOREIGN if others else SEPARATOR
         return count
 
     cdef inline Letter next_letter(

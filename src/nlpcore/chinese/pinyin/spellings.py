@@ -62,8 +62,9 @@ class Spellings(NamedTuple):
         for symbol, syllable in enumerate(syllables, 1):
             for spelling, score in _ways_to_type(syllable, fuzzy):
                 found[spelling][0].setdefault(symbol, score)
-                for length in range(1, len(spelling)) if may_be_unfinished else ():
-                    found[spelling[:length]][1].setdefault(symbol, score + _UNFINISHED_SCORE)
+                if may_be_unfinished:
+                    for length in range(1, len(spelling)):
+                        found[spelling[:length]][1].setdefault(symbol, score + _UNFINISHED_SCORE)
         rows = [{}, {}, *(row for pair in found.values() for row in pair)]
         letters = np.frombuffer("".join(found).encode("ascii"), np.uint8)
         trie, cells = Trie.of(Ragged.from_lengths(letters, list(map(len, found))), 256)

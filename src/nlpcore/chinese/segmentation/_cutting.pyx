@@ -253,12 +253,13 @@ cdef class Cutter:
         cdef size_t start
         cdef Edge edge
         self.engine.list_choices(work)
-        for start in range(work.window.count if work.is_constrained else 0):
-            edge.next = work.added.nodes[start].first
-            while edge.next:
-                edge = work.added.edges[edge.next]
-                if is_deleted(edge) and edge.end > start + 1:
-                    remove_edge(work.choices, start, edge.end, 0)
+        if work.is_constrained:
+            for start in range(work.window.count):
+                edge.next = work.added.nodes[start].first
+                while edge.next:
+                    edge = work.added.edges[edge.next]
+                    if is_deleted(edge) and edge.end > start + 1:
+                        remove_edge(work.choices, start, edge.end, 0)
         return 0
 
 

@@ -100,16 +100,17 @@ cdef void obey_gaps(Workspace work, Lattice lattice) noexcept nogil:
     """Removes the edges that span a cut, or start or end at a join."""
     cdef size_t next_cut = lattice.length, start, end
     cdef uint32_t *edge
-    for start in reversed(range(lattice.length if work.is_constrained else 0)):
-        edge = &lattice.nodes[start].first
-        while edge[0]:
-            end = lattice.edges[edge[0]].end
-            if end > next_cut or work.gaps[start] == JOIN or work.gaps[end] == JOIN:
-                edge[0] = lattice.edges[edge[0]].next
-            else:
-                edge = &lattice.edges[edge[0]].next
-        if work.gaps[start] == CUT:
-            next_cut = start
+    if work.is_constrained:
+        for start in reversed(range(lattice.length)):
+            edge = &lattice.nodes[start].first
+            while edge[0]:
+                end = lattice.edges[edge[0]].end
+                if end > next_cut or work.gaps[start] == JOIN or work.gaps[end] == JOIN:
+                    edge[0] = lattice.edges[edge[0]].next
+                else:
+                    edge = &lattice.edges[edge[0]].next
+            if work.gaps[start] == CUT:
+                next_cut = start
 
 
 cdef int32_t remove_edge(Lattice lattice, size_t start, size_t end, int32_t absent) noexcept nogil:

@@ -18,8 +18,7 @@ from nlpcore.lm import trie
 from nlpcore.lm.counting import cutoffs
 from nlpcore.lm.counting._counts import CountLookup
 from nlpcore.lm.counting.count_trie import CountTrie, merge_tries
-from nlpcore.lm.counting.options import Counting
-from nlpcore.lm.counting.word_lists import for_storing
+from nlpcore.lm.counting.options import Counting, for_storing
 from nlpcore.lm.results import size_summary
 from nlpcore.lm.symbols import END, MARKERS, MAX_ORDER, START, check_vocabulary
 from nlpcore.lm.trie import CountLevel

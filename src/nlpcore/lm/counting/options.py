@@ -14,6 +14,7 @@ from nlpcore.lm.symbols import MAX_ORDER
 from nlpcore.text.corpus import choose_tokenizer
 from nlpcore.text.sources import Texts
 from nlpcore.text.tokenizer import TokenizerLike
+from nlpcore.text.vocabulary import Vocabulary
 
 
 class Counting(NamedTuple):
@@ -41,3 +42,9 @@ class Counting(NamedTuple):
     def of_texts(self, texts: Texts, workspace: Workspace) -> CountTrie:
         tokenizer = choose_tokenizer(self.tokenizer, texts)
         return count_texts(texts, self.order, tokenizer, self.words, workspace)
+
+
+def for_storing(options: dict[str, Any], vocabulary: Vocabulary) -> dict[str, Any]:
+    """A word list may change or vanish, and the memory of training is no part of its result."""
+    listed = None if options["vocabulary"] is None else vocabulary
+    return options | {"vocabulary": listed, "memory": None, "temp_dir": None}

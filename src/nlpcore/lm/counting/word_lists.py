@@ -1,7 +1,5 @@
 """Settling a model's vocabulary: by a list of words, by a least count, or both."""
 
-from typing import Any
-
 import numpy as np
 
 from nlpcore.core.arrays import Int64s
@@ -24,9 +22,3 @@ def frequent_words(
     is_kept = np.append(counts, 0)[seen.ids(candidates)] >= min_count
     is_kept[: len(MARKERS)] = True
     return candidates.only(is_kept)
-
-
-def for_storing(options: dict[str, Any], vocabulary: Vocabulary) -> dict[str, Any]:
-    """A word list may change or vanish, and the memory of training is no part of its result."""
-    listed = None if options["vocabulary"] is None else vocabulary
-    return options | {"vocabulary": listed, "memory": None, "temp_dir": None}

@@ -20,7 +20,9 @@ from nlpcore.core._simd cimport (
     INNER_LANES,
     OVERFLOW_BIT,
     TOP_LANES,
+    Home,
     NgramTable,
+    home_of,
     ngram_key,
 )
 from nlpcore.core._views cimport start_of
@@ -28,11 +30,6 @@ from nlpcore.core._views cimport start_of
 import numpy as np
 
 cdef extern from "ngram_table.h" nogil:
-    ctypedef struct Home "nc_home":
-        uint32_t bucket
-        uint32_t flag_lane
-
-    Home home_of "nc_home_of"(const NgramTable *table, uint64_t key)
     uint32_t next_bucket "nc_next_bucket"(const NgramTable *table, uint32_t index)
 
 cdef enum:
