@@ -31,6 +31,8 @@ cdef class Splitter:
         cdef Py_ssize_t size, start, end
         cdef float best[MOST_BYTES + 1]  # for the bytes before each place
         cdef Py_ssize_t last_start[MOST_BYTES + 1]
+        cdef Span spans[MOST_BYTES + 1]
+        cdef int32_t ids[MOST_BYTES + 1]
         cdef int32_t id
         _owner = utf8(letters, &data, &size)
         if size > MOST_BYTES:
@@ -41,7 +43,10 @@ cdef class Splitter:
             if best[start] <= least:
                 continue
             for end in range(start + 1, size + 1):
-                id = self.words.find_span(data, size, Span(start, end), -1)
+                spans[end] = Span(start, end)
+            self.words.find_spans(data, size, &spans[start + 1], size - start, -1, &ids[start + 1])
+            for end in range(start + 1, size + 1):
+                id = ids[end]
                 if id >= 0 and best[start] + self.scores[id] > best[end]:
                     best[end], last_start[end] = best[start] + self.scores[id], start
         if not best[size] > least:

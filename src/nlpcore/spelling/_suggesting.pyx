@@ -114,16 +114,17 @@ cdef class Suggester:
                     scores[row, query.best.size] = topk_score(entry) - self.priors[id]
         return id_array, score_array
 
-    def best(self, str word):
-        """`suggest` for one word and one id, with the score that includes its prior."""
+    def best(self, str word, float least):
+        """`suggest` for one word and one id, with the score that includes its prior.
+
+        The id is -1 if no word reaches `least`, which spares looking at those that are too rare.
+        """
         cdef uint16_t typed[LONGEST + 2]
-        cdef uint64_t entry
+        cdef uint64_t entry = topk_entry(least, <uint32_t> -1)
         cdef Query query
-        query.word, query.best = Word(&typed[0], self.spell(word, typed)), TopK(&entry, 0, 1)
+        query.word, query.best = Word(&typed[0], self.spell(word, typed)), TopK(&entry, 1, 1)
         self.search(&query)
-        if not query.best.size:
-            return -1, 0.0
-        return topk_index(entry), topk_score(entry)
+        return <int32_t> topk_index(entry), topk_score(entry)
 
     cdef size_t spell(self, str word, uint16_t *letters) except? 0:
         """Write a word's letters between boundaries. Returns its length, or 0 if it is too long."""

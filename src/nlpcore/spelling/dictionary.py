@@ -51,11 +51,14 @@ class Dictionary:
         is_misplaced = CONTRACTION.fullmatch(key.replace("'nt", "n't"))
         return not is_misplaced and self.knows(max(reversed(key.split("'")), key=len))
 
-    def best(self, key: str) -> tuple[int, float]:
-        """The id of the word that was most probably meant, or -1, and its score with its prior."""
+    def best(self, key: str, least: float) -> tuple[int, float]:
+        """The id of the word that was most probably meant, and its score with its prior.
+
+        The id may be -1 if no word scores `least`.
+        """
         if (id := self._by_plain_spelling.get(key)) is not None:
             return id, float(self.priors[id]) + _PLAINLY_SPELLED
-        return self._suggester.best(key)
+        return self._suggester.best(key, least)
 
     def suggest(self, keys: list[str], k: int) -> tuple[Int32s, Float32s]:
         """For each word, `k` ids, best first and then -1, and log10 P(typed | each of those)."""

@@ -61,12 +61,12 @@ class IsolatedCorrector:
             return token
         if not is_plain and (dictionary.knows(key) or not is_correctable(token)):
             return token
-        id, score = dictionary.best(key)
+        staying = _NEW_WORD + _NEW_LETTER * len(key) + DOUBT_SCORES[doubt] - self._bias
+        id, score = dictionary.best(key, -math.inf if "'" in key else staying)
         if "'" in key and not (
             id >= 0 and key.endswith(("'t", "'nt")) and "'" in dictionary.forms[id]
         ):
             return self._corrected_part(token, doubt)
-        staying = _NEW_WORD + _NEW_LETTER * len(key) + DOUBT_SCORES[doubt] - self._bias
         is_better = id >= 0 and score > staying
         least = score if is_better else staying + _NEW_LETTER * max(len(key) - _LONG, 0)
         if doubt < Doubt.NAME and (split := self._spacing.split(key, least)):
