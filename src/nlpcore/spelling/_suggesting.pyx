@@ -31,6 +31,7 @@ cdef enum:
     WORD_BITS = 26  # an index entry has this many bits of word id, below the word's length
     ID_MASK = (1 << WORD_BITS) - 1
     AHEAD = 4  # the entries of a bucket whose sketches are prefetched
+    WAITING = 8  # the candidates whose letters are fetched at once
     RECENT = 512  # words remembered, so that most are not tried twice
 
 MAX_WORDS = 1 << WORD_BITS
@@ -53,6 +54,8 @@ cdef struct Query:
     uint64_t places[64]  # for each letter modulo 64, a bit for each place that has it
     int max_edits
     TopK best
+    uint32_t waiting[WAITING]
+    size_t waiting_count
 
 
 @cython.final
@@ -188,6 +191,7 @@ cdef class Suggester:
         if not length:
             return
         query.max_edits = 1 if length < 3 else 2 if length < 5 else 3 if length < 9 else 4
+        query.waiting_count = 0
         memset(query.places, 0, sizeof(query.places))
         memset(recent, 0xFF, sizeof(recent))
         for i in range(length):
@@ -195,6 +199,7 @@ cdef class Suggester:
         query.letters, count = letters_in(query.word), self.find_homes(query.word, homes)
         for i in range(count):
             prefetch(&self.entries[0] + self.buckets[homes[i]])
+            prefetch(&self.entries[0] + self.buckets[homes[i]] + 2 * AHEAD)
         for i in range(count):
             for at in range(self.buckets[homes[i]], self.buckets[homes[i]] + AHEAD):
                 prefetch(self.sketches + (self.entries[min(at, last)] & ID_MASK))
@@ -212,7 +217,22 @@ cdef class Suggester:
                 if edits <= query.max_edits and recent[id % RECENT] != id:
                     if could_enter(query, sketch.prior + edits * CHEAPEST_EDIT):
                         recent[id % RECENT] = id
-                        self.consider(query, id)
+                        prefetch(&self.offsets[id])
+                        query.waiting[query.waiting_count] = id
+                        query.waiting_count += 1
+                        if query.waiting_count == WAITING:
+                            self.consider_waiting(query)
+            # The nearer words are scored first, since they rule out most of the others.
+            if i == min(length, <size_t> PREFIX) or i + 1 == count:
+                self.consider_waiting(query)
+
+    cdef void consider_waiting(self, Query *query) noexcept nogil:
+        cdef size_t i
+        for i in range(query.waiting_count):
+            prefetch(&self.letters[self.offsets[query.waiting[i]]])
+        for i in range(query.waiting_count):
+            self.consider(query, query.waiting[i])
+        query.waiting_count = 0
 
     cdef void consider(self, Query *query, uint32_t id) noexcept nogil:
         cdef Word word = self.word_of(id)
@@ -276,18 +296,12 @@ cdef inline int fewest_edits(const Query *query, uint32_t letters, int length) n
     """A lower bound on the edit distance, from the letters that only one word has and the lengths.
     """
     cdef int growth = length - <int> query.word.length
-    return max(
-        count_few(letters & ~query.letters) + max(-growth, 0),
-        count_few(query.letters & ~letters) + max(growth, 0),
-    )
-
-
-cdef inline int count_few(uint32_t bits) noexcept nogil:
-    """Count the set bits, up to 5. Not every CPU has an instruction for it."""
-    cdef int count = 0, _
-    for _ in range(5):
-        count, bits = count + (bits != 0), bits & (bits - 1)
-    return count
+    # Not every CPU can count bits, so both sets are counted at once, in the halves of an integer.
+    cdef uint64_t bits = <uint64_t> (letters & ~query.letters) << 32 | query.letters & ~letters
+    bits -= bits >> 1 & 0x5555555555555555u
+    bits = (bits & 0x3333333333333333u) + (bits >> 2 & 0x3333333333333333u)
+    bits = (bits + (bits >> 4) & 0x0F0F0F0F0F0F0F0Fu) * 0x01010101u
+    return max(<int> (bits >> 56) + max(-growth, 0), <int> (bits >> 24 & 255) + max(growth, 0))
 
 
 cdef inline bint could_enter(const Query *query, float score) noexcept nogil:
