@@ -1,3 +1,4 @@
+import os
 from functools import partial
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
@@ -61,12 +62,12 @@ def test_busy_cores(record, setup, name, memory):
     check_same_model(setup, output, setup.arpa)
 
 
-@pytest.fixture
-def tokengrams(monkeypatch):
+@pytest.fixture(scope="module")
+def tokengrams():
     """Its compiled module alone, on one thread. The package would import transformers too."""
     if not (package := find_spec("tokengrams")):
         pytest.skip("needs tokengrams")
-    monkeypatch.setenv("RAYON_NUM_THREADS", "1")
+    os.environ["RAYON_NUM_THREADS"] = "1"
     return module_from_spec(PathFinder.find_spec("tokengrams", package.submodule_search_locations))
 
 
