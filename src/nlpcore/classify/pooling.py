@@ -16,13 +16,14 @@ from nlpcore.core.strings import Strings, Tokens
 from nlpcore.core.threads import map_chunks, row_slices, slices
 from nlpcore.formats.readers import CHUNK_BYTES
 from nlpcore.linear.batch_training import pool_rows
+from nlpcore.linear.layers import NgramLayer
 from nlpcore.terms.matrices import Matrix, Sparse, as_kind, is_matrix
 from nlpcore.text.sources import chunks_of, map_rows, row_count
 
 Result = TypeVar("Result")
 
 _ROWS_AT_A_TIME = 2048
-_BYTES_AT_A_TIME = 1 << 19  # A recipe's large batch is cut, so that its words stay in the cache.
+_BYTES_AT_A_TIME = 1 << 19
 
 
 def map_pooled(
@@ -40,17 +41,13 @@ def map_pooled(
         return work(pool_rows(rows.offsets, rows.terms, rows.weights, chosen, weights))
 
     def on_texts(chunk: Strings) -> list[Result]:
-        if chunk.size > 2 * _BYTES_AT_A_TIME and not isinstance(chunk, Tokens):
-            pieces = row_slices(offsets_of(chunk.lengths()), _BYTES_AT_A_TIME)
-            return [x for piece in pieces for x in on_piece(chunk.part(piece.start, piece.stop))]
-        return on_piece(chunk)
-
-    def on_piece(chunk: Strings) -> list[Result]:
         parts = slices(row_count(chunk), _ROWS_AT_A_TIME)
         if not ngrams:
             return list(map(partial(on_rows, as_kind(features(chunk), Sparse)), parts))
-        words = ngrams.split(chunk)
-        return [work(ngrams.bag.pool(words, part.start, part.stop)) for part in parts]
+        if isinstance(chunk, Tokens) or chunk.size <= 2 * _BYTES_AT_A_TIME:
+            words = ngrams.split(chunk)
+            return [work(ngrams.bag.pool(words, part.start, part.stop)) for part in parts]
+        return [work(_pooled(chunk.part(part.start, part.stop), ngrams)) for part in parts]
 
     if not is_matrix(X):
         found = map_rows(on_texts, chunks_of(X, CHUNK_BYTES), "Classifying", X)
@@ -61,3 +58,12 @@ def map_pooled(
         rows = as_kind(features(X), Sparse)
         results = list(map_chunks(partial(on_rows, rows), slices(len(rows), _ROWS_AT_A_TIME)))
     return results or [work(np.empty((0, model.output.head.width), np.float32))]
+
+
+def _pooled(texts: Strings, ngrams: NgramLayer) -> Float32s:
+    """The pooled rows of a large batch, which is cut so that its words stay in the cache."""
+    pooled = []
+    for piece in row_slices(offsets_of(texts.lengths()), _BYTES_AT_A_TIME):
+        words = ngrams.split(texts.part(piece.start, piece.stop))
+        pooled.append(ngrams.bag.pool(words, 0, words.rows))
+    return np.concatenate(pooled)

@@ -216,9 +216,10 @@ cdef void search_tree(
 
 cdef with_ancestors(Head head, const uint8_t[::1] is_wanted):
     """Extend a mask of classes to the inner nodes above them, which come after their children."""
-    result = np.pad(is_wanted, (0, head.classes - 1))
+    result = np.empty(2 * head.classes - 1, np.uint8)
     cdef uint8_t[::1] mask = result
     cdef size_t inner
+    mask[:head.classes] = is_wanted
     for inner in range(head.classes - 1):
         mask[head.classes + inner] = mask[head.children[inner, 0]] | mask[head.children[inner, 1]]
     return result
