@@ -4,6 +4,8 @@ Each reads its file many times over, which changes no thread's share of the work
 are serial, so a shorter job than these keeps fewer cores busy.
 """
 
+import os
+
 import pytest
 
 import nlpcore as nc
@@ -35,14 +37,20 @@ COMMANDS = {
 }
 
 
+@pytest.mark.parametrize("destination", ["discarded", "to a file"])
 @pytest.mark.parametrize("name", COMMANDS)
-def test_busy_cores(record, tmp_path, name):
+def test_busy_cores(record, tmp_path, name, destination):
+    """One thread must write standard output, so the speed of the file system may limit the rest."""
     arguments, corpus, gigabytes = COMMANDS[name]
     text = cached_lines(corpus.replace("/", "-"), data_lines(corpus))
     copies = round(gigabytes * 1e9 / text.stat().st_size)
-    command, output = [NLPCORE, *name.split(), *arguments()], tmp_path / "many.txt"
+    command = [NLPCORE, *name.split(), *arguments()]
+    output = os.devnull if destination == "discarded" else tmp_path / "many.txt"
     cores = busy_cores(Command(*command, *[text] * copies, "--threads", CORES, stdout=output))
-    record(f"`{name}` on {gigabytes} GB of lines, cores busy of {CORES}", "", f"{cores:.1f}")
+    job = f"`{name}` on {gigabytes} GB of lines, cores busy of {CORES}"
+    record(job, f"output {destination}", f"{cores:.1f}")
+    if destination == "discarded":
+        return
 
     Command(*command, text, "--threads", 1, stdout=tmp_path / "one.txt")()
     expected = (tmp_path / "one.txt").read_bytes()
