@@ -164,12 +164,13 @@ def test_ten_times_one_site_past_memory(race, tmp_path):
     race.note("all of them", duration(seconds[1]))
 
 
-def test_busy_cores(record, tmp_path):
-    source, out = write_crawl(tmp_path / "in", 1500, 64), tmp_path / "out"
+@pytest.mark.parametrize("megabytes", [1500, 5000])
+def test_busy_cores(record, tmp_path, megabytes):
+    source, out = write_crawl(tmp_path / "in", megabytes, 64), tmp_path / "out"
     cores = busy_cores([NLPCORE, "dedup", source, "-o", out, "--threads", str(CORES)])
     shutil.rmtree(source)
     shutil.rmtree(out)
-    record(f"dedup, cores busy of {CORES}", "1,500 MB in 64 shards", f"{cores:.1f}")
+    record(f"dedup, cores busy of {CORES}", f"{megabytes:,} MB in 64 shards", f"{cores:.1f}")
 
 
 def test_past_memory(race, tmp_path):
