@@ -14,6 +14,9 @@
 /* The scanning kernels may write this many items past the last one that they report. */
 #define NC_SCAN_SLACK 8
 
+/* Runs of ASCII are copied in blocks of this many bytes, whatever their length. */
+#define NC_ENCODING_SLACK 64
+
 /* Rows whose bytes are interleaved four at a time. */
 #define NC_PANEL_ROWS 64
 
@@ -70,7 +73,7 @@ typedef struct {
     bool (*is_utf8)(const uint8_t *text, size_t size);
 
     /* Encodes code points of `width` bytes each. Returns the end of what it wrote, or NULL if there
-     * is a surrogate. `out` has room for four bytes a point. */
+     * is a surrogate. `out` has room for four bytes a point, and NC_ENCODING_SLACK more. */
     char *(*encode_utf8)(const void *points, size_t width, size_t count, char *out);
 
     /* Writes the id of each word, all within data[0, size), or `missing`. */

@@ -1,11 +1,18 @@
 /* From the code points of a Python str, which have one, two or four bytes each, to UTF-8.
  *
- * A group of points that are all ASCII is only narrowed. Any other group is encoded without a branch,
- * because in most languages the length of the next character cannot be predicted.
+ * A window of points is first narrowed to bytes. Where few are not ASCII, as in most languages of
+ * the Latin script, the runs between those are copied. Where many are, groups of points are encoded
+ * without a branch, because the length of the next character cannot be predicted.
  */
-#include "../portable.h"
+#include "marks.h"
 
 #define POINT_GROUP 16
+#define NOT_ASCII 0x80
+
+_Static_assert(NC_ENCODING_SLACK >= WINDOW, "one copy takes a whole run");
+
+/* With more points than this that are not ASCII, a window costs less in groups. */
+#define MOST_SCATTERED 12
 
 NC_INLINE uint32_t point_at(const void *points, size_t width, size_t i) {
     return width == 1   ? ((const uint8_t *)points)[i]
@@ -29,20 +36,21 @@ NC_INLINE uint32_t encoded_bytes(uint32_t point) {
 
 NC_INLINE uint32_t is_surrogate(uint32_t point) { return point >> 11 == 0xD800 >> 11; }
 
-NC_INLINE bool is_ascii_group(const char *group, size_t width) {
-    const uint64_t high_bits = width == 1   ? 0x8080808080808080u
-                               : width == 2 ? 0xFF80FF80FF80FF80u
-                                            : 0xFFFFFF80FFFFFF80u;
-    uint64_t seen = 0;
-    for (size_t at = 0; at < POINT_GROUP * width; at += sizeof seen)
-        seen |= nc_load64(group + at);
-    return !(seen & high_bits);
+/* Writes a byte for each point, which is NOT_ASCII unless the point is less. */
+NC_INLINE void narrow(const char *restrict points, size_t width, size_t count,
+                      uint8_t *restrict out) {
+#pragma GCC unroll 1 /* Unrolled first, the loop would not be vectorised. */
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t point = point_at(points, width, i);
+        out[i] = (uint8_t)(point < NOT_ASCII ? point : NOT_ASCII);
+    }
 }
 
-NC_INLINE char *narrow_group(const char *restrict group, size_t width, char *restrict out) {
-    for (size_t i = 0; i < POINT_GROUP; i++)
-        out[i] = (char)point_at(group, width, i);
-    return out + POINT_GROUP;
+NC_INLINE char *encode_point(uint32_t point, char *out, uint32_t *surrogates) {
+    const uint32_t bytes = encoded_bytes(point);
+    *surrogates |= is_surrogate(point);
+    memcpy(out, &bytes, sizeof bytes);
+    return out + encoded_size(point);
 }
 
 NC_INLINE char *encode_group(const char *group, size_t width, char *out, uint32_t *surrogates) {
@@ -61,32 +69,51 @@ NC_INLINE char *encode_group(const char *group, size_t width, char *out, uint32_
     return out;
 }
 
-NC_INLINE char *encode_points(const char *points, size_t width, size_t count, char *out) {
-    size_t done = 0;
-    if (count >= POINT_GROUP) {
-        uint32_t surrogates[POINT_GROUP] = {0}, any = 0;
-        for (; done + POINT_GROUP <= count; done += POINT_GROUP) {
-            const char *group = points + done * width;
-            out = is_ascii_group(group, width) ? narrow_group(group, width, out)
-                                               : encode_group(group, width, out, surrogates);
+/* Encodes the points from `done` up to `size`, which is from POINT_GROUP to WINDOW. */
+NC_INLINE char *encode_window(const char *points, size_t width, size_t done, size_t size, char *out,
+                              uint32_t *surrogates, uint32_t *any) {
+    _Alignas(64) uint8_t narrowed[WINDOW + NC_ENCODING_SLACK];
+    if (size == WINDOW)
+        narrow(points, width, WINDOW, narrowed);
+    else
+        for (size_t at = 0; at < WINDOW; at += POINT_GROUP) {
+            const size_t first = at < size - POINT_GROUP ? at : size - POINT_GROUP;
+            narrow(points + first * width, width, POINT_GROUP, narrowed + first);
         }
-        for (size_t i = 0; i < POINT_GROUP; i++)
-            any |= surrogates[i];
-        if (any)
-            return NULL;
-        /* A last group that overlaps the one before writes some bytes again. */
-        const char *last = points + (count - POINT_GROUP) * width;
-        if (is_ascii_group(last, width))
-            return narrow_group(last, width, out - (done + POINT_GROUP - count));
+    uint64_t others = equal_bits(narrowed, NOT_ASCII) & first_bits(size) & ~first_bits(done);
+    if (nc_count_bits(others) > MOST_SCATTERED) {
+        for (; done + POINT_GROUP <= size; done += POINT_GROUP)
+            out = encode_group(points + done * width, width, out, surrogates);
+        for (; done < size; done++)
+            out = encode_point(point_at(points, width, done), out, any);
+        return out;
     }
-    for (; done < count; done++) {
-        const uint32_t point = point_at(points, width, done), bytes = encoded_bytes(point);
-        if (is_surrogate(point))
-            return NULL;
-        memcpy(out, &bytes, sizeof bytes);
-        out += encoded_size(point);
+    for (; others; others &= others - 1) {
+        const size_t at = nc_lowest_bit(others);
+        memcpy(out, narrowed + done, NC_ENCODING_SLACK);
+        out = encode_point(point_at(points, width, at), out + (at - done), any);
+        done = at + 1;
     }
-    return out;
+    memcpy(out, narrowed + done, NC_ENCODING_SLACK);
+    return out + (size - done);
+}
+
+NC_INLINE char *encode_points(const char *points, size_t width, size_t count, char *out) {
+    uint32_t any = 0;
+    if (count < POINT_GROUP) {
+        for (size_t i = 0; i < count; i++)
+            out = encode_point(point_at(points, width, i), out, &any);
+        return any ? NULL : out;
+    }
+    uint32_t surrogates[POINT_GROUP] = {0};
+    const size_t size = count < WINDOW ? count : WINDOW;
+    for (size_t done = 0; done < count; done += WINDOW) {
+        const size_t first = done < count - size ? done : count - size; /* The last may overlap. */
+        out = encode_window(points + first * width, width, done - first, size, out, surrogates, &any);
+    }
+    for (size_t i = 0; i < POINT_GROUP; i++)
+        any |= surrogates[i];
+    return any ? NULL : out;
 }
 
 static char *encode_utf8(const void *points, size_t width, size_t count, char *out) {

@@ -10,6 +10,7 @@ cdef extern from "<stdbool.h>":
 cdef extern from "simd/kernels.h" nogil:
     enum:
         SCAN_SLACK "NC_SCAN_SLACK"
+        ENCODING_SLACK "NC_ENCODING_SLACK"
         NGRAM_BATCH "NC_NGRAM_BATCH"
         BUCKET_WORDS "NC_BUCKET_WORDS"
         INNER_LANES "NC_INNER_LANES"

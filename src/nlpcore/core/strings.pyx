@@ -13,7 +13,7 @@ from libc.stdlib cimport free
 from libc.string cimport memchr, memcmp, memcpy
 
 from nlpcore.core._native cimport prefetch, regain_gil, release_gil_for, reserve
-from nlpcore.core._simd cimport SCAN_SLACK, simd
+from nlpcore.core._simd cimport ENCODING_SLACK, SCAN_SLACK, simd
 from nlpcore.core._views cimport start_of
 
 import numpy as np
@@ -307,7 +307,7 @@ cdef bint append_encoded(Strings strings, PyObject *text) except -1 nogil:
     cdef size_t count = PyUnicode_GET_LENGTH(text), start = strings.size
     if count > LONGEST_ENCODED_IN_PLACE or start + 4 * count > MAX_BYTES:
         return False
-    strings.data = reserve(&strings.own_data, start + 4 * count)
+    strings.data = reserve(&strings.own_data, start + 4 * count + ENCODING_SLACK)
     cdef char *end = simd().encode_utf8(
         PyUnicode_DATA(text), PyUnicode_KIND(text), count, strings.own_data.data + start
     )

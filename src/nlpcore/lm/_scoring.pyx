@@ -10,7 +10,7 @@ from libc.string cimport memchr, memcpy, memset
 
 from nlpcore.core._native cimport Span, prefetch, regain_gil, release_gil_for
 from nlpcore.core._simd cimport (
-    NGRAM_BATCH, SCAN_SLACK, Kernels, Queries, ScoredBlock, Shortcuts, simd,
+    ENCODING_SLACK, NGRAM_BATCH, SCAN_SLACK, Kernels, Queries, ScoredBlock, Shortcuts, simd,
 )
 from nlpcore.core._views cimport start_of
 from nlpcore.lm._states cimport Context, step
@@ -85,7 +85,7 @@ cdef class Scorer:
 
     cdef double score_str(self, str text, bint bos, bint eos) except? 1:
         """Score a short line on the stack, as the encoder's objects would double its time."""
-        cdef char encoded[4 * SHORT_LINE]
+        cdef char encoded[4 * SHORT_LINE + ENCODING_SLACK]
         cdef Span words[SHORT_LINE_WORDS + SCAN_SLACK]
         cdef int32_t ids[SHORT_LINE_WORDS]
         cdef int64_t bounds[2]
