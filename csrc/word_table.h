@@ -1,13 +1,14 @@
 /* A hash table of words: open addressing over the keys of word_key.h. It is never stored.
  *
  * A slot's `id` is 0 if it is empty, and else 1 + the id of its word. A word that finds its home
- * taken sets NC_DISPLACED there. So one slot settles nearly every search, for unknown words too. */
+ * taken sets one of the two highest bits there, picked by its first byte. So one slot settles nearly
+ * every search, for unknown words too. */
 #ifndef NC_WORD_TABLE_H
 #define NC_WORD_TABLE_H
 
 #include "word_key.h"
 
-#define NC_DISPLACED INT32_MIN
+#define NC_ID_MASK 0x3FFFFFFF
 
 typedef struct {
     nc_word_key *slots;
@@ -30,8 +31,11 @@ NC_INLINE void nc_seek_words(const nc_word_table *table, const char *data, size_
     }
 }
 
+/* The bit that a displaced word sets in its home, given the start of its key. */
+NC_INLINE uint32_t nc_displaced_flag(uint32_t head) { return (1u << 30) + (head << 31 >> 1); }
+
 /* The id of a slot's word, or -1. */
-NC_INLINE int32_t nc_id_in(const nc_word_key *slot) { return (slot->id & ~NC_DISPLACED) - 1; }
+NC_INLINE int32_t nc_id_in(const nc_word_key *slot) { return (slot->id & NC_ID_MASK) - 1; }
 
 NC_INLINE bool nc_is_spelled(const nc_word_table *table, int32_t id, const char *word,
                              size_t length) {
@@ -65,7 +69,8 @@ NC_INLINE int32_t nc_word_id(const nc_word_table *table, const nc_word_key *soug
 /* Puts a new word into the empty slot that nc_word_slot gave. */
 NC_INLINE void nc_enter_word(const nc_word_table *table, const nc_word_key *sought,
                              nc_word_key *slot, int32_t id) {
-    table->slots[sought->id].id |= NC_DISPLACED; /* This is undone if the slot is that home. */
+    /* This is undone if the slot is that home. */
+    table->slots[sought->id].id |= (int32_t)nc_displaced_flag((uint32_t)sought->head);
     *slot = *sought;
     slot->id = id + 1;
 }
