@@ -22,7 +22,8 @@ def test_strs_are_encoded_as_python_does(others):
 
 
 @pytest.mark.parametrize(
-    "text", ["\ud800", "a" * 70 + "\udc00a", "猫" * 21 + "\udfff猫猫猫猫" + "a" * 20, "😀\ud800" * 8]
+    "text",
+    ["\ud800", "a" * 70 + "\udc00a", "猫" * 21 + "\udfff猫猫猫猫" + "a" * 20, "😀\ud800" * 8],
 )
 def test_a_surrogate_is_refused(text):
     with pytest.raises(nc.InputError, match="surrogate"):
