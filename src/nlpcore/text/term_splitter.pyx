@@ -5,8 +5,10 @@ pair of neighbours is one. What a code point is comes from `unicodedata`, a page
 """
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport free
+from libc.string cimport memcpy
 
-from nlpcore.core._native cimport Span, load64, lowest_bit, reserve
+from nlpcore.core._native cimport Memory, Span, load64, lowest_bit, reserve
 from nlpcore.core._simd cimport simd
 from nlpcore.core.strings cimport Strings, Tokens, next_code_point
 from nlpcore.text.scripts cimport FIRST_UNIFIED, LAST_UNIFIED
@@ -143,7 +145,6 @@ cdef int split_composed(
 ) except -1 nogil:
     """Normalising holds the GIL, so it spans only the words from the first to the last in need."""
     cdef size_t first = size, stop = 0, at = 0
-    cdef const uint8_t *start
     while at < size:
         if text[at] < 0xC0:
             at += 1
@@ -154,13 +155,23 @@ cdef int split_composed(
         first -= 1
     while stop < size and text[stop] != b" ":
         stop += 1
-    with gil:
-        middle = normalized((<const char *> text)[first:stop].decode("utf-8", "replace"))
-        composed = b"".join([text[:first], middle.encode(), text[stop:size]])
-        start, size = <bytes> composed, len(composed)
-        with nogil:
-            split_any(start, size, rules, terms, True)
+    cdef Memory composed = Memory(NULL, 0)
+    try:
+        size = compose(<const char *> text, size, first, stop, &composed)
+        split_any(<const uint8_t *> composed.data, size, rules, terms, True)
+    finally:
+        free(composed.data)
     return 0
+
+
+cdef Py_ssize_t compose(
+    const char *text, size_t size, size_t first, size_t stop, Memory *out
+) except -1 with gil:
+    """Copy a text with its bytes from `first` to `stop` in normal form, and return its size."""
+    middle = normalized(text[first:stop].decode("utf-8", "replace")).encode()
+    cdef bytes composed = b"".join([text[:first], middle, text[stop:size]])
+    memcpy(reserve(out, len(composed) + 1), <const char *> composed, len(composed) + 1)
+    return len(composed)
 
 
 cdef str normalized(str text):
