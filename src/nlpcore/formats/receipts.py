@@ -64,6 +64,6 @@ class Receipt(NamedTuple):
 def digest_of(place: Place) -> str:
     hasher = xxhash.xxh3_128()
     with files.reading(place) as file:
-        while block := file.read(1 << 20):
+        while block := file.read(4 << 20):
             hasher.update(block)
     return hasher.hexdigest()

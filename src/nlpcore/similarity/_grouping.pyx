@@ -1,5 +1,6 @@
 """Sorting rows into bins, linking those with equal keys, and the union-find of a window."""
 
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -38,19 +39,21 @@ def scatter(const int64_t[::1] words, const int64_t[::1] lengths, size_t count, 
 
 
 def joined(pieces):
-    """As `numpy.concatenate` of flat arrays, which would let go of the GIL for each small one."""
+    """The bytes of some flat arrays. `numpy.concatenate` would let go of the GIL for each one."""
     cdef int64_t[:, ::1] spans = np.empty((len(pieces), 2), np.int64)  # an address and a size
-    cdef const int64_t[::1] piece
     cdef Py_ssize_t size = 0, i
+    cdef Py_buffer buffer
     for i, piece in enumerate(pieces):
-        spans[i, 0], spans[i, 1] = <size_t> start_of(piece), piece.shape[0]
-        size += piece.shape[0]
-    result = np.empty(size, np.int64)
-    cdef int64_t[::1] words = result
-    cdef int64_t *out = start_of(words)
+        PyObject_GetBuffer(piece, &buffer, PyBUF_SIMPLE)
+        spans[i, 0], spans[i, 1] = <size_t> buffer.buf, buffer.len
+        size += buffer.len
+        PyBuffer_Release(&buffer)  # `pieces` keeps the array alive.
+    result = np.empty(size, np.uint8)
+    cdef uint8_t[::1] data = result
+    cdef uint8_t *out = start_of(data)
     with nogil:
         for i in range(spans.shape[0]):
-            memcpy(out, <void *> <size_t> spans[i, 0], 8 * spans[i, 1])
+            memcpy(out, <void *> <size_t> spans[i, 0], spans[i, 1])
             out += spans[i, 1]
     return result
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from nlpcore.core.arrays import Int64s, Mask, UInt8s, UInt64s, offsets_of
 from nlpcore.core.checks import check_integer, check_number
+from nlpcore.core.locks import cached_property
 from nlpcore.core.strings import Strings, Tokens
 from nlpcore.core.threads import row_slices
 from nlpcore.similarity import _sketching
@@ -78,7 +79,7 @@ class Sketcher:
         shingle_size = check_integer("shingle_size", shingle_size, 1, 100)
         return cls(1.0, 0, True) if exact else cls(threshold, shingle_size, False)
 
-    @property
+    @cached_property
     def band_size(self) -> int:
         """Longer bands propose fewer pairs. A pair shares one of n hashes with probability J^n."""
         size, least = _sketching.SIGNATURE_SIZE, self.threshold

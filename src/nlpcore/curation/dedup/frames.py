@@ -20,6 +20,7 @@ from nlpcore.core.arrays import Mask, UInt8s, UInt32s
 from nlpcore.core.errors import InputError
 from nlpcore.core.files import PathLike
 from nlpcore.core.threads import run_chunks
+from nlpcore.similarity._grouping import joined
 from nlpcore.similarity.sketches import Frame, Sketcher, Sketches
 
 # This must change with the layout, and with the hashes of words, shingles or keys.
@@ -59,7 +60,7 @@ class StoredFrame(NamedTuple):
     def load(self) -> tuple[Sketches, Ids]:
         """The arrays are mapped, so only what is used of them is read, and only while it is."""
         at = self.start % mmap.ALLOCATIONGRANULARITY
-        with self.path.open("rb") as file:
+        with self.path.open("rb", buffering=0) as file:
             mapping = mmap.mmap(
                 file.fileno(), at + self.size, access=mmap.ACCESS_READ, offset=self.start - at
             )
@@ -86,7 +87,7 @@ def packed(parts: Sequence[Sketches], ids: Ids | None = None) -> UInt8s:
     arrays = [sizes, *hashes, *keys, *counts, lengths, *key_counts, data]
     size = sum(array.nbytes for array in arrays)
     arrays.append(np.zeros(_padded(size) - size, np.uint8))
-    return np.concatenate([array.view(np.uint8) for array in arrays])
+    return joined(arrays)
 
 
 def frames_in(path: Path, start: int = 0, trailing: int = 0) -> Iterator[StoredFrame]:
