@@ -47,6 +47,11 @@ class Workspace:
         """The bytes that long arrays may take at one time."""
         return max(self._spare, self._least)
 
+    @property
+    def thread_share(self) -> int:
+        """The bytes that each thread may take while the job has no long arrays."""
+        return self.room // self._threads + _THREAD_BYTES
+
     def set_aside(self, size: int) -> None:
         """Account for memory that stays in use, such as a vocabulary."""
         self._spare -= size

@@ -44,13 +44,14 @@ class Reading:
         needs: Needs,
         check: Callable[[Strings], bool] = lambda texts: True,
         expected: int | None = None,
+        batch_bytes: int | None = None,
     ) -> Iterator[Part]:
-        """At least one for each file. See `Task` for the check and the records to expect."""
+        """At least one for each file. See `Task` for the arguments."""
         first_texts = FirstTexts(check)
         for source in self.shard.sources:
             records, is_empty = source.records(needs), True
             reject = self._skip if source.skips else None
-            for batch in source.checked(records, BATCH_BYTES, reject):
+            for batch in source.checked(records, batch_bytes or BATCH_BYTES, reject):
                 if expected is not None and self.records + batch.size > expected:
                     raise self._changed()
                 for texts in batch.texts:

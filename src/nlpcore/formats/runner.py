@@ -72,6 +72,7 @@ class Task(NamedTuple):
         reason_field: If there is one, the dropped records go to the shard's second output, with
             the added fields and with their reason in this one.
         records: How many records an earlier pass found. Any other number is an error.
+        batch_bytes: The size of a batch, if it is not that of a recipe's.
     """
 
     needs: Needs
@@ -81,6 +82,7 @@ class Task(NamedTuple):
     tally: Callable[[], Tally] | None = None
     reason_field: str | None = None
     records: int | None = None
+    batch_bytes: int | None = None
 
     @property
     def all_needs(self) -> Needs:
@@ -203,7 +205,7 @@ def _judged(reading: Reading, task: Task, outputs: Sequence[Output] = ()) -> Ite
             records, batch, verdict, [x.rendered(batch, changes) for x, changes in pairs]
         )
 
-    parts = reading.parts(task.all_needs, task.check, task.records)
+    parts = reading.parts(task.all_needs, task.check, task.records, task.batch_bytes)
     return map_chunks(judge, ((part, renderers(part.records)) for part in parts))
 
 

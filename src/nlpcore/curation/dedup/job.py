@@ -32,6 +32,10 @@ from nlpcore.similarity.sketches import Sketcher
 _PASS = "sketches"
 _ROWS_AT_A_TIME = 1 << 16
 _EXAMPLES = 20
+# Both passes do less with a byte than a recipe does, so the GIL needs larger batches to be as free.
+_BATCH_BYTES = 8 << 20
+# Sketching very short texts takes a thread this many times the size of a batch.
+_MOST_GROWTH = 64
 
 
 class Dropped(NamedTuple):
@@ -212,7 +216,8 @@ class _Deduplication:
 
         needs = Needs(self._field, [self._id_field] if self._id_field else ())
         name = self._has_ids and files.display_name(shard.sources[0].path)
-        return Task(needs, judge, [frames.VERSION, self._sketcher, name])
+        batch_bytes = min(self._workspace.thread_share // _MOST_GROWTH, _BATCH_BYTES)
+        return Task(needs, judge, [frames.VERSION, self._sketcher, name], batch_bytes=batch_bytes)
 
     def _copying(self, before: int, size: int) -> Task:
         """A shard is written again only if its own verdicts have changed."""
@@ -223,7 +228,8 @@ class _Deduplication:
         digest, own = xxhash.xxh3_128(), part(self._partners.indices, slice(before, before + size))
         for rows in chunks(size):
             digest.update((own[rows] < 0).data)
-        return Task(Needs(self._field, added={}), judge, digest.hexdigest(), records=size)
+        needs = Needs(self._field, added={})
+        return Task(needs, judge, digest.hexdigest(), records=size, batch_bytes=_BATCH_BYTES)
 
     def _kept(self, first: int, count: int) -> Mask:
         return self._partners.indices[first : first + count] < 0
