@@ -149,6 +149,8 @@ def test_fields_filters_and_counts_in_commands(tmp_path):
         return [line.split("\t") for line in run("search", path, *arguments).stdout.splitlines()]
 
     assert search("fox", "-k", 1)[0][2:] == ["Fox", "/docs/1", "a red hen"]
+    assert [hit[2] for hit in search("body:hen")] == ["Fox"]
+    assert search("Body:fox", "--count") == search("text:fox", "--count") == [["2"]]
     assert search('"red fox"', "--where", "year>2020", "--count") == [["1"]]
     assert search('"red fox"', "--plain", "--count-by", "year") == [
         ["year", "2021", "2"],

@@ -103,7 +103,7 @@ def index(
         links = f" with {number_of(site.graph.n_edges, 'link')}"
     else:
         body, field_weights = _searched([texts.field, *other_fields], weighted)
-        built, links = nc.SearchIndex(field_weights=field_weights, **options), ""
+        built, links = nc.SearchIndex(field_weights=field_weights, text_alias=body, **options), ""
         index_records(built, replace(texts, field=body), store, id_field, quality_field)
     if not len(built):
         raise nc.InputError("there are no documents to index")

@@ -56,6 +56,7 @@ class SearchIndex(AnalyzingEstimator):
         field_weights: Fields to search as well as the text, with the weight of each one's score,
             such as ``{"title": 2}``. The text is the field ``"text"``, of weight 1 by default.
         unstored_fields: Fields of `field_weights` to search but not keep for hits and filters.
+        text_alias: Another name for ``text:`` in queries, such as ``"body"``.
     """
 
     scoring: str = "bm25"
@@ -66,6 +67,7 @@ class SearchIndex(AnalyzingEstimator):
     store_text: bool = True
     field_weights: Mapping[str, float] | None = None
     unstored_fields: Iterable[str] | None = None
+    text_alias: str | None = None
     tokenizer: TokenizerLike = None
     lowercase: bool = True
     stop_words: StopWords = None
@@ -106,6 +108,7 @@ class SearchIndex(AnalyzingEstimator):
             self.store_text,
             self.field_weights,
             self.unstored_fields or (),
+            text_alias=self.text_alias,
         )
         parts = build(texts, ids, fields, quality, settings, 0)
         snapshot = Snapshot(settings, parts)

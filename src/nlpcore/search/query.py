@@ -11,7 +11,7 @@ With the syntax, the query is a list of clauses:
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -89,12 +89,12 @@ def plain_queries(chunk: Strings, analyzer: Analyzer, frequencies: Frequencies) 
 
 
 def parse(
-    text: str, analyzer: Analyzer, searched_fields: Collection[str], frequencies: Frequencies
+    text: str, analyzer: Analyzer, fields_by_name: Mapping[str, str], frequencies: Frequencies
 ) -> list[Clause]:
     """The clauses of a query in the syntax."""
     clauses: list[Clause] = []
     words: list[str] = []
-    for piece in pieces_of(text, searched_fields):
+    for piece in pieces_of(text, fields_by_name):
         if piece.occur is Occur.OPTIONAL and not piece.is_prefix:
             words.append(piece.text)
         elif piece.occur is Occur.OPTIONAL:  # Only its last word is a prefix, as in foo-ba*.
@@ -113,12 +113,12 @@ def parse(
     return clauses
 
 
-def pieces_of(text: str, searched_fields: Collection[str]) -> list[Piece]:
+def pieces_of(text: str, fields_by_name: Mapping[str, str]) -> list[Piece]:
     """Read the operators. A query that only excludes, such as ``-name``, asks for its words."""
     pieces, only_excludes = [], True
     for match in _PIECE.finditer(text):
         sign, typed, quoted, star, bare = match.groups()
-        field = typed and _field_named(typed, searched_fields)
+        field = typed and _field_named(typed, fields_by_name)
         words, start = bare or quoted, match.start("bare" if bare else "quoted")
         if typed and not field:  # It is text, as in a URL or in error:"no space".
             if bare:
@@ -137,11 +137,11 @@ def pieces_of(text: str, searched_fields: Collection[str]) -> list[Piece]:
     return [x._replace(occur=Occur.REQUIRED) for x in pieces] if only_excludes else pieces
 
 
-def _field_named(typed: str, searched_fields: Collection[str]) -> str | None:
+def _field_named(typed: str, fields_by_name: Mapping[str, str]) -> str | None:
     """The field of that name, in any case."""
-    if typed in searched_fields:
-        return typed
-    return next((name for name in searched_fields if name.lower() == typed.lower()), None)
+    if typed in fields_by_name:
+        return fields_by_name[typed]
+    return next((x for name, x in fields_by_name.items() if name.lower() == typed.lower()), None)
 
 
 def _phrase(piece: Piece, analyzer: Analyzer) -> list[Clause]:

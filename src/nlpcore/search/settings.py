@@ -18,6 +18,7 @@ class Settings(NamedTuple):
     field_weights: dict[str, float]  # "text" comes first
     unstored_fields: list[str]
     has_positions: bool
+    text_alias: str | None
 
     @classmethod
     def checked(
@@ -29,6 +30,7 @@ class Settings(NamedTuple):
         field_weights: Mapping[str, float] | None = None,
         unstored_fields: Iterable[str] = (),
         has_positions: bool = True,
+        text_alias: str | None = None,
     ) -> Self:
         name, k1, b = scoring
         if not isinstance(field_weights, Mapping | None):
@@ -57,4 +59,10 @@ class Settings(NamedTuple):
             {"text": 1.0} | weights,
             unstored,
             bool(has_positions),
+            None if text_alias is None else str(text_alias),
         )
+
+    def fields_by_name(self) -> dict[str, str]:
+        """The searched field that each name in a query means."""
+        aliases = {self.text_alias: "text"} if self.text_alias else {}
+        return aliases | {field: field for field in self.field_weights}

@@ -56,6 +56,7 @@ class Snapshot:
             raise InputError(f"an index holds at most {MAX_ROWS:,} documents")
         self.settings, self.parts, self._workers = settings, parts, workers or new_workers()
         self.analyzer, self.searched_fields = settings.analyzer, list(settings.field_weights)
+        self.fields_by_name = settings.fields_by_name()
 
     @cached_property
     def searcher(self) -> Searcher:
@@ -121,7 +122,7 @@ class Snapshot:
         """With `syntax`, read the operators of a str. A list of terms has none."""
         if not (syntax and isinstance(query, str)):
             return query
-        return parse(query, self.analyzer, self.searched_fields, self.frequencies)
+        return parse(query, self.analyzer, self.fields_by_name, self.frequencies)
 
     def search(self, query: Query, k: int, where: Filter | None = None) -> list[Hit]:
         return self.searcher.search(self._compiled(query)[0], k, self._allowed(where))[0]

@@ -39,7 +39,7 @@ class TypedQuery:
         self.text = text = locate(text).text
         whole = Piece(text, 0, Occur.OPTIONAL, None, False)
         self.words = []
-        for piece in pieces_of(text, snapshot.searched_fields) if syntax else [whole]:
+        for piece in pieces_of(text, snapshot.fields_by_name) if syntax else [whole]:
             _, forms, places = locate(piece.text)
             for form, (start, end) in zip(forms.tolist(), places + piece.start, strict=True):
                 term = self.term_of(form)
