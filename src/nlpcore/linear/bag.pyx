@@ -172,11 +172,14 @@ cdef class Bag:
         self.hasher, self.table, self.is_fasttext = hasher, table, hasher.dictionary is not None
         self.caches = ScratchPool(WordCache, table)
 
-    def pool(self, Tokens texts not None, size_t first, size_t stop):
-        """A row for each of the texts from `first` to `stop`."""
+    def pool(self, Tokens texts not None, size_t first, size_t stop, result=None):
+        """A row for each of the texts from `first` to `stop`, in `result` or a new array."""
         if not first <= stop <= texts.rows:
             raise IndexError((first, stop))
-        result = np.empty((stop - first, self.table.width), np.float32)
+        shape = stop - first, self.table.width
+        result = np.empty(shape, np.float32) if result is None else result
+        if result.shape != shape:
+            raise ValueError(f"expected an array of the shape {shape}")
         cdef float[:, ::1] out = result
         cdef size_t row
         cache = self.caches.take()
