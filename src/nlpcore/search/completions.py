@@ -98,7 +98,7 @@ def _chinese(query: TypedQuery) -> Iterator[str]:
 
 
 def _phrase(query: TypedQuery, words: str) -> list[Clause]:
-    return parse(f'"{words}"', query.snapshot.analyzer, (), query.snapshot.frequencies)
+    return parse(f'"{words}"', query.snapshot.analyzer, {}, query.snapshot.frequencies)
 
 
 def _to_end_of_word(typed: str, text: str) -> Iterator[str]:
