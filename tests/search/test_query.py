@@ -14,12 +14,13 @@ SIGNS = {Occur.OPTIONAL: "", Occur.REQUIRED: "+", Occur.EXCLUDED: "-", Occur.SUP
 
 def spelled(query, **options):
     analyzer = nc.Analyzer(fold=True, identifiers=True, **options)
+    fields = {"text": "text", "title": "title"}
     return [
         SIGNS[clause.occur]
         + (f"{clause.field}:" if clause.field else "")
         + " ".join(f"{t}@{at}" if at else t for t, at in zip(*clause[:2], strict=True))
         + ("*" if clause.prefix else "")
-        for clause in parse(query, analyzer, ["text", "title"], lambda terms: np.ones(len(terms)))
+        for clause in parse(query, analyzer, fields, lambda terms: np.ones(len(terms)))
     ]
 
 
