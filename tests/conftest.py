@@ -9,15 +9,16 @@ import pytest
 import servers
 from support import random_corpus, train
 
-# One worker gets all the tests that use such a fixture, or have it or its page as a parameter.
-_SERVERS = {"session": "spark.md", "s3_server": "storage.md"}
+# One worker gets all the tests that use such a fixture, or have it or one of its pages as a parameter.
+_SERVERS = {"session": ["spark.md", "deduplication.md"], "s3_server": ["storage.md"]}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     for item in items if config.pluginmanager.hasplugin("xdist") else ():
-        for fixture, page in _SERVERS.items():
-            if fixture in item.fixturenames or item.name.endswith((f"[{fixture}]", f"[{page}]")):
+        for fixture, pages in _SERVERS.items():
+            endings = tuple(f"[{name}]" for name in (fixture, *pages))
+            if fixture in item.fixturenames or item.name.endswith(endings):
                 item.add_marker(pytest.mark.xdist_group(fixture))
 
 
@@ -79,6 +80,8 @@ def session(tmp_path_factory, connect_port):
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("SPARK_HOME", pyspark.__path__[0])
         patch.setenv("PYSPARK_PYTHON", sys.executable)
+        # On jobs as small as these, the optimising compiler of each JVM costs more than it saves.
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
         builder = pyspark.sql.SparkSession.builder.master("local-cluster[2,1,1024]")
         settings = {
             "spark.ui.enabled": "false",
