@@ -9,7 +9,7 @@ import pytest
 import servers
 from support import random_corpus, train
 
-# One worker gets all the tests that use such a fixture, or have it or one of its pages as a parameter.
+# One worker gets all the tests that use such a fixture, or have it or a page of it as a parameter.
 _SERVERS = {"session": ["spark.md", "deduplication.md"], "s3_server": ["storage.md"]}
 
 
