@@ -38,7 +38,7 @@ def scatter(const int64_t[::1] words, const int64_t[::1] lengths, size_t count, 
     return result, bound_array[:count + 1]
 
 
-def joined(pieces):
+def joined_bytes(pieces):
     """The bytes of some flat arrays. `numpy.concatenate` would let go of the GIL for each one."""
     cdef int64_t[:, ::1] spans = np.empty((len(pieces), 2), np.int64)  # an address and a size
     cdef Py_ssize_t size = 0, i

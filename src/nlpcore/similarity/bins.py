@@ -117,7 +117,7 @@ class Bin:
 def concatenated(pieces: Sequence[Column]) -> Int64s:
     """A copy, for which only one piece at a time is mapped."""
     if all(isinstance(piece, np.ndarray) for piece in pieces):
-        return _grouping.joined(pieces).view(np.int64)
+        return _grouping.joined_bytes(pieces).view(np.int64)
     block, done = np.empty(sum(map(len, pieces)), np.int64), 0
     for piece in pieces:
         block[done : done + len(piece)] = piece[:]

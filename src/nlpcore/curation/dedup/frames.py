@@ -20,7 +20,7 @@ from nlpcore.core.arrays import Mask, UInt8s, UInt32s
 from nlpcore.core.errors import InputError
 from nlpcore.core.files import PathLike
 from nlpcore.core.threads import run_chunks
-from nlpcore.similarity._grouping import joined
+from nlpcore.similarity._grouping import joined_bytes
 from nlpcore.similarity.sketches import Frame, Sketcher, Sketches
 
 # This must change with the layout, and with the hashes of words, shingles or keys.
@@ -87,7 +87,7 @@ def packed(parts: Sequence[Sketches], ids: Ids | None = None) -> UInt8s:
     arrays = [sizes, *hashes, *keys, *counts, lengths, *key_counts, data]
     size = sum(array.nbytes for array in arrays)
     arrays.append(np.zeros(_padded(size) - size, np.uint8))
-    return joined(arrays)
+    return joined_bytes(arrays)
 
 
 def frames_in(path: Path, start: int = 0, trailing: int = 0) -> Iterator[StoredFrame]:
