@@ -32,7 +32,8 @@ from nlpcore.similarity.sketches import Sketcher
 _PASS = "sketches"
 _ROWS_AT_A_TIME = 1 << 16
 _EXAMPLES = 20
-# Both passes do less with a byte than a recipe does, so the GIL needs larger batches to be as free.
+# A batch holds the GIL for a fixed time, and both passes are quicker than a recipe, so theirs are
+# larger. Those that are copied keep this size under any budget, since outputs are cut by them.
 _BATCH_BYTES = 8 << 20
 # Sketching very short texts takes a thread this many times the size of a batch.
 _MOST_GROWTH = 64
